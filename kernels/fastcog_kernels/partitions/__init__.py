@@ -1,0 +1,1 @@
+"""One way a file to find the cell of an observation: `locate(partition, observation)`."""

@@ -1,0 +1,250 @@
+"""Operations that Numba lacks, each lowered straight to a few LLVM instructions.
+
+They give the same bits on every processor. A `Vector` is eight float64 values: one register with
+AVX-512, and split by LLVM on anything narrower. It exists in compiled code alone.
+"""
+
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from math import isfinite
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+INDEX_BITS = 14
+INDEX_MASK = (1 << INDEX_BITS) - 1
+
+Vector = Any
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_DOUBLES, _INTEGERS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(_INT64, WIDTH)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_vector = _VectorType("fastcog_vector")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _DOUBLES)
+
+
+def _primitive(typer: Callable, lower: Callable) -> Callable[[Callable], Callable[..., Any]]:
+    """Teach Numba the decorated function, whose body serves calls from Python."""
+
+    def register(function: Callable) -> Callable[..., Any]:
+        type_callable(function)(lambda context: typer)
+        lower_builtin(function, types.VarArg(types.Any))(lower)
+        return function
+
+    return register
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, WIDTH)(order))
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    empty = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), [0] * WIDTH)
+
+
+def _elementwise(build: Callable) -> Callable:
+    """A lowering for floats, vectors or a mix, in which the floats are broadcast."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def operand(value: Any, kind: Any) -> Any:
+            if kind == _vector:
+                return value
+            value = context.cast(builder, value, kind, types.float64)
+            return _broadcast(builder, value) if signature.return_type == _vector else value
+
+        return build(builder, *map(operand, args, signature.args))
+
+    return lower
+
+
+def _widest(*kinds: Any) -> Any:
+    return _vector if _vector in kinds else types.float64
+
+
+def _llvm(name: str) -> Callable:
+    def build(builder: Any, *args: Any) -> Any:
+        kind = args[0].type
+        full = f"llvm.{name}.{f'v{WIDTH}' if kind == _DOUBLES else ''}f64"
+        function = builder.module.globals.get(full) or ir.Function(
+            builder.module, ir.FunctionType(kind, [kind] * len(args)), full
+        )
+        return builder.call(function, args)
+
+    return build
+
+
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    if a.type in (_INTEGERS, _INT64):
+        return builder.select(builder.icmp_unsigned("<", a, b), a, b)
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _least(builder: Any, vector: Any) -> Any:
+    for stride in (4, 2, 1):
+        partner = _shuffle(builder, vector, [lane ^ stride for lane in range(WIDTH)])
+        vector = _lesser(builder, vector, partner)
+    return builder.extract_element(vector, _INT32(0))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.bitcast(builder.gep(array.data, [args[1]]), _DOUBLES.as_pointer())
+
+
+for _operator, _build in (
+    (operator.add, ir.IRBuilder.fadd),
+    (operator.sub, ir.IRBuilder.fsub),
+    (operator.mul, ir.IRBuilder.fmul),
+):
+    type_callable(_operator)(lambda context: lambda a, b: _vector if _vector in (a, b) else None)
+    for _kinds in ((_vector, _vector), (_vector, types.Float), (types.Float, _vector)):
+        lower_builtin(_operator, *_kinds)(_elementwise(_build))
+
+
+@_primitive(lambda a, b, c: _widest(a, b, c), _elementwise(_llvm("fma")))
+def fma(a: float, b: float, c: float) -> float:
+    """`a * b + c`, rounded once."""
+    rough = a * b + c
+    return float(Fraction(a) * Fraction(b) + Fraction(c)) if isfinite(rough) else rough
+
+
+@_primitive(lambda x: _widest(x), _elementwise(_llvm("rint")))
+def rint(x: float) -> float:
+    """The nearest whole number, and the even one of two."""
+    return round(x, 0)
+
+
+@_primitive(lambda a, b: _widest(a, b), _elementwise(_lesser))
+def lesser(a: float, b: float) -> float:
+    """`min` in one instruction: it gives `b` if either is NaN."""
+    return a if a < b else b
+
+
+@_primitive(
+    lambda a, b: _widest(a, b),
+    _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)),
+)
+def greater(a: float, b: float) -> float:
+    """`max` in one instruction: it gives `b` if either is NaN."""
+    return a if a > b else b
+
+
+@_primitive(lambda x: _vector, _elementwise(lambda builder, x: x))
+def splat(x: float) -> Vector:
+    """Eight copies of a float."""
+
+
+@_primitive(lambda v: types.float64, lambda context, builder, _, args: _least(builder, args[0]))
+def least(vector: Vector) -> Any:
+    """The smallest of the eight."""
+
+
+@_primitive(
+    lambda array, start: _vector,
+    lambda context, builder, *call: builder.load(_address(context, builder, *call), align=8),
+)
+def _load(array: Any, start: int) -> Vector: ...
+
+
+def _lower_store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    builder.store(args[2], _address(context, builder, signature, args), align=8)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda array, start, vector: types.none, _lower_store)
+def _store(array: Any, start: int, vector: Vector) -> None: ...
+
+
+def load(array: Any, start: int) -> Vector:
+    """`array[start : start + 8]`, of a contiguous float64 array."""
+    array[start + WIDTH - 1]  # costs nothing, and lets Numba's bounds checks see the access
+    return _load(array, start)
+
+
+def store(array: Any, start: int, vector: Vector) -> None:
+    """`array[start : start + 8] = vector`."""
+    array[start + WIDTH - 1]
+    _store(array, start, vector)
+
+
+def _lower_keyed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    best, distance, index = args
+    kind, mask = _INT64, _INT64(~INDEX_MASK)
+    if distance.type == _DOUBLES:
+        kind, mask = _INTEGERS, _broadcast(builder, mask)
+        index = builder.add(_broadcast(builder, index), _INTEGERS(list(range(WIDTH))))
+    key = builder.or_(builder.and_(builder.bitcast(distance, kind), mask), index)
+    if signature.args[0] != types.none:
+        key = _lesser(builder, builder.bitcast(best, kind), key)
+    return builder.bitcast(key, distance.type)
+
+
+@_primitive(lambda best, distance, index: distance, _lower_keyed)
+def nearer(best: Any, distance: Any, index: int) -> Any:
+    """The smaller of the key `best` (or None) and the key of this distance.
+
+    A key is a distance with its last 14 bits replaced by an index. Keys compare as integers, so
+    one minimum finds the nearest prototype and the lowest index of a tie, without a branch. The
+    lanes of a vector take the indices from `index` upwards.
+    """
+
+
+def _lower_index(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    if args[0].type == _DOUBLES:
+        key = _least(builder, builder.bitcast(args[0], _INTEGERS))
+    else:
+        key = builder.bitcast(args[0], _INT64)
+    return builder.and_(key, _INT64(INDEX_MASK))
+
+
+@_primitive(lambda key: types.int64, _lower_index)
+def index_of(key: Any) -> Any:
+    """The index in a key, or in the smallest of a vector of keys."""
+
+
+def _type_tuple(array: Any, length: Any) -> Any:
+    literal = isinstance(length, types.IntegerLiteral)
+    return types.UniTuple(types.float64, length.literal_value) if literal else None
+
+
+def _lower_tuple(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    item = context.get_function(operator.getitem, types.float64(signature.args[0], types.intp))
+    items = [item(builder, (args[0], _INT64(i))) for i in range(len(signature.return_type))]
+    return context.make_tuple(builder, signature.return_type, items)
+
+
+@_primitive(_type_tuple, _lower_tuple)
+def as_tuple(array: Any, length: int) -> tuple[float, ...]:
+    """A float64 array as a tuple, which lives in registers. `length` must be a constant."""
+    return tuple(array[:length].tolist())
+
+
+def _lower_wide(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    # llvmlite's own `add` takes keyword attributes only.
+    set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+    return context.get_dummy_value()
+
+
+@_primitive(lambda: types.none, _lower_wide)
+def prefer_wide_vectors() -> None:
+    """Let LLVM vectorise the calling function's loops with AVX-512, which it avoids by default."""
+
+
+LOWERED = frozenset(
+    (fma, rint, lesser, greater, splat, least, _load, _store, nearer, index_of, as_tuple)
+) | {prefer_wide_vectors}

@@ -1,0 +1,1 @@
+"""One pure step function a file: `step(params, state, action, rng)`."""
