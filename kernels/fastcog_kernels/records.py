@@ -1,7 +1,7 @@
 """The data that kernels work on. Python allocates it and kernels fill it."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,7 +9,12 @@ State = tuple[float, ...]
 Outcome = tuple[State, float, bool]  # the next state, the reward, and whether it is terminal
 
 # Records of the dtypes below. Their fields are attributes, compiled or not.
-Stream = Settings = Run = Region = Profile = Trial = Any
+Stream: TypeAlias = Any
+Settings: TypeAlias = Any
+Run: TypeAlias = Any
+Region: TypeAlias = Any
+Profile: TypeAlias = Any
+Trial: TypeAlias = Any
 
 
 def record(**fields: Any) -> np.dtype:
@@ -80,6 +85,7 @@ def run_dtype(state_size: int) -> np.dtype:
         stride="i8",  # trials a curve point
         in_trial="?",
         capped="?",
+        paused="?",
     )
 
 
@@ -99,7 +105,7 @@ def region_dtype(state_size: int, actions: int) -> np.dtype:
 
 @cache
 def profile_dtype(actions: int) -> np.dtype:
-    return record(value=("f8", actions), reliable=("?", actions))
+    return record(value=("f8", actions), reliable=("u1", actions))
 
 
 @cache

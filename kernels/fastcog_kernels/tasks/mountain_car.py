@@ -1,0 +1,32 @@
+"""Gymnasium's MountainCar-v0. The state is position and velocity; every step earns -1."""
+
+from typing import NamedTuple
+
+from ..records import Outcome, State, Stream
+from ..rng import uniform
+from ..trig import sincos
+
+LEFT, RIGHT, GOAL, MAX_SPEED = -1.2, 0.6, 0.5, 0.07
+
+
+class Params(NamedTuple):
+    force: float = 0.001
+    gravity: float = 0.0025
+
+
+def step(p: Params, state: State, action: int, rng: Stream) -> Outcome:
+    position, velocity = state
+    velocity += (action - 1) * p.force - sincos(3 * position)[1] * p.gravity
+    velocity = min(max(velocity, -MAX_SPEED), MAX_SPEED)
+    position = min(max(position + velocity, LEFT), RIGHT)
+    if position == LEFT and velocity < 0:
+        velocity = 0.0
+    return (position, velocity), -1.0, (position >= GOAL) & (velocity >= 0)
+
+
+def train_start(p: Params, rng: Stream) -> State:
+    return uniform(rng, LEFT, GOAL), uniform(rng, -MAX_SPEED, MAX_SPEED)
+
+
+def test_start(p: Params, rng: Stream) -> State:
+    return uniform(rng, -0.6, -0.4), 0.0
