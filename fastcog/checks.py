@@ -1,0 +1,68 @@
+"""Testing a frozen policy from fresh test starts, in fixed rounds, at the least cost."""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from . import purposes
+from .frozen import Frozen, new_trials
+from .settings import Setup
+from .simulator import Simulator
+from .success import Survive, bar, merits, scores
+
+ROUND = 32  # trials
+SHORTEST = 1000  # steps in the first screening round
+DOUBT = 2.0  # standard errors that settle a test early
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    merit: float  # ranks the policies that fail
+
+
+def standard_error(values: np.ndarray) -> float:
+    return float(values.std()) / sqrt(len(values))
+
+
+class Checker:
+    """Runs every frozen trial of one learning run, and counts their steps."""
+
+    def __init__(self, simulator: Simulator, setup: Setup, seed: int) -> None:
+        self.simulator, self.seed = simulator, seed
+        self.success, self.rounds = setup.success, setup.settings.check_rounds
+        self.steps = 0
+        self._batches = 0
+
+    def run(self, frozen: Frozen, batch: np.ndarray, cap: int) -> np.ndarray:
+        for taken in frozen.slices(batch, cap):
+            self.steps += taken
+        return batch
+
+    def fresh(self, frozen: Frozen, cap: int) -> np.ndarray:
+        """A round of trials from starts that nothing has seen."""
+        self._batches += 1
+        batch = new_trials(self.simulator.task, ROUND, self.seed, purposes.CHECK, self._batches)
+        return self.run(frozen, batch, cap)
+
+    def confirm(self, frozen: Frozen) -> Verdict:
+        """Stop after the first round that settles whether the policy meets the criterion."""
+        success, cap = self.success, SHORTEST
+        while isinstance(success, Survive) and cap < success.steps:
+            batch = self.fresh(frozen, cap)  # what fails a short trial would fail a long one
+            if self._lead(scores(success, batch)) < -1:
+                return Verdict(False, float(merits(success, batch).mean()))
+            cap *= 10
+        batches = []
+        for _ in range(self.rounds):
+            batches.append(self.fresh(frozen, success.steps))
+            lead = self._lead(np.concatenate([scores(success, batch) for batch in batches]))
+            if not -DOUBT < lead < DOUBT + 1:
+                break
+        # A run makes many checks, so one that only scrapes past is most likely luck.
+        return Verdict(lead >= 1, float(np.mean([merits(success, batch) for batch in batches])))
+
+    def _lead(self, results: np.ndarray) -> float:
+        """How many standard errors the mean score is above the bar."""
+        lead, error = float(results.mean()) - bar(self.success), standard_error(results)
+        return lead / error if error else np.inf if lead >= 0 else -np.inf

@@ -1,0 +1,59 @@
+"""The `fastcog` command. Its modules import the library only once a command runs."""
+
+import os
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from . import commands
+from .output import complain
+
+app = typer.Typer(
+    help="Cognitive economy in reinforcement learning: learn a small partition of the state "
+    "space along with the task.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for _module in iter_modules(commands.__path__):
+    _command = import_module(f"{commands.__name__}.{_module.name}")
+    app.command(_module.name)(getattr(_command, _module.name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fastcog {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="fastcog")
+    except SystemExit as stop:
+        if stop.code != 130:  # Typer's status for Ctrl-C
+            raise
+        complain("interrupted")
+        sys.stdout.flush()
+        os._exit(130)  # an ordinary exit would wait for a compilation to finish
+    except (ValueError, OSError) as error:
+        from ..inputs import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        complain(str(error))
+        sys.exit(2)

@@ -1,0 +1,39 @@
+from typing import Annotated, Any
+
+from ..options import Json, OwnTask, PolicyFile, Seed, option
+from ..output import print_json, print_summary, progress_bar
+
+
+def trial(
+    policy: PolicyFile,
+    steps: Annotated[str | None, option("The longest trial. [default: the task's own]")] = None,
+    trials: Annotated[str, option("How many trials.")] = "50",
+    seed: Seed = "0",
+    start: Annotated[str | None, option("Begin every trial at this state.", "A,B,...")] = None,
+    jobs: Annotated[str, option("Threads to use.")] = "1",
+    task: OwnTask = None,
+    json: Json = False,
+) -> None:
+    """Run a saved policy with learning off."""
+    import numpy as np
+
+    from ...trials import trial as run
+
+    typed: dict[str, Any] = {"steps": steps, "seed": seed, "start": start, "task": task}
+    typed |= {"trials": trials, "jobs": jobs}
+    with progress_bar() as show:
+        progress = show and (lambda done, total: show("running trials", done, total))
+        result = run(policy, progress=progress, **typed)
+    if json:
+        print_json(result.to_dict())
+        return
+    lengths, returns, total = result.steps, result.returns, int(result.steps.sum())
+    rows = {
+        "length": f"median {np.median(lengths):,.0f}, from {lengths.min():,} to {lengths.max():,}",
+        "return": f"mean {returns.mean():.6g}, from {returns.min():.6g} to {returns.max():.6g}",
+        "speed": f"{total / result.seconds:,.0f} steps a second ({total:,} steps)",
+        "time": f"{result.seconds:.2f} s, after {result.compile_seconds:.1f} s loading kernels",
+    }
+    capped = int(result.capped.sum())
+    ending = f"lasted all {lengths.max():,} steps" if capped else "reached the step limit"
+    print_summary(f"{policy}: {capped:,} of {len(lengths):,} trials {ending}", rows)

@@ -1,0 +1,34 @@
+"""Options that several commands share. Numbers stay text here, for the library to check."""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def option(help: str, metavar: str = "N", *names: str) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar)
+
+
+TASK_HELP = "pole, puck, gridworld, two-action, gym:ENV_ID, FILE.py:NAME or MODULE:NAME."
+
+PolicyFile = Annotated[str, typer.Argument(metavar="POLICY.json", help="A policy file.")]
+Seed = Annotated[str, option("The random seed.")]
+Preset = Annotated[str, option("default or thesis.", "NAME")]
+Changes = Annotated[
+    list[str] | None,
+    option("Change a setting or a task parameter. May be repeated.", "KEY=VALUE", "--set"),
+]
+OwnTask = Annotated[str | None, option("The task, where it is not built in.", "TASK", "--task")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def parse_changes(pairs: list[str] | None) -> dict[str, str]:
+    from ..inputs import InputError
+
+    changes = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set needs KEY=VALUE, not {pair!r}")
+        changes[key.strip()] = value.strip()
+    return changes

@@ -1,0 +1,56 @@
+"""What commands show: results on standard output, and all else on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+
+def printable(text: Any) -> str:
+    """Users' text on one line, with no control code that a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def complain(message: str) -> None:
+    print(f"fastcog: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    """Strict JSON, in which a number that is not finite becomes null."""
+    print(json.dumps(json.loads(json.dumps(fields), parse_constant=lambda _: None)))
+
+
+def print_summary(title: str, rows: Mapping[str, Any]) -> None:
+    print(printable(title))
+    width = max(map(len, rows))
+    for name, value in rows.items():
+        print(f"  {name:<{width}}  {printable(value)}")
+
+
+@contextmanager
+def progress_bar(first: str = "compiling") -> Iterator[Callable[..., None] | None]:
+    """Yields `show(description, done, total)`, or None unless standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TextColumn,
+        TimeElapsedColumn,
+        TimeRemainingColumn,
+    )
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task(first, total=None)
+        yield lambda description, done, total: progress.update(
+            bar, description=description, completed=done, total=total
+        )

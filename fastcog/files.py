@@ -1,0 +1,80 @@
+"""Reading small files, and writing files whole or not at all."""
+
+import json
+import os
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+from uuid import uuid4
+
+from .inputs import InputError, fold_keys
+
+PathLike = str | os.PathLike[str]
+
+MAX_BYTES = 64 * 2**20
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB")
+    return data
+
+
+def read_json(path: PathLike, format: str, version: int) -> dict[str, Any]:
+    """One of our JSON files, of the given format and no newer than the given version."""
+    data = read_bytes(path)
+    try:
+        fields = json.loads(data, object_pairs_hook=_no_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut short or is not valid JSON: {error}") from None
+    fields = fold_keys(fields) if isinstance(fields, dict) else {}
+    if str(fields.get("format")).lower() != format:
+        raise InputError(f'{path} is not a {format} file: it lacks "format": "{format}"')
+    if isinstance(fields.get("version"), int | float) and fields["version"] > version:
+        raise InputError(
+            f"{path} has format version {fields['version']}, and this fastcog reads up to "
+            f"{version}: upgrade fastcog"
+        )
+    if "version" not in fields:
+        raise InputError(f'{path} lacks "version": {version}')
+    return fields
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f"{key!r} is given twice")
+        fields[key] = value
+    return fields
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse now what could not be written after the work is done."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not an ordinary file")
+        TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_atomically(path: PathLike, data: bytes) -> None:
+    """After a crash or a full disk, `path` holds either its old contents or all of `data`."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{uuid4().hex}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

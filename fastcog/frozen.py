@@ -1,0 +1,69 @@
+"""Running a frozen policy on the quickest path that suits it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fastcog_kernels import lanes, trials
+from fastcog_kernels.partitions import candidates, planes
+from fastcog_kernels.records import RUNNING, State, trial_dtype
+from fastcog_kernels.rng import streams
+
+from .partitions import Partition, Prototypes
+from .simulator import Simulator
+from .task import Task
+
+
+def new_trials(
+    task: Task, count: int, seed: int, *purpose: int, start: State | None = None
+) -> np.ndarray:
+    """Trials that have yet to run, each with a stream of its own."""
+    batch = np.zeros(count, trial_dtype(task.state_size))
+    batch["rng"] = streams(count, seed, *purpose)
+    if start is not None:
+        batch["start"] = batch["state"] = start
+        batch["status"] = RUNNING
+    return batch
+
+
+def table(partition: Partition, action: Sequence[int]) -> trials.Table:
+    return trials.Table(partition._data(), np.array([action[r] for r in partition.region]))
+
+
+class Frozen:
+    """A policy made ready for one thread's use. `action` must be in range for the task."""
+
+    def __init__(self, simulator: Simulator, partition: Partition, action: Sequence[int]) -> None:
+        task = simulator.task
+        self.simulator = simulator
+        self.policy: trials.Table | planes.Planes = table(partition, action)
+        self.bindings = partition._bindings()
+        if task.compiled and _suits_planes(partition):
+            self.policy = planes.allocate(*self.policy, len(task.actions))
+            simulator.kernel(planes.fill)(self.policy)
+            self.bindings |= {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
+        else:
+            self.bindings |= {"act": trials.act_by_table, "act_in_lanes": lanes.act_lane_by_lane}
+        if task.compiled:
+            room = lanes.allocate(task.state_size, len(task.extents), len(task.actions))
+            self.kernel = simulator.kernel(lanes.run_lanes, **self.bindings)
+            self.args: tuple = simulator.params, self.policy, room
+        else:  # one trial after another, which an environment that cannot be restored needs
+            self.kernel = simulator.kernel(trials.run_trials, **self.bindings)
+            self.args = simulator.params, self.policy
+
+    def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
+        """Finish a batch of trials, yielding the steps that each slice took."""
+        return self.simulator.drive(self.kernel, *self.args, batch, cap)
+
+    def run(self, batch: np.ndarray, cap: int) -> int:
+        """Finish a batch of trials, and give the steps taken."""
+        return sum(self.slices(batch, cap))
+
+
+def _suits_planes(partition: Partition) -> bool:
+    return (
+        isinstance(partition, Prototypes)
+        and partition.cells <= candidates.SCAN_LIMIT
+        and not any(partition.period or ())
+    )

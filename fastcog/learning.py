@@ -1,0 +1,223 @@
+"""Learning a partition and a policy: the two presets' outer loop."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastcog_kernels.link import compile_seconds
+
+from .agent import Learner
+from .checks import Checker, Verdict
+from .economy import Draft, economise
+from .files import PathLike
+from .frozen import Frozen
+from .inputs import MAX_SEED, InputError, count
+from .partitions import Prototypes
+from .policy import Policy, open_policy, versions
+from .settings import Setup, set_up
+from .simulator import Simulator
+from .success import Survive
+from .task import Task
+from .tasks import get_task, label
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """The outcome of `learn`. Counts include abandoned attempts."""
+
+    policy: Policy = field(repr=False)
+    """The confirmed policy or, if the task is unsolved, the best one seen."""
+    solved: bool
+    regions: int
+    prototypes: int
+    trials: int
+    steps: int
+    """In training trials."""
+    probe_steps: int
+    """In mini-trials."""
+    check_steps: int
+    """In frozen trials: checks, pruning and the estimate of values after it."""
+    restarts: int
+    learned_prototypes: int
+    """Before pruning."""
+    prototype_limit_reached: bool
+    seconds: float
+    """Without compilation."""
+    compile_seconds: float
+    note: str
+    """Why the task is unsolved, or anything else worth knowing."""
+    curve: dict[str, np.ndarray] = field(repr=False)
+    """Up to 128 points: `trials`, `steps`, `regions`, `prototypes`, mean `length` and `return`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fastcog learn --json` prints."""
+        return {name: x for name, x in vars(self).items() if name not in ("policy", "curve")}
+
+
+class Progress(NamedTuple):
+    stage: str  # "learning" or "pruning"
+    trials: int
+    max_trials: int
+    prototypes: int
+    steps: int  # of every kind
+
+
+def learn(
+    task: str | Task,
+    *,
+    seed: int = 0,
+    preset: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    partition: Prototypes | Policy | PathLike | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Learned:
+    """Learn a partition and a policy, from one prototype or from `partition`.
+
+    `settings` changes the preset's settings and, as `task.NAME`, the task's parameters.
+    `progress` is called many times a second, and may raise to stop the run.
+    """
+    setup = set_up(get_task(task), preset, settings)
+    given = None if partition is None else _starting_partition(partition, setup)
+    return _Session(setup, count("seed", seed, 0, MAX_SEED), given, progress).run()
+
+
+def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) -> Prototypes:
+    task = setup.task
+    if not isinstance(source, Prototypes):
+        source = (source if isinstance(source, Policy) else Policy.load(source)).partition
+    if not isinstance(source, Prototypes):
+        raise InputError(f"learning needs a partition of prototypes, not {source.kind}")
+    open_policy(Policy(task=task.name, partition=source, action=(0,) * source.regions), task)
+    if source.cells > setup.settings.max_prototypes:
+        raise InputError(f"the partition has {source.cells} prototypes, over max_prototypes")
+    if source.states is None and not task.observes_state:
+        raise InputError(f"{task.name} needs the partition's states, to restart mini-trials there")
+    if source.states is not None and len(source.states[0]) != task.state_size:
+        raise InputError(f"the partition's states need {task.state_size} numbers each")
+    return source
+
+
+class _Session:
+    def __init__(
+        self,
+        setup: Setup,
+        seed: int,
+        given: Prototypes | None,
+        progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self.began, self.compiled_before = perf_counter(), compile_seconds()
+        self.setup, self.settings, self.seed, self.progress = setup, setup.settings, seed, progress
+        self.simulator = Simulator(setup.task, setup.params, self.pulse)
+        self.learner = Learner(self.simulator, setup.settings, seed, given)
+        self.checker = Checker(self.simulator, setup, seed)
+        self.stage, self.restarts = "learning", 0
+
+    def pulse(self) -> None:
+        if self.progress:
+            run = self.learner.run
+            steps = int(run.steps + run.probe_steps) + self.checker.steps
+            counts = int(run.trials), self.settings.max_trials, self.learner.prototypes, steps
+            self.progress(Progress(self.stage, *counts))
+
+    def run(self) -> Learned:
+        solved, learned = self.train()
+        final = learned
+        if solved and self.settings.economy and not self.settings.fixed_partition:
+            self.stage = "pruning"
+            final = economise(learned, self.setup, self.checker)
+        run, compiling = self.learner.run, compile_seconds() - self.compiled_before
+        return Learned(
+            policy=self.policy(final),
+            solved=solved,
+            regions=final.partition.regions,
+            prototypes=final.partition.cells,
+            trials=int(run.trials),
+            steps=int(run.steps),
+            probe_steps=int(run.probe_steps),
+            check_steps=self.checker.steps,
+            restarts=self.restarts,
+            learned_prototypes=learned.partition.cells,
+            prototype_limit_reached=bool(run.refused),
+            seconds=perf_counter() - self.began - compiling,
+            compile_seconds=compiling,
+            note=self.note(solved),
+            curve=self.learner.learning_curve(),
+        )
+
+    def train(self) -> tuple[bool, Draft]:
+        """Learn, check and restart until the task is solved or the budget is spent."""
+        settings, run = self.settings, self.learner.run
+        best: tuple[float, Draft] | None = None
+        while True:
+            attempt_end = (self.restarts + 1) * settings.restart_trials or settings.max_trials
+            pause = min(run.trials + self.interval(), attempt_end, settings.max_trials)
+            self.learner.advance(int(pause), settings.max_steps)
+            spent = run.steps + run.probe_steps >= settings.max_steps
+            spent |= run.trials >= settings.max_trials
+            if settings.confirm or spent or self.trial_succeeded():
+                draft = self.draft()
+                passed, merit = self.judge(draft)
+                if passed or best is None or merit > best[0]:
+                    best = merit, draft
+                if passed or spent:
+                    return passed, best[1]
+            if run.trials >= attempt_end:
+                self.restarts += 1
+                self.learner.restart()
+
+    def judge(self, draft: Draft) -> Verdict:
+        if self.settings.confirm:
+            return self.checker.confirm(Frozen(self.simulator, draft.partition, draft.action))
+        return Verdict(self.trial_succeeded(), 0.0)
+
+    def interval(self) -> int:
+        """Trials until the outer loop next needs a look."""
+        if self.settings.confirm:
+            return self.settings.check_interval
+        return self.settings.max_trials if isinstance(self.setup.success, Survive) else 1
+
+    def trial_succeeded(self) -> bool:
+        """The thesis's test: the last training trial was a long one, or earned enough."""
+        run = self.learner.run
+        if isinstance(self.setup.success, Survive):
+            return bool(run.capped)
+        return not run.in_trial and bool(run.earned >= self.settings.target)
+
+    def draft(self) -> Draft:
+        partition, values = self.learner.snapshot()
+        return Draft(partition, tuple(values.argmax(axis=1).tolist()), values)
+
+    def policy(self, draft: Draft) -> Policy:
+        return Policy(
+            task=label(self.setup.task),
+            partition=draft.partition,
+            action=draft.action,
+            values=draft.values.tolist(),
+            params=self.setup.params,
+            preset=self.setup.preset,
+            settings=self.settings.model_dump(mode="json"),
+            seed=self.seed,
+            versions=versions(),
+        )
+
+    def note(self, solved: bool) -> str:
+        run, settings = self.learner.run, self.settings
+        limit = f"The limit of {settings.max_prototypes:,} prototypes (max_prototypes) was reached."
+        notes = [limit] if run.refused else []
+        if solved:
+            return " ".join(notes)
+        budget = "max_trials" if run.trials >= settings.max_trials else "max_steps"
+        notes.append(f"The budget of {budget}={getattr(settings, budget):,} ran out.")
+        if run.terminals == 0:
+            notes.append(
+                "No training trial reached a terminal state: spread the training starts so that "
+                "some are near one, or raise trial_steps or explore."
+            )
+        elif run.highest == run.lowest:
+            notes.append("No reward was seen, so no action looks better than another.")
+        elif self.learner.prototypes == 1 and not (settings.fixed_partition or run.refused):
+            notes.append("The first region was never split: allow more trials, or lower epsilon.")
+        return " ".join(notes)
