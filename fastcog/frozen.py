@@ -43,6 +43,9 @@ class Frozen:
             simulator.kernel(planes.fill)(self.policy)
             self.bindings |= {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
         else:
+            if isinstance(partition, Prototypes):  # any prototype of the right action will do
+                lookup, action_of = self.policy
+                self.policy = trials.Table(lookup._replace(label=action_of), action_of)
             self.bindings |= {"act": trials.act_by_table, "act_in_lanes": lanes.act_lane_by_lane}
         if task.compiled:
             room = lanes.allocate(task.state_size, len(task.extents), len(task.actions))

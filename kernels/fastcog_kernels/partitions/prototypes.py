@@ -16,7 +16,7 @@ MAX_PROTOTYPES = INDEX_MASK + 1
 
 
 class Lookup(NamedTuple):
-    head: Any  # a record: the count, and how much of `nodes` and `pool` is in use
+    head: Any  # a record: the count, and the state of the candidate tree
     weight: State  # 1 / scale
     period: State  # 0 for an ordinary coordinate
     frequency: State  # 1 / period, or 0
@@ -24,6 +24,7 @@ class Lookup(NamedTuple):
     blocks: np.ndarray  # the same, eight at a time and by coordinate
     nodes: np.ndarray  # the candidate tree
     pool: np.ndarray  # its lists
+    label: np.ndarray  # empty, or one a prototype where only that matters
 
 
 def place(partition: Lookup, point: Any) -> int:

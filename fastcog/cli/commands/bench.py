@@ -1,0 +1,35 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..options import Json, option
+from ..output import print_json, progress_bar
+
+
+def bench(
+    name: Annotated[
+        str, typer.Argument(metavar="[NAME]", help="Only benchmarks whose names contain this.")
+    ] = "",
+    repeats: Annotated[str, option("Timed repeats of each.")] = "15",
+    compare: Annotated[str | None, option("An earlier --json output.", "FILE.json")] = None,
+    json: Json = False,
+) -> None:
+    """Time the pieces of the core, on the pole with 28 prototypes."""
+    from ...benchmarks import bench as run
+
+    typed: Any = repeats
+    with progress_bar() as show:
+        result = run(name, repeats=typed, compare=compare, progress=show)
+    if json:
+        print_json(result.to_dict())
+        return
+    print(", ".join(f"{key} {x}" for key, x in (result.hardware | result.versions).items()))
+    heading = f"{'':18}{'median ns':>10}{'quartiles':>18}{'million/s':>11}{'compile s':>11}"
+    print(heading + (f"{'speed-up':>10}" if compare else ""))
+    for label, timing in result.timings.items():
+        spread = f"{timing.low_ns:.1f} to {timing.high_ns:.1f}"
+        print(
+            f"{label:18}{timing.median_ns:10.1f}{spread:>18}{1e3 / timing.median_ns:11.1f}"
+            f"{timing.compile_seconds:11.1f}"
+            + (f"{timing.speedup:9.2f}x" if timing.speedup else "")
+        )

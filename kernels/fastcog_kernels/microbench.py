@@ -1,0 +1,44 @@
+"""Loops round single pieces of the core, for `fastcog bench`.
+
+Each goes once through a recorded trial and stores its results, so that the compiler drops nothing.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .criteria import state_value
+from .investigation import investigate, region_of
+from .primitives import as_tuple
+from .records import Agent, State
+from .slots import DIMENSIONS, STATE_SIZE, Params, locate, observe, step
+from .trials import put
+from .values import back_up, reliable_source
+
+
+def physics(agent: Agent, start: State, actions: np.ndarray) -> None:
+    """Replay the actions, so that each step waits for the one before."""
+    p, state = Params(*agent.params), start
+    for row in range(len(actions)):
+        state = step(p, state, actions[row], agent.run.world)[0]
+    put(agent.run.state, state)
+
+
+def lookups(partition: Any, observations: np.ndarray, cells: np.ndarray) -> None:
+    for row in range(len(observations)):
+        cells[row] = locate(partition, as_tuple(observations[row], DIMENSIONS))
+
+
+def q_updates(agent: Agent, regions: np.ndarray, actions: np.ndarray) -> None:
+    settings = agent.settings
+    for row in range(len(regions) - 1):
+        before, after = agent.regions[regions[row]], agent.regions[regions[row + 1]]
+        if reliable_source(after, settings):
+            target = settings.gamma * state_value(after.value)
+            back_up(agent, before, actions[row], target, settings.alpha)
+
+
+def investigations(agent: Agent, states: np.ndarray) -> None:
+    for row in range(len(states)):
+        state = as_tuple(states[row], STATE_SIZE)
+        investigate(agent, state, region_of(agent, observe(state)), agent.profiles[0])
