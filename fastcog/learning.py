@@ -1,5 +1,6 @@
 """Learning a partition and a policy: the two presets' outer loop."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -87,9 +88,11 @@ def learn(
 def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) -> Prototypes:
     task = setup.task
     if not isinstance(source, Prototypes):
-        source = (source if isinstance(source, Policy) else Policy.load(source)).partition
-    if not isinstance(source, Prototypes):
-        raise InputError(f"learning needs a partition of prototypes, not {source.kind}")
+        given = Policy.load(source) if isinstance(source, str | os.PathLike) else source
+        partition = given.partition if isinstance(given, Policy) else given
+        if not isinstance(partition, Prototypes):
+            raise InputError(f"learning needs a partition of prototypes, not {partition.kind}")
+        source = partition
     open_policy(Policy(task=task.name, partition=source, action=(0,) * source.regions), task)
     if source.cells > setup.settings.max_prototypes:
         raise InputError(f"the partition has {source.cells} prototypes, over max_prototypes")

@@ -1,0 +1,19 @@
+"""The two sides of a hyperplane."""
+
+from typing import NamedTuple
+
+from ..primitives import fma
+from ..records import State
+from ..slots import DIMENSIONS
+
+
+class Plane(NamedTuple):
+    weights: State
+    offset: float
+
+
+def locate(partition: Plane, observation: State) -> int:
+    height = partition.offset
+    for d in range(DIMENSIONS):
+        height = fma(partition.weights[d], observation[d], height)
+    return 1 if height > 0.0 else 0
