@@ -14,7 +14,7 @@ class Survive:
     """At least `share` of the test starts last `steps` steps without a terminal state."""
 
     steps: int
-    share: float = 0.75
+    share: float = 0.6
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "steps", count("steps", self.steps, 1, MAX_STEPS))
