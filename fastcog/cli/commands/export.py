@@ -1,0 +1,18 @@
+from typing import Annotated, Any
+
+from ..options import option
+from ..output import printable
+from ..runs import ResultsFile
+
+
+def export(
+    file: ResultsFile,
+    run: Annotated[str, option("The run's number, as in `report --csv`.", "K")],
+    out: Annotated[str, option("Where to save the policy.", "FILE.json")],
+) -> None:
+    """Save one run's policy."""
+    from ... import results
+
+    typed: dict[str, Any] = {"run": run}
+    policy = results.export(file, out=out, **typed)
+    print(printable(f"{out}: the policy of run {run}, with {policy.partition.regions:,} regions"))

@@ -1,0 +1,22 @@
+import warnings
+from typing import Annotated
+
+import typer
+
+from ..options import option
+from ..output import complain, printable
+
+
+def merge(
+    files: Annotated[list[str], typer.Argument(metavar="FILE.h5...", help="One sweep's shards.")],
+    out: Annotated[str, option("Where to store all their runs.", "FILE.h5")],
+) -> None:
+    """Join the shards of a sweep, and name any runs that are missing."""
+    from ... import results
+
+    with warnings.catch_warnings(record=True) as gaps:
+        warnings.simplefilter("always", UserWarning)
+        merged = results.merge(files, out=out)
+    for gap in gaps:
+        complain(str(gap.message))
+    print(printable(f"{out}: {len(merged):,} runs of {merged.task}"))

@@ -1,0 +1,39 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..options import TASK_HELP, Changes, Json, option, parse_changes
+from ..output import complain, print_json, print_summary
+from ..runs import Jobs, MasterSeed, Scheduler, Shard, watching_runs
+
+
+def sweep(
+    task: Annotated[str, typer.Argument(metavar="TASK|SPEC.toml", help=TASK_HELP)],
+    out: Annotated[str, option("Where to store the runs.", "FILE.h5")],
+    seeds: Annotated[str | None, option("Runs for each setting. [default: 100]")] = None,
+    seed: MasterSeed = None,
+    preset: Annotated[str | None, option("default or thesis.", "NAME")] = None,
+    changes: Changes = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    shard: Shard = None,
+    json: Json = False,
+) -> None:
+    """Learn many times, over seeds and settings. Repeat the command to resume."""
+    from ...sweeps import sweep as run
+
+    typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset, "jobs": jobs}
+    typed |= {"scheduler": scheduler, "shard": shard, "settings": parse_changes(changes)}
+    with watching_runs() as progress:
+        results = run(task, out=out, progress=progress, **typed)
+    statuses, errors = list(results["status"]), list(filter(None, results["error"]))
+    counts = {status: statuses.count(status) for status in ("solved", "unsolved")}
+    counts["errors"] = len(errors)
+    if errors:
+        complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
+    if json:
+        print_json({"runs": len(results)} | counts)
+    else:
+        rows = {name: f"{number:,}" for name, number in counts.items()}
+        title = f"{out}: {len(results):,} runs of {results.task}"
+        print_summary(title, rows | {"next": f"fastcog report {out}"})

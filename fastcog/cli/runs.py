@@ -1,0 +1,35 @@
+"""What the commands that make many runs share: options, progress, and stopping cleanly."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from .options import option
+from .output import progress_bar
+
+ResultsFile = Annotated[str, typer.Argument(metavar="FILE.h5", help="A results file.")]
+MasterSeed = Annotated[str | None, option("The master seed. [default: 0]")]
+Jobs = Annotated[str | None, option("Runs at once. [default: one a core]")]
+Scheduler = Annotated[str | None, option("Run on this Dask cluster, which you trust.", "ADDRESS")]
+Shard = Annotated[str | None, option("Run only share I of N, to be merged later.", "I/N")]
+
+
+@contextmanager
+def watching_runs() -> Iterator[Callable[[Any], None]]:
+    """Yields a `progress` for `fan_out`. Meanwhile SIGTERM stops the runs as Ctrl-C does."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress_bar("starting") as show:
+
+            def progress(tally: Any) -> None:
+                text = f"{tally.done:,} of {tally.total:,} runs, {tally.solved:,} solved"
+                if show:
+                    raised = f", {tally.errors:,} raised" if tally.errors else ""
+                    show(text + raised, tally.done, tally.total)
+
+            yield progress
+    finally:
+        signal.signal(signal.SIGTERM, previous)

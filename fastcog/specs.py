@@ -1,0 +1,65 @@
+"""A sweep's spec file, and the grid of settings that it describes."""
+
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from .files import PathLike, read_bytes
+from .inputs import Count, InputError, Model
+from .store.plan import MAX_POINTS, Point
+
+MAX_SPEC_BYTES = 4 * 2**20
+
+
+class Spec(Model):
+    task: str
+    seeds: Any = None
+    seed: Count | None = None
+    preset: str | None = None
+    settings: dict[str, Any] = {}
+    grid: dict[str, Any] = {}
+
+
+def is_spec(source: Any) -> bool:
+    return isinstance(source, str | Path) and str(source).lower().endswith(".toml")
+
+
+def read_spec(path: PathLike) -> Spec:
+    data = read_bytes(path)
+    if len(data) > MAX_SPEC_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_SPEC_BYTES >> 20} MiB")
+    try:
+        return Spec(**tomllib.loads(data.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def named(table: Mapping[str, Any] | None, canonical: Callable[[str], str]) -> dict[str, Any]:
+    """Settings under their own names. TOML reads `task.gravity` as a table, so undo that."""
+    found: dict[str, Any] = {}
+    for key, value in (table or {}).items():
+        inner = value.items() if isinstance(value, Mapping) else ()
+        for name, item in [(f"{key}.{part}", item) for part, item in inner] or [(key, value)]:
+            if canonical(name) in found:
+                raise InputError(f"{canonical(name)!r} is given twice")
+            found[canonical(name)] = item
+    return found
+
+
+def grid_points(grid: Mapping[str, Any]) -> list[Point]:
+    """Every combination, with the last setting changing fastest."""
+    for name, values in grid.items():
+        listed = isinstance(values, Iterable) and hasattr(values, "__len__")
+        if not listed or isinstance(values, str | Mapping | set) or not len(values):
+            raise InputError(f"the grid of {name} needs a list of values, not {values!r:.40}")
+    size = prod(map(len, grid.values()))
+    if size > MAX_POINTS:
+        raise InputError(f"the grid has {size:,} points, over the limit of {MAX_POINTS:,}")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]

@@ -1,0 +1,105 @@
+"""Learning a task many times, over seeds and a grid of settings."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .fanout import Job, Outcome, Tally, fan_out
+from .fanout.planning import Seeds, Shard
+from .files import PathLike
+from .inputs import InputError, fold
+from .learning import learn
+from .results import Results
+from .settings import PARAM_PREFIX, Setup, canonical, set_up
+from .specs import Spec, grid_points, is_spec, named, read_spec
+from .store.plan import Point
+from .task import Task
+from .tasks import get_task
+
+SEEDS = 100
+MEASURES = "regions", "prototypes", "trials", "steps", "probe_steps", "check_steps", "seconds"
+
+
+def sweep(
+    task: str | Task | PathLike,
+    *,
+    seeds: Seeds | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    shard: Shard | None = None,
+    out: PathLike | None = None,
+    progress: Callable[[Tally], None] | None = None,
+) -> Results:
+    """Learn a task at every point of `grid`, `seeds` times each. `task` may be a TOML spec,
+    which the other arguments override.
+
+    `seeds` is a count (100) under the master `seed` (0), or a list of seeds. `jobs` is a number of
+    threads (one a core), `scheduler` a Dask scheduler's address, and `shard` is like "3/10".
+    Runs are stored in `out` as they finish, and the same call resumes. Without `out` they stay in
+    memory. `progress` is given the counts several times a second, and may raise to stop.
+    """
+    spec = Spec(task="")
+    if not isinstance(task, Task):
+        spec = read_spec(task) if is_spec(task) else Spec(task=str(task))
+        task = get_task(_beside(spec.task, task) if is_spec(task) else spec.task)
+    name = partial(canonical, task)
+    fixed = named(spec.settings, name) | named(settings, name)
+    varied = named(spec.grid, name) | named(grid, name)
+    return fan_out(
+        _job(task, _first(preset, spec.preset, "default"), fixed, varied),
+        seeds=_first(seeds, spec.seeds, SEEDS),
+        seed=_first(seed, spec.seed),
+        jobs=jobs,
+        scheduler=scheduler,
+        shard=shard,
+        out=out,
+        progress=progress,
+    )
+
+
+def _first(*choices: Any) -> Any:
+    return next((choice for choice in choices if choice is not None), None)
+
+
+def _beside(task: str, spec: PathLike) -> str:
+    """A spec's FILE.py:NAME is found from the spec's own folder."""
+    file, _, name = task.rpartition(":")
+    return f"{Path(spec).parent / file}:{name}" if file.endswith(".py") else task
+
+
+def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:
+    """Every point is checked here, before any run."""
+    for name in fixed.keys() & grid.keys():
+        raise InputError(f"{name} is both a fixed setting and in the grid")
+    points: dict[str, Point] = {}
+    for typed in grid_points(grid):
+        settings = _all_settings(set_up(task, preset, fixed | typed))
+        point = {name: settings.pop(name) for name in grid}
+        if points.setdefault(json.dumps(point), point) is not point:
+            raise InputError(f"the grid has {json.dumps(point)} twice")
+    return Job(
+        kind="learn",
+        task=task,
+        run=partial(_learn, task, preset, fixed),
+        identity={"preset": fold(preset), "settings": settings},
+        points=list(points.values()),
+        measures=MEASURES,
+    )
+
+
+def _all_settings(setup: Setup) -> dict[str, Any]:
+    params = {PARAM_PREFIX + name: value for name, value in setup.params.items()}
+    return setup.settings.model_dump(mode="json") | params
+
+
+def _learn(
+    task: Task, preset: str, fixed: Point, point: Point, seed: int, pulse: Callable[[], None]
+) -> Outcome:
+    run = learn(task, seed=seed, preset=preset, settings=fixed | point, progress=lambda _: pulse())
+    return Outcome(run.to_dict(), run.curve, run.policy)
