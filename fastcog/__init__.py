@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .gym import register_on_import as _register_on_import
+
 __version__ = "0.1.0"
+
+_register_on_import()
 
 if TYPE_CHECKING:
     from fastcog_kernels.rng import normal, uniform

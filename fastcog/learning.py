@@ -210,6 +210,7 @@ class _Session:
         run, settings = self.learner.run, self.settings
         limit = f"The limit of {settings.max_prototypes:,} prototypes (max_prototypes) was reached."
         notes = [limit] if run.refused else []
+        notes += [self.setup.task.note] if self.setup.task.note else []
         if solved:
             return " ".join(notes)
         budget = "max_trials" if run.trials >= settings.max_trials else "max_steps"

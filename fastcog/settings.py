@@ -121,6 +121,8 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     settings = Settings(**chosen)
     if len(settings.scale) != len(task.extents):
         raise InputError(f"scale needs {len(task.extents)} numbers, not {len(settings.scale)}")
+    if settings.investigation == "mini-trials" and not task.restorable:
+        raise InputError(f"{task.name} cannot be set to a state: use investigation=remembered")
     if isinstance(task.success, Survive) and not 0 < settings.target <= 1:
         raise InputError(f"target is a share of the test starts, so not {settings.target}")
     return Setup(task, preset, settings, params)

@@ -1,16 +1,15 @@
 """A task: a pure step function and what the learner needs to know about it."""
 
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from fastcog_kernels.records import State
 
 from .inputs import InputError, number, unknown
+from .own import adapters, declarations
 from .success import Success
-
-Start = Callable[[Any, Any], State]
 
 
 def itself(state: State) -> State:
@@ -19,28 +18,57 @@ def itself(state: State) -> State:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
-    name: str
-    step: Callable[[Any, State, int, Any], tuple[State, float, bool]]
-    extents: Mapping[str, tuple[float, float]]
-    """The usual range of each observed variable, by name."""
-    actions: Sequence[str]
+    """A system to be controlled. docs/tasks.md describes each field."""
+
+    name: str = "task"
+    step: Callable[[Any, State, int, Any], tuple[Any, Any, Any]]
+    """From `(params, state, action, rng)` to `(next state, reward, terminal)`."""
+    extents: Mapping[str, Any]
+    """The usual range of each observed variable, by name: `(low, high)`, or a number for ±it."""
+    actions: Any
+    """The actions' names, or their number. Kept as a tuple of names."""
     success: Success
-    train_start: Start
-    test_start: Start
+    train_start: Any = None
+    """A number or a `(low, high)` for each state variable, or a function of `(params, rng)`."""
+    test_start: Any = None
     params: Mapping[str, float] = field(default_factory=dict)
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The range that a parameter may be set in."""
     periods: Mapping[str, float] = field(default_factory=dict)
-    observe: Callable[[State], State] = itself
-    state_names: Sequence[str] | None = None
+    """The length of the circle, for each observed variable that wraps round."""
+    observe: Callable[[State], Any] = itself
+    state_names: Any = None
     """The restorable state's variables, where `observe` hides or changes them."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Settings that suit this task, under either preset."""
     compiled: bool = True
 
+    restorable = True  # whether a step may begin from any state
+    note = ""  # what a result on this task should say about it
+
+    def __post_init__(self) -> None:
+        vars(self).update(declarations.checked(self))
+        self.parameters(self.params)
+
+    def __reduce__(self) -> tuple:
+        from .own.portable import reduce
+
+        return reduce(self)
+
+    def check(self) -> None:
+        """Try the task's functions, and raise an `InputError` that names the first mistake."""
+        from .own.checker import check
+
+        check(self)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of the state's variables."""
+        return tuple(self.state_names or self.extents)
+
     @property
     def state_size(self) -> int:
-        return len(self.state_names or self.extents)
+        return len(self.variables)
 
     @property
     def observes_state(self) -> bool:
@@ -56,7 +84,7 @@ class Task:
 
     def parameters(self, changes: Mapping[str, Any]) -> dict[str, float]:
         """All the parameters, with checked changes."""
-        params = {name: float(value) for name, value in self.params.items()}
+        params = dict(self.params)
         for name, value in changes.items():
             if name not in params:
                 raise unknown(f"{self.name} parameter", name, params)
@@ -68,12 +96,8 @@ class Task:
 
     def bindings(self) -> dict[str, Any]:
         """What fills the kernels' task slots."""
-        return {
+        return adapters.functions(self) | {
             "Params": namedtuple("Params", list(self.params)),
-            "step": self.step,
-            "observe": self.observe,
-            "train_start": self.train_start,
-            "test_start": self.test_start,
             "STATE_SIZE": self.state_size,
             "DIMENSIONS": len(self.extents),
             "ACTIONS": len(self.actions),

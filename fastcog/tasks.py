@@ -1,24 +1,55 @@
 """Finding a task by name."""
 
+import os
+from importlib.util import find_spec
+
 from .builtin import BUILT_IN
 from .inputs import InputError, fold, unknown
 from .task import Task
 
 OWN = "own:"  # marks a user's task in a file, so that it is never taken for a built-in one
+GYM = "gym:"
 
 
 def get_task(task: str | Task) -> Task:
-    """The task that a user has named."""
-    if isinstance(task, Task):
-        return task
-    if fold(task) not in BUILT_IN:
+    """The checked task that a user has named: built in, `FILE.py:NAME`, `MODULE:NAME` or
+    `gym:ENV_ID`. A file or module is run afresh each time."""
+    found = task if isinstance(task, Task) else _named(task)
+    if not is_built_in(found):
+        found.check()
+    return found
+
+
+def _named(task: str) -> Task:
+    if not isinstance(task, str | os.PathLike):
+        raise InputError(f"the task must be a name or a fastcog.Task, not {task!r:.80}")
+    text = os.fspath(task).strip()
+    if fold(text) in BUILT_IN:
+        return BUILT_IN[fold(text)]
+    if fold(text).startswith(GYM):
+        if not find_spec("gymnasium"):
+            raise InputError(f"{text} needs Gymnasium: pip install 'fastcog[gym]'")
+        from .gym.wrapped import wrap
+
+        return wrap(text[len(GYM) :])
+    from .own.sources import load
+
+    if fold(text).endswith(".py"):
+        return load(text, None)
+    where, _, name = text.rpartition(":")
+    if not where:
         raise unknown("task", task, (task.name for task in BUILT_IN.values()))
-    return BUILT_IN[fold(task)]
+    return load(where, name)
+
+
+def is_built_in(task: Task) -> bool:
+    return BUILT_IN.get(fold(task.name)) is task
 
 
 def label(task: Task) -> str:
     """The name that a file knows a task by."""
-    return task.name if BUILT_IN.get(fold(task.name)) is task else OWN + task.name
+    plain = is_built_in(task) or (task.name.startswith(GYM) and fold(task.name) not in BUILT_IN)
+    return task.name if plain else OWN + task.name
 
 
 def task_of_file(stored: str, task: str | Task | None) -> Task:

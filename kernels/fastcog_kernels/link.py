@@ -7,28 +7,33 @@ edit anywhere gives a new name, and so a new entry in the cache.
 """
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from enum import EnumType
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from threading import local
 from time import perf_counter
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+from uuid import uuid4
 
 import numba
 import numpy as np
 from numba.extending import is_jitted
 
 from .primitives import LOWERED
+from .reach import Uses, uses
 from .slots import Slot
+from .substitutes import cos, sin, substitute
 
 _LIBRARIES = sys.stdlib_module_names - {"__main__"} | {"numba", "numpy"}
 _OUT_OF_LINE: set[Callable] = set()
 _compiled: dict[str, Any] = {}
 _waited = local()
+_PROCESS = uuid4().hex
 _njit: Any = partial(numba.njit, error_model="numpy")
 
 
@@ -71,7 +76,10 @@ class Kernel:
 
 
 def link(function: Callable, bindings: Mapping[str, Any], compiled: bool = True) -> Kernel:
-    """`function` with its slots bound. Uncompiled, it runs the same source as plain Python."""
+    """`function` with its slots bound. Uncompiled, it runs the same source as plain Python.
+
+    A binding named `MODULE.SLOT` fills that slot for one module of kernels alone.
+    """
     copy, _ = _Linker(bindings, compiled).copy(function)
     if not compiled:
         return Kernel(copy, compiled)
@@ -82,19 +90,27 @@ def link(function: Callable, bindings: Mapping[str, Any], compiled: bool = True)
 def digest(bindings: Mapping[str, Any]) -> str:
     """A text that changes with any code or constant that the bindings can reach."""
     linker = _Linker(bindings, True)
-    return _hash([(name, linker.resolve(value, [])[1]) for name, value in bindings.items()])
+    return _hash(
+        [(name, linker.resolve(value, {}, __name__)[1]) for name, value in bindings.items()]
+    )
 
 
 class _Linker:
     def __init__(self, bindings: Mapping[str, Any], compiled: bool) -> None:
         self.bindings, self.compiled = bindings, compiled
         self.done: dict[Callable, tuple[Any, str]] = {}
+        self.begun: set[Callable] = set()
 
     def copy(self, function: Any) -> tuple[FunctionType, str]:
         code, scope = function.__code__, function.__globals__
-        names = sorted(set(_names(code)))
-        found = {name: self.resolve(scope[name], names) for name in names if name in scope}
-        cells = [self.resolve(cell.cell_contents, names) for cell in function.__closure__ or ()]
+        used, home = uses(code), str(function.__module__)
+        found = {
+            name: self.resolve(scope[name], used[name], home) for name in used if name in scope
+        }
+        cells = [
+            self.resolve(cell.cell_contents, used.get(name, {}), home)
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+        ]
         copy = FunctionType(
             code,
             {"__name__": __name__} | {name: value for name, (value, _) in found.items()},
@@ -102,34 +118,42 @@ class _Linker:
             function.__defaults__,
             tuple(CellType(value) for value, _ in cells),
         )
+        copy.__kwdefaults__ = function.__kwdefaults__
         text = _hash(
             _environment(),
-            _source(code.co_filename) if _is_ours(function) else "",
-            _describe((code, function.__defaults__)),
+            _source(code.co_filename) if is_ours(function) else "",
+            _describe((code, function.__defaults__, *(copy.__kwdefaults__ or {}).items())),
             [text for _, text in (*found.values(), *cells)],
         )
         copy.__qualname__ = f"{function.__name__}_{text}"
         return copy, text
 
-    def resolve(self, value: Any, names: list[str]) -> tuple[Any, str]:
-        """What a copy sees in place of `value`, and a text that changes when `value` does."""
+    def resolve(self, value: Any, used: Uses, home: str) -> tuple[Any, str]:
+        """What a copy sees in place of `value`, and a text that changes when `value` does.
+
+        `used` holds the attributes that it reads from `value`, and `home` is its module.
+        """
         if isinstance(value, Slot):
-            return self.resolve(self.bindings[value.name], names)
+            bound = self.bindings.get(f"{home}.{value.name}", self.bindings[value.name])
+            return self.resolve(bound, used, home)
         if not self.compiled:
-            relink = _is_ours(value) and value not in LOWERED
+            relink = is_ours(value) and value not in LOWERED
             return self.callee(value) if relink else (value, "")
         if is_jitted(value):
             value = value.py_func
+        if not home.startswith(f"{__package__}."):
+            value = substitute(value)
         if isinstance(value, FunctionType) and value not in LOWERED:
-            return (
-                (value, _describe(value)) if _in_library(value.__module__) else self.callee(value)
-            )
-        if isinstance(value, ModuleType) and not _in_library(value.__name__):
-            return self.module(value, names)
+            return (value, _describe(value)) if in_library(value.__module__) else self.callee(value)
+        if isinstance(value, ModuleType):
+            return self.module(value, used, home)
         return value, _describe(value)
 
     def callee(self, function: Callable) -> tuple[Any, str]:
         if function not in self.done:
+            if function in self.begun:
+                raise RecursionError(f"{function.__name__} calls itself")
+            self.begun.add(function)
             copy, text = self.copy(function)
             if self.compiled and text not in _compiled:
                 _compiled[text] = _njit(
@@ -137,37 +161,30 @@ class _Linker:
                     forceinline=function not in _OUT_OF_LINE,
                     no_cpython_wrapper=True,
                     no_cfunc_wrapper=True,
-                    _nrt=not _is_ours(function),  # ours never allocate, so count no references
+                    # Ours never allocate, so they count no references.
+                    _nrt=not is_ours(function) or function in (sin, cos),
                 )
             self.done[function] = _compiled[text] if self.compiled else copy, text
         return self.done[function]
 
-    def module(self, module: ModuleType, names: list[str]) -> tuple[Any, str]:
-        """A stand-in for a user's module that holds just the linked names in use."""
-        used = {
-            name: self.resolve(getattr(module, name), [other for other in names if other != name])
-            for name in names
-            if hasattr(module, name)
-        }
-        text = _hash([(name, text) for name, (_, text) in used.items()])
+    def module(self, module: ModuleType, used: Uses, home: str) -> tuple[Any, str]:
+        """A stand-in for a module that holds just the linked names in use."""
+        real = {name: getattr(module, name) for name in used if hasattr(module, name)}
+        found = {name: self.resolve(value, used[name], home) for name, value in real.items()}
+        text = _hash([(name, text) for name, (_, text) in found.items()])
+        if in_library(module.__name__) and all(found[name][0] is real[name] for name in real):
+            return module, module.__name__ + text
         stand_in = ModuleType(f"{module.__name__}_{text}")
-        vars(stand_in).update({name: value for name, (value, _) in used.items()})
+        vars(stand_in).update({name: value for name, (value, _) in found.items()})
         return stand_in, text
 
 
-def _is_ours(value: Any) -> bool:
+def is_ours(value: Any) -> bool:
     return isinstance(value, FunctionType) and str(value.__module__).startswith(f"{__package__}.")
 
 
-def _in_library(module: str | None) -> bool:
+def in_library(module: str | None) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 def _describe(value: Any) -> str:
@@ -180,9 +197,23 @@ def _describe(value: Any) -> str:
         return _hash(getattr(value, "_fields", ""), *map(_describe, value))
     if isinstance(value, type) and issubclass(value, tuple):
         return _hash(getattr(value, "_fields", ""), getattr(value, "_field_defaults", ""))
+    if isinstance(value, EnumType):
+        return repr(dict(value.__members__))
     if isinstance(value, ModuleType) or callable(value):
-        return f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', value)}"
+        name = f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', value)}"
+        # Code that cannot be looked into may have changed, so no other process may reuse it.
+        return name if _known_by_name(value) else f"{name} {_PROCESS} {id(value)}"
     return repr(value)
+
+
+def _known_by_name(value: Any) -> bool:
+    if isinstance(value, ModuleType):
+        return in_library(value.__name__)
+    if isinstance(value, type) and issubclass(value, Exception):
+        return True
+    if isinstance(value, np.ufunc | MethodType) or is_ours(value):
+        return True
+    return not hasattr(value, "_dispatcher") and in_library(getattr(value, "__module__", None))
 
 
 def _hash(*parts: Any) -> str:
@@ -198,5 +229,6 @@ def _source(path: str) -> str:
 def _environment() -> str:
     """What shapes all compiled code without being called by it."""
     here, config = Path(__file__), vars(numba.config)
-    files = [_source(str(here.with_stem(stem))) for stem in ("link", "primitives", "records")]
+    stems = "link", "primitives", "reach", "records"
+    files = [_source(str(here.with_stem(stem))) for stem in stems]
     return _hash(files, [config[key] for key in ("BOUNDSCHECK", "CPU_NAME", "CPU_FEATURES")])

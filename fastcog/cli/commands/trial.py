@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
 from ..options import Json, OwnTask, PolicyFile, Seed, option
-from ..output import print_json, print_summary, progress_bar
+from ..output import complain, print_json, print_summary, progress_bar
 
 
 def trial(
@@ -12,18 +12,30 @@ def trial(
     start: Annotated[str | None, option("Begin every trial at this state.", "A,B,...")] = None,
     jobs: Annotated[str, option("Threads to use.")] = "1",
     task: OwnTask = None,
+    animate: Annotated[
+        str | None, option("Save up to 500 steps of the first trial.", "FILE.gif")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Run a saved policy with learning off."""
     import numpy as np
 
+    from ... import animation
+    from ...policy import open_policy
     from ...trials import trial as run
 
-    typed: dict[str, Any] = {"steps": steps, "seed": seed, "start": start, "task": task}
-    typed |= {"trials": trials, "jobs": jobs}
+    if animate is not None:
+        animation.check_destination(animate)
+    opened, found = open_policy(policy, task)
+    first: dict[str, Any] = {"steps": steps, "seed": seed, "start": start, "task": found}
+    typed: dict[str, Any] = first | {"trials": trials, "jobs": jobs}
     with progress_bar() as show:
         progress = show and (lambda done, total: show("running trials", done, total))
-        result = run(policy, progress=progress, **typed)
+        result = run(opened, progress=progress, **typed)
+    if animate is not None:
+        animation.animate(opened, animate, **first)
+    if diverged := int(np.isnan(result.returns).sum()):
+        complain(f"{diverged:,} trials were ended by a step that gave a NaN or infinite number")
     if json:
         print_json(result.to_dict())
         return

@@ -1,0 +1,51 @@
+"""A trial as an animated GIF."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+
+from .files import PathLike, check_writable, write_atomically
+from .inputs import MAX_STEPS, InputError, count
+from .policy import Policy, open_policy
+from .task import Task
+from .trials import trajectory
+
+MAX_FRAMES = 500
+FRAME_SECONDS = 0.05  # for a task with no `dt`
+SHORTEST, LONGEST = 0.02, 0.2  # viewers slow down any quicker frame
+
+
+def check_destination(out: PathLike) -> None:
+    if Path(out).suffix.lower() != ".gif":
+        raise InputError(f"an animation needs a file name that ends in .gif, not {out}")
+    check_writable(out)
+
+
+def animate(
+    policy: Policy | PathLike,
+    out: PathLike,
+    *,
+    steps: int | None = None,
+    seed: int = 0,
+    start: Sequence[float] | None = None,
+    task: str | Task | None = None,
+) -> int:
+    """Save up to 500 steps of the first trial that `trial` runs, and give their number."""
+    from .scenes import draw
+
+    check_destination(out)
+    policy, task = open_policy(policy, task)
+    cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
+    path = trajectory(policy, steps=min(cap, MAX_FRAMES), seed=seed, start=start, task=task)
+    params = task.parameters(policy.params)
+    frames = (
+        draw(task, params, state, observation, f"step {index + 1}: {task.actions[action]}")
+        for index, (state, observation, action) in enumerate(zip(*path, strict=True))
+    )
+    seconds = min(max(params.get("dt", FRAME_SECONDS), SHORTEST), LONGEST)
+    file = BytesIO()
+    next(frames).save(
+        file, "GIF", save_all=True, append_images=frames, duration=1000 * seconds, loop=0
+    )
+    write_atomically(out, file.getvalue())
+    return len(path.actions)

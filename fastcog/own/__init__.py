@@ -1,0 +1,1 @@
+"""Users' own tasks: reading their declarations, and loading, checking and sending them."""

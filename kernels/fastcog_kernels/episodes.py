@@ -1,0 +1,95 @@
+"""Many episodes of a task that someone else steers, as a vector environment needs.
+
+They are kept in blocks of one record each, so that LLVM can see that nothing overlaps.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .link import out_of_line
+from .primitives import as_tuple, prefer_wide_vectors
+from .records import State, record
+from .slots import ACTIONS, DIMENSIONS, STATE_SIZE, Params, observe, step, test_start
+from .trials import put
+
+BLOCK = 64
+
+
+@cache
+def block_dtype(state_size: int) -> np.dtype:
+    return record(
+        state=("f8", (state_size, BLOCK)),
+        action=("i8", BLOCK),
+        reward=("f8", BLOCK),
+        terminal=("i8", BLOCK),
+        steps=("i8", BLOCK),  # or -1 where the episode is over
+    )
+
+
+def step_block(params: State, block: Any, streams: np.ndarray) -> None:
+    p = Params(*params)
+    for lane in range(len(streams)):
+        state = as_tuple(block.state[:, lane], STATE_SIZE)
+        state, reward, terminal = step(p, state, block.action[lane], streams[lane])
+        put(block.state[:, lane], state)
+        block.reward[lane], block.terminal[lane] = reward, terminal
+
+
+@out_of_line
+def restart(params: State, block: Any, lane: int, rng: Any) -> None:
+    put(block.state[:, lane], test_start(Params(*params), rng))
+    block.reward[lane], block.terminal[lane] = 0.0, 0
+
+
+def step_episodes(
+    params: State,
+    blocks: np.ndarray,
+    streams: np.ndarray,
+    limit: int,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> bool:
+    """One step of each episode, or a new start for one that is over.
+
+    Gives False, with nothing changed, if an action is out of range.
+    """
+    prefer_wide_vectors()
+    wrong = 0
+    for index in range(len(actions)):
+        wrong += (actions[index] < 0) | (actions[index] >= ACTIONS)
+    if wrong:
+        return False
+    for first in range(0, len(actions), BLOCK):
+        block, part = blocks[first // BLOCK], slice(first, first + BLOCK)
+        own, chosen = streams[part], actions[part]
+        for lane in range(len(own)):
+            block.action[lane] = chosen[lane]
+        step_block(params, block, own)
+        for lane in range(len(own)):
+            if block.steps[lane] < 0:
+                restart(params, block, lane, own[lane])
+        report(block, limit, rewards[part], terminated[part], truncated[part])
+        show(block, observations[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS])
+    return True
+
+
+def report(
+    block: Any, limit: int, rewards: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
+) -> None:
+    for lane in range(len(rewards)):
+        steps, terminal = block.steps[lane] + 1, block.terminal[lane] != 0
+        rewards[lane], terminated[lane] = block.reward[lane], terminal
+        truncated[lane] = steps >= limit
+        block.steps[lane] = -1 if terminal | (steps >= limit) else steps
+
+
+def show(block: Any, flat: np.ndarray) -> None:
+    for lane in range(len(flat) // DIMENSIONS):
+        observation = observe(as_tuple(block.state[:, lane], STATE_SIZE))
+        for d in range(DIMENSIONS):
+            flat[lane * DIMENSIONS + d] = observation[d]

@@ -1,0 +1,32 @@
+"""What a user's compiled function sees in place of things that are slow or that Numba refuses."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .trig import sincos
+
+
+def sin(angle: Any) -> Any:
+    if isinstance(angle, (int, float)):
+        return sincos(float(angle))[0]
+    return np.sin(angle)
+
+
+def cos(angle: Any) -> Any:
+    if isinstance(angle, (int, float)):
+        return sincos(float(angle))[1]
+    return np.cos(angle)
+
+
+def substitute(value: Any) -> Any:
+    """The sine and cosine that vectorise, and a tuple for a list of constants."""
+    if value is math.sin or value is np.sin:
+        return sin
+    if value is math.cos or value is np.cos:
+        return cos
+    if isinstance(value, list):
+        mixed = set(map(type, value)) == {int, float}  # only a tuple of one type can be indexed
+        return tuple(map(float if mixed else substitute, value))
+    return value
