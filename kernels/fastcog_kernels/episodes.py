@@ -29,6 +29,7 @@ def block_dtype(state_size: int) -> np.dtype:
 
 
 def step_block(params: State, block: Any, streams: np.ndarray) -> None:
+    prefer_wide_vectors()
     p = Params(*params)
     for lane in range(len(streams)):
         state = as_tuple(block.state[:, lane], STATE_SIZE)
