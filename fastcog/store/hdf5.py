@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
+from ..files import PathLike
 from ..inputs import InputError
 from .plan import MAX_RUNS, Plan
 from .table import KEYS, Columns, Curve, Table
 
 FORMAT, VERSION = "fastcog-results", 1
+SIGNATURE = b"\x89HDF"
 
 
 class Index(NamedTuple):
@@ -43,10 +45,17 @@ def index_of(table: Table) -> Index:
     return Index(table.columns, curve_sizes, np.array(list(map(len, table.policies)), int), types)
 
 
+def is_hdf5(path: PathLike) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
     with open(path, "rb") as raw:  # for the system's own words, where it cannot be read
-        if raw.read(4) != b"\x89HDF":
+        if raw.read(len(SIGNATURE)) != SIGNATURE:
             raise InputError(f"{path} is not a {FORMAT} file")
     try:
         # No file is ever changed in place, so HDF5's locks would only get in the way.

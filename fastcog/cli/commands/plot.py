@@ -1,0 +1,29 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..options import OwnTask, Seed, option
+from ..output import printable
+
+
+def plot(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A policy or a results file.")],
+    out: Annotated[str, option("Where to save the picture.", "FILE.png|svg|pdf")],
+    measures: Annotated[str | None, option("Curves to draw. [default: all]", "A,B,...")] = None,
+    points: Annotated[str | None, option("Points of the grid. [default: all]", "I,J,...")] = None,
+    average: Annotated[str, option("median or mean, over runs.", "NAME")] = "median",
+    run: Annotated[str | None, option("Draw this run's policy in place of curves.", "K")] = None,
+    axes: Annotated[str | None, option("The variables to show. [default: last two]", "X,Y")] = None,
+    at: Annotated[str | None, option("Hold other variables here.", "NAME=VALUE,...")] = None,
+    steps: Annotated[str, option("The trajectory's length, or 0 for none.")] = "500",
+    seed: Seed = "0",
+    start: Annotated[str | None, option("Begin the trajectory at this state.", "A,B,...")] = None,
+    task: OwnTask = None,
+) -> None:
+    """Draw a policy's partition, or a sweep's learning curves."""
+    from ... import plots
+
+    typed: dict[str, Any] = {"measures": measures, "points": points, "average": average}
+    typed |= {"run": run, "axes": axes, "at": at, "steps": steps, "seed": seed, "start": start}
+    plots.plot(file, out=out, task=task, **typed)
+    print(printable(f"{out}: a picture of {file}"))

@@ -1,0 +1,27 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..options import Json, option
+from ..output import print_json
+from ..runs import ResultsFile
+
+
+def report(
+    file: ResultsFile,
+    csv: Annotated[bool, typer.Option("--csv", help="Print one row a run.")] = False,
+    baseline: Annotated[str, option("The point that the others are compared with.")] = "0",
+    json: Json = False,
+) -> None:
+    """Summarise a sweep with intervals, even while it runs."""
+    from ... import reports
+    from ...inputs import InputError
+
+    if csv and json:
+        raise InputError("choose --csv or --json, not both")
+    typed: dict[str, Any] = {"baseline": baseline}
+    summary = reports.report(file, **typed)
+    if json:
+        print_json(summary.to_dict())
+    else:
+        print(summary.to_csv() if csv else f"{summary}\n", end="")

@@ -1,0 +1,80 @@
+"""Pictures of partitions and of learning curves.
+
+`plot` makes a whole figure. `draw_partition` and `draw_curves` draw on Matplotlib axes of your own.
+"""
+
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from ..files import PathLike, write_atomically
+from ..inputs import InputError
+from ..policy import Policy
+from ..results import Results
+from ..results.runs import check_not_results, opened
+from ..store.hdf5 import is_hdf5
+from ..task import Task
+from .curves import curves_figure, draw_curves
+from .regions import draw_partition
+
+__all__ = ["draw_curves", "draw_partition", "plot"]
+
+FORMATS = "png", "svg", "pdf"
+
+
+def plot(
+    source: Policy | Results | PathLike,
+    *,
+    out: PathLike | None = None,
+    measures: str | Sequence[str] | None = None,
+    points: str | Sequence[int] | None = None,
+    average: str = "median",
+    run: int | None = None,
+    axes: str | Sequence[str] | None = None,
+    at: str | Mapping[str, float] | None = None,
+    steps: int = 500,
+    seed: int = 0,
+    start: Sequence[float] | None = None,
+    task: str | Task | None = None,
+) -> Figure:
+    """A figure of a policy, or of a sweep's curves, or of the policy of one `run` of a sweep.
+
+    `measures`, `points` and `average` are for curves: see `draw_curves`. The rest are for a policy:
+    see `draw_partition`. `out` ends in .png, .svg or .pdf.
+    """
+    format = None if out is None else _format(out)
+    if isinstance(source, Results) or not isinstance(source, Policy) and is_hdf5(source):
+        source = opened(source) if run is None else opened(source).policy(run)
+    elif run is not None:
+        raise InputError("run picks a policy from a results file, and this is not one")
+    if isinstance(source, Results):
+        _refuse("a policy: pick one with --run", axes=axes, at=at, start=start)
+        figure = curves_figure(source, measures, points, average)
+    else:
+        _refuse("a sweep's curves", measures=measures, points=points)
+        figure = Figure(figsize=(7.5, 5.5), layout="constrained")
+        ax = figure.add_subplot()
+        draw_partition(ax, source, axes=axes, at=at, steps=steps, seed=seed, start=start, task=task)
+    if out is not None:
+        picture = BytesIO()
+        with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
+            figure.savefig(picture, format=format, dpi=200)
+        write_atomically(out, picture.getvalue())
+    return figure
+
+
+def _format(out: PathLike) -> str:
+    format = Path(out).suffix.lower().removeprefix(".")
+    if format not in FORMATS:
+        raise InputError(f"cannot write {out}: a picture's name ends in .png, .svg or .pdf")
+    check_not_results(out)
+    return format
+
+
+def _refuse(purpose: str, **options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{name} is for {purpose}")

@@ -1,0 +1,114 @@
+"""A policy's regions, coloured by action, with a trajectory on top."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb, to_rgb
+from matplotlib.patches import Patch
+
+from ..files import PathLike
+from ..inputs import InputError, count
+from ..policy import Policy, open_policy
+from ..task import Task
+from ..trials import trajectory
+from .labels import plain
+from .slices import Slice, borders, choose_slice
+
+MAX_STEPS = 100_000
+# Pale, and still distinct with the common kinds of colour blindness.
+PALETTE = "#9ecae1", "#fdc68a", "#b5e3c9", "#dcc0e4", "#f3ee9e", "#d9d9d9"
+BORDER = 0.35, 0.35, 0.35
+
+
+def draw_partition(
+    ax: Axes,
+    policy: Policy | PathLike,
+    *,
+    task: str | Task | None = None,
+    axes: str | Sequence[str] | None = None,
+    at: str | Mapping[str, float] | None = None,
+    steps: int = 0,
+    seed: int = 0,
+    start: Sequence[float] | None = None,
+    colours: Sequence[Sequence[float]] | np.ndarray | None = None,
+    legend: bool = True,
+) -> None:
+    """Draw the regions over the task's extents, and the first `steps` of a trial.
+
+    `axes` names two variables, by default the last two. The others are held `at` the given values,
+    or at the middle of their extents; prototypes and the trial are projected onto that slice.
+    `colours` gives each region an RGB or RGBA colour in place of its action's.
+    """
+    policy, task = open_policy(policy, task)
+    plane, steps = choose_slice(task, axes, at), count("steps", steps, 0, MAX_STEPS)
+    if colours is not None and len(colours) != policy.partition.regions:
+        raise InputError(f"colours needs {policy.partition.regions} entries, not {len(colours)}")
+    path = trajectory(policy, steps=steps, seed=seed, start=start, task=task) if steps else None
+    keys = _draw_regions(ax, policy, task, plane, colours) + _draw_prototypes(ax, policy, plane)
+    if path:
+        keys += _draw_path(ax, path.observations, task, plane, ended=len(path.actions) < steps)
+    _label(ax, policy, task, plane)
+    if legend and keys:
+        ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+
+
+def _palette(actions: int) -> np.ndarray:
+    if actions <= len(PALETTE):
+        return np.array([to_rgb(colour) for colour in PALETTE])
+    return hsv_to_rgb([(action / actions, 0.4, 0.95) for action in range(actions)])
+
+
+def _draw_regions(
+    ax: Axes,
+    policy: Policy,
+    task: Task,
+    plane: Slice,
+    colours: Sequence[Sequence[float]] | np.ndarray | None,
+) -> list[Artist]:
+    palette, regions = _palette(len(task.actions)), plane.regions(policy.partition.locate)
+    fills = palette[list(policy.action)] if colours is None else np.array(colours, float)[:, :3]
+    image = fills[regions]
+    image[borders(regions)] = BORDER
+    ax.imshow(image, origin="lower", extent=(*plane.limits[0], *plane.limits[1]), aspect="auto")
+    used = sorted(set(policy.action)) if colours is None else []
+    return [Patch(color=palette[action], label=plain(task.actions[action])) for action in used]
+
+
+def _draw_prototypes(ax: Axes, policy: Policy, plane: Slice) -> list[Artist]:
+    prototypes = getattr(policy.partition, "prototypes", None)
+    if prototypes is None:
+        return []
+    x, y = plane.project(np.array(prototypes)).T
+    label, face = ("prototype, projected", "none") if plane.held() else ("prototype", "black")
+    size = 4 if len(x) <= 200 else 1.5
+    return [*ax.plot(x, y, "ko", markerfacecolor=face, markersize=size, mew=0.7, label=label)]
+
+
+def _draw_path(
+    ax: Axes, observations: np.ndarray, task: Task, plane: Slice, ended: bool
+) -> list[Artist]:
+    path = plane.project(observations)
+    periods = np.array([[period or np.inf for period in task.period or [None] * len(plane.names)]])
+    leaps = np.abs(np.diff(observations, axis=0)) > periods / 2  # round the back of a circle
+    broken = np.insert(path, np.flatnonzero(leaps[:, plane.shown].any(axis=1)) + 1, np.nan, axis=0)
+    label = f"{len(path):,} steps" + (", projected" if plane.held() else "")
+    keys = ax.plot(*broken.T, color="#a50f15", linewidth=0.6, alpha=0.8, label=label)
+    keys += ax.plot(*path[0], "o", color="#a50f15", markeredgecolor="white", label="start")
+    if ended:
+        keys += ax.plot(*path[-1], "X", color="#a50f15", mec="white", ms=9, label="last step")
+    return [*keys]
+
+
+def _label(ax: Axes, policy: Policy, task: Task, plane: Slice) -> None:
+    names = [plain(plane.names[coordinate]) for coordinate in plane.shown]
+    ax.set(xlim=plane.limits[0], ylim=plane.limits[1], xlabel=names[0])
+    if len(names) == 2:
+        ax.set_ylabel(names[1])
+    else:
+        ax.set_yticks([])
+    held = ", ".join(f"{name} = {value:g}" for name, value in plane.held().items())
+    regions = policy.partition.regions
+    title = f"{task.name}: {regions:,} region{'s' * (regions != 1)} ({policy.partition.kind})"
+    ax.set_title(plain(title) + (f"\nat {plain(held):.80}" if held else ""))

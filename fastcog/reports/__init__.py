@@ -1,0 +1,48 @@
+"""What a sweep found, with intervals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..files import PathLike
+from ..inputs import count
+from ..results import Results
+from ..results.runs import opened
+from ..texts import printable
+from . import text
+from .summaries import Summary, as_dict, summarise
+
+__all__ = ["Report", "report"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Print it for the table."""
+
+    results: Results
+    baseline: int
+
+    @cached_property
+    def points(self) -> list[Summary]:
+        """The statistics of each point of the grid."""
+        return list(summarise(self.results, self.baseline))
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, text.lines(self.results, self.points, self.baseline)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fastcog report --json` prints."""
+        results = self.results
+        about = {"kind": results.kind, "task": results.task, "runs": len(results)}
+        about |= {"missing": len(results.missing), "baseline": self.baseline}
+        return about | {"points": list(map(as_dict, self.points))}
+
+    def to_csv(self) -> str:
+        """What `fastcog report --csv` prints: one row a run."""
+        return text.to_csv(self.results)
+
+
+def report(source: Results | PathLike, *, baseline: int = 0) -> Report:
+    """Summarise each point of the grid, and compare it with the point numbered `baseline`."""
+    results = opened(source)
+    return Report(results, count("baseline", baseline, 0, len(results.points) - 1))
