@@ -50,7 +50,7 @@ class Checker:
         success, cap = self.success, SHORTEST
         while isinstance(success, Survive) and cap < success.steps:
             batch = self.fresh(frozen, cap)  # what fails a short trial would fail a long one
-            if self._lead(scores(success, batch)) < -1:
+            if self._lead(scores(success, batch)) < -DOUBT:
                 return Verdict(False, float(merits(success, batch).mean()))
             cap *= 10
         batches = []

@@ -9,7 +9,7 @@ from .investigation import cell_of, investigate, region_of
 from .link import out_of_line
 from .primitives import as_tuple
 from .records import Agent, State
-from .representation import add_prototype, split_on_surprise, update_representation
+from .representation import add_prototype, at_limit, split_on_surprise, update_representation
 from .rng import random
 from .slots import ACTIONS, STATE_SIZE, Params, locate, observe, remember, step, train_start
 from .stack import pop, push
@@ -75,7 +75,7 @@ def continue_trial(agent: Agent, budget: int) -> int:
             reliable |= settings.trust_timeouts & (taken == left)
         surprise = surprising(region.value, action, target, run.epsilon, run.delta)
         split = splitting and surprise and reliable and reliable_prototype(region, settings)
-        if split:
+        if split and not at_limit(agent):
             split_on_surprise(agent, previous, previous_cell, action, target)
             break  # the partition has changed, and may need more room
         if reliable:

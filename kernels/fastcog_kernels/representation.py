@@ -85,8 +85,6 @@ def update_representation(agent: Agent, s: State) -> None:
 @out_of_line
 def split_on_surprise(agent: Agent, s: State, cell: int, action: int, value: float) -> None:
     """Section 6.2.5: a surprising state becomes a prototype with no investigation."""
-    if at_limit(agent):
-        return
     region, profile = agent.regions[agent.regions[cell].primary], agent.profiles[0]
     for other in range(ACTIONS):
         profile.value[other] = value if other == action else region.value[other]
