@@ -1,5 +1,7 @@
 """A real environment behind a task's functions."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from threading import local
 from typing import Any
@@ -29,7 +31,8 @@ def flat(observation: Any) -> State:
 class Session(local):
     """Each thread's own environment. A copy begins with none."""
 
-    env: Any = None
+    layers: Sequence[Any] = ()  # the wrappers, and then the environment itself
+    first_action = 0
     live: State | None = None  # where its episode has got to, unless that is over
 
     def __reduce__(self) -> tuple:
@@ -50,9 +53,11 @@ class Driver:
 
     @property
     def env(self) -> Any:
-        if self.session.env is None:
-            self.session.env = make(self.spec)
-        return self.session.env
+        session = self.session
+        if not session.layers:
+            session.layers = inner.layers(make(self.spec))
+            session.first_action = int(session.layers[0].action_space.start)
+        return session.layers[0]
 
     def start(self, p: Any, rng: Stream) -> State:
         return self._arrive(self.env.reset(seed=below(rng, SEEDS))[0])
@@ -70,14 +75,13 @@ class Driver:
         if self.session.live is None:
             self.env.reset(seed=0)  # an environment may refuse to go on after a terminal state
         size = sum(attribute.size for attribute in self.attributes)
-        inner.write(self.env, self.attributes, state[-size:])
+        inner.write(self.session.layers, self.attributes, state[-size:])
 
     def go_on(self, action: int, rng: Stream) -> tuple[State, float, bool, bool]:
         """A step of the live episode, with noise drawn from `rng`. It may be truncated, last."""
-        env = self.env
-        if self.attributes:
-            _reseed(env.unwrapped.np_random.bit_generator, below(rng, SEEDS))
-        seen, reward, terminated, truncated, _ = env.step(int(action + env.action_space.start))
+        env, inmost = self.env, self.session.layers[-1]
+        with _noise_from(rng, inmost.np_random.bit_generator) if self.attributes else nullcontext():
+            seen, reward, terminated, truncated, _ = env.step(action + self.session.first_action)
         after = self._arrive(seen)
         if terminated or (truncated and self.attributes):
             self.session.live = None
@@ -85,11 +89,15 @@ class Driver:
 
     def _arrive(self, observation: Any) -> State:
         shown = () if self.observed else flat(observation)
-        self.session.live = shown + inner.read(self.env, self.attributes)
+        self.session.live = shown + inner.read(self.session.layers, self.attributes)
         return self.session.live
 
 
-def _reseed(generator: Any, word: int) -> None:
-    """Far quicker than making a generator. Gymnasium's are all PCG64."""
-    state = {"state": word * (2**75 + 1), "inc": 1}
-    generator.state = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+@contextmanager
+def _noise_from(rng: Stream, generator: Any) -> Iterator[None]:
+    """Run Gymnasium's PCG64 on the stream's words, which is far quicker than seeding it anew."""
+    high, low, *increment = np.void.item(rng)
+    words = {"state": high << 64 | low, "inc": increment[0] << 64 | increment[1] | 1}
+    generator.state = {"bit_generator": "PCG64", "state": words, "has_uint32": 0, "uinteger": 0}
+    yield
+    rng["s0"], rng["s1"] = divmod(generator.state["state"]["state"], 2**64)

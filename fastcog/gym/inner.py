@@ -20,7 +20,7 @@ class Attribute(NamedTuple):
     size: int
 
     def rebuilt(self, numbers: Sequence[float]) -> Any:
-        array = np.array(numbers).astype(self.dtype).reshape(self.shape)
+        array = np.array(numbers, self.dtype).reshape(self.shape)
         return array if self.kind is np.ndarray else self.kind(array.tolist())
 
 
@@ -64,14 +64,13 @@ def changing(samples: list[dict[Place, tuple[type, np.ndarray]]]) -> tuple[Attri
     return tuple(attributes)
 
 
-def read(env: Any, attributes: Sequence[Attribute]) -> State:
-    stack = layers(env)
+def read(stack: Sequence[Any], attributes: Sequence[Attribute]) -> State:
     values = (getattr(stack[depth], name) for (depth, name), *_ in attributes)
-    return tuple(float(x) for value in values for x in np.ravel(value).tolist())
+    return tuple(x for value in values for x in np.asarray(value, float).ravel().tolist())
 
 
-def write(env: Any, attributes: Sequence[Attribute], numbers: State) -> None:
-    stack, first = layers(env), 0
+def write(stack: Sequence[Any], attributes: Sequence[Attribute], numbers: State) -> None:
+    first = 0
     for attribute in attributes:
         depth, name = attribute.place
         setattr(stack[depth], name, attribute.rebuilt(numbers[first : first + attribute.size]))

@@ -30,7 +30,7 @@ BUDGETS = {
     "check_interval": 50,
     "check_rounds": 2,
     "economy_trials": 32,
-    "economy_steps": 200_000,
+    "economy_steps": 100_000,
     "nudges": 10,
 }
 
