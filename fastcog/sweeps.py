@@ -1,9 +1,10 @@
 """Learning a task many times, over seeds and a grid of settings."""
 
 import json
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from .fanout import Job, Outcome, Tally, fan_out
@@ -44,10 +45,7 @@ def sweep(
     Runs are stored in `out` as they finish, and the same call resumes. Without `out` they stay in
     memory. `progress` is given the counts several times a second, and may raise to stop.
     """
-    spec = Spec(task="")
-    if not isinstance(task, Task):
-        spec = read_spec(task) if is_spec(task) else Spec(task=str(task))
-        task = get_task(_beside(spec.task, task) if is_spec(task) else spec.task)
+    spec, task = _spec_and_task(task)
     name = partial(canonical, task)
     fixed = named(spec.settings, name) | named(settings, name)
     varied = named(spec.grid, name) | named(grid, name)
@@ -63,14 +61,22 @@ def sweep(
     )
 
 
+def _spec_and_task(source: Any) -> tuple[Spec, Task]:
+    if not is_spec(source):
+        return Spec(task=""), get_task(source)
+    spec = read_spec(source)
+    return spec, get_task(_beside(spec.task, source))
+
+
 def _first(*choices: Any) -> Any:
     return next((choice for choice in choices if choice is not None), None)
 
 
 def _beside(task: str, spec: PathLike) -> str:
     """A spec's FILE.py:NAME is found from the spec's own folder."""
-    file, _, name = task.rpartition(":")
-    return f"{Path(spec).parent / file}:{name}" if file.endswith(".py") else task
+    if re.search(r"\.py(:\w*)?$", task.strip(), re.IGNORECASE):
+        return os.path.join(os.path.dirname(spec), os.path.expanduser(task.strip()))
+    return task
 
 
 def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:

@@ -1,13 +1,12 @@
 """The same runs on a Dask cluster, through joblib's Dask backend."""
 
+import logging
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache
-from io import BytesIO
 from threading import Lock
-from typing import Any
 
 import cloudpickle
 from distributed import Client, get_worker
@@ -15,10 +14,8 @@ from joblib import Parallel, delayed
 from joblib._dask import DaskDistributedBackend
 
 from .. import __version__
-from ..builtin import BUILT_IN
 from ..inputs import InputError
 from ..store.table import Record
-from ..task import Task
 from .job import Job, Order, attempt
 from .workers import Pool
 
@@ -59,6 +56,8 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:  # closing it cancels the runs that are left
+        if not client.nthreads():
+            logging.getLogger("fastcog").warning("fastcog: waiting for a Dask worker to join")
         backend = _Backend(client=client)
         parallel = Parallel(
             -1,
@@ -75,32 +74,17 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
         )
 
 
-class _Packer(cloudpickle.Pickler):
-    def persistent_id(self, value: Any) -> str | None:
-        """A copy of a built-in task would count as a user's own, so it goes by name."""
-        if isinstance(value, Task) and BUILT_IN.get(value.name.lower()) is value:
-            return value.name.lower()
-        return None
-
-
-class _Unpacker(pickle.Unpickler):
-    def persistent_load(self, name: str) -> Task:
-        return BUILT_IN[name]
-
-
 def _pack(job: Job) -> bytes:
-    parcel = BytesIO()
     try:
-        _Packer(parcel).dump((job.run, job.task.compiled))
+        return cloudpickle.dumps((job.run, job.task.compiled))
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{job.task.name} cannot be sent to a cluster: {error}") from None
-    return parcel.getvalue()
 
 
 @lru_cache(maxsize=4)
 def _unpack(parcel: bytes) -> tuple[Callable, bool]:
     try:
-        return _Unpacker(BytesIO(parcel)).load()
+        return cloudpickle.loads(parcel)
     except (ImportError, AttributeError) as error:
         raise InputError(f"a Dask worker cannot load the task: {error}") from None
 

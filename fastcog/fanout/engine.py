@@ -119,7 +119,7 @@ def _run(
 ) -> None:
     runs = plan.runs()
     tally = Tally(0, 0, 0, len(runs)).plus([done[run] for run in done if run < plan.total])
-    crew = Crew(pool, _orders(plan, np.setdiff1d(runs, list(done))))
+    crew = Crew(pool, _orders(plan, runs[~np.isin(runs, np.fromiter(done, int))]))
     waiting: list[Record] = []
     saved, busy = monotonic(), True
     try:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from types import CodeType, FunctionType
@@ -15,7 +15,7 @@ from ..inputs import MAX_SEED, InputError, count
 from ..policy import versions
 from ..store.plan import MAX_RUNS, Plan
 from ..task import Task
-from ..tasks import OWN, label
+from ..tasks import is_built_in, label
 from .job import Job
 
 Seeds = int | str | Iterable[int]
@@ -24,7 +24,7 @@ Shard = str | tuple[int, int]
 
 def make_plan(job: Job, seeds: Seeds, seed: int | None, shard: Shard | None) -> Plan:
     identity = {"fastcog version": __version__} | dict(job.identity)
-    if label(job.task).startswith(OWN):
+    if not is_built_in(job.task):
         identity["the digest of the task's code"] = _task_digest(job.task)
     return Plan(
         kind=job.kind,
@@ -43,7 +43,7 @@ def _as_stored(value: Any) -> Any:
 
 
 def _seeds(seeds: Seeds, master: int | None) -> dict[str, Any]:
-    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+    if isinstance(seeds, str | Mapping) or not isinstance(seeds, Iterable):
         master = count("seed", 0 if master is None else master, 0, MAX_SEED)
         return {"repeats": count("seeds", seeds, 1, MAX_RUNS), "seed": master}
     if master is not None:

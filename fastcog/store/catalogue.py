@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,13 +31,10 @@ def with_parts(path: PathLike) -> list[Path]:
 
 def steadily(read: Callable[[], T]) -> T:
     """Read again if a running sweep joins its parts in the meantime."""
-    for tries_left in reversed(range(10)):
-        try:
+    for _ in range(10):
+        with suppress(FileNotFoundError):
             return read()
-        except FileNotFoundError:
-            if not tries_left:
-                raise
-    raise AssertionError
+    return read()
 
 
 def read_plan(path: PathLike) -> Plan:
@@ -51,7 +49,7 @@ class Catalogue:
 
     def __init__(self, files: Sequence[Path], fingerprint: str) -> None:
         indexes = [hdf5.read_index(file, fingerprint) for file in files]
-        self.files = files
+        self.files, self.fingerprint = files, fingerprint
         self.copies = stack([index.columns for index in indexes])
         self.owner = np.repeat(range(len(files)), [len(index.curve_sizes) for index in indexes])
         self.chosen = one_each(self.copies)
@@ -72,7 +70,7 @@ class Catalogue:
         found: dict[int, tuple[Curve, bytes]] = {}
         for owner in np.unique(owners):
             own = runs[owners == owner]
-            payload = hdf5.read_payload(self.files[owner], own, curves, policies)
+            payload = hdf5.read_payload(self.files[owner], self.fingerprint, own, curves, policies)
             found.update(zip(own.tolist(), zip(*payload, strict=True), strict=True))
         ordered = [found[run] for run in runs.tolist()]
         return Payload([curve for curve, _ in ordered], [policy for _, policy in ordered])

@@ -53,7 +53,7 @@ def is_hdf5(path: PathLike) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
+def _opened(path: Path, fingerprint: str | None = None) -> Iterator[h5py.File]:
     with open(path, "rb") as raw:  # for the system's own words, where it cannot be read
         if raw.read(len(SIGNATURE)) != SIGNATURE:
             raise InputError(f"{path} is not a {FORMAT} file")
@@ -67,6 +67,8 @@ def _opened(path: Path) -> Iterator[h5py.File]:
                     f"{path} has format version {file.attrs['version']}, and this fastcog reads "
                     f"up to {VERSION}: upgrade fastcog"
                 )
+            if fingerprint and file.attrs["fingerprint"] != fingerprint:
+                raise InputError(f"{path} holds runs of another sweep")
             yield file
     except (InputError, FileNotFoundError):
         raise
@@ -85,9 +87,7 @@ def read_plan(path: Path) -> Plan:
 
 
 def read_index(path: Path, fingerprint: str) -> Index:
-    with _opened(path) as file:
-        if file.attrs["fingerprint"] != fingerprint:
-            raise InputError(f"{path} holds runs of another sweep")
+    with _opened(path, fingerprint) as file:
         runs = len(file["runs/run"])
         if runs > MAX_RUNS or any(data.shape != (runs,) for data in file["runs"].values()):
             raise ValueError("its columns differ in length")
@@ -114,9 +114,11 @@ def _sizes(file: h5py.File, group: str, runs: int) -> np.ndarray:
     return np.diff(offsets)
 
 
-def read_payload(path: Path, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
+def read_payload(
+    path: Path, fingerprint: str, runs: np.ndarray, curves: bool, policies: bool
+) -> Payload:
     """What is asked for, of these runs, which are in order."""
-    with _opened(path) as file:
+    with _opened(path, fingerprint) as file:
         stored = file["runs/run"][()]
         rows = np.searchsorted(stored, runs)
         if not np.array_equal(stored[rows], runs):

@@ -75,7 +75,8 @@ class Plan(Model):
         """A plan that covers both."""
         longer = other if other.repeats > self.repeats else self
         versions = self.versions + [found for found in other.versions if found not in self.versions]
-        return longer.model_copy(update={"versions": versions})
+        changes = {"repeats": longer.repeats, "seeds": longer.seeds, "versions": versions}
+        return self.model_copy(update=changes)
 
     def _essence(self) -> dict[str, Any]:
         grid = {name: [point[name] for point in self.points] for name in self.points[0]}

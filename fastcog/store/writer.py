@@ -29,7 +29,7 @@ class Writer:
 
     def __init__(self, path: PathLike, plan: Plan) -> None:
         self.path, self.folder = Path(os.path.realpath(path)), parts_folder(path)
-        self.name, self.fingerprint = path, plan.fingerprint()
+        self.name = path
         self.stored = read_plan(path) if self.path.exists() else None
         self.small: list[Path] = []
         if self.stored is None and self.parts():
@@ -40,6 +40,7 @@ class Writer:
         if self.stored and (conflict := self.stored.conflict(plan)):
             raise InputError(f"{path} holds another sweep, where {conflict}: use a new file")
         self.plan = self.stored.joined(plan) if self.stored else plan
+        self.fingerprint = self.plan.fingerprint()
 
     def parts(self) -> list[Path]:
         return with_parts(self.path)[1:]

@@ -1,0 +1,79 @@
+"""Joining the shards of a sweep."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from ..files import PathLike
+from ..inputs import InputError
+from ..store.catalogue import Catalogue, read_plan, steadily, with_parts
+from ..store.plan import Plan
+from ..store.table import ERROR
+from ..store.writer import Writer, writing
+from .runs import Results, load, ranges
+
+
+def merge(files: Iterable[PathLike], *, out: PathLike) -> Results:
+    """Join files of one sweep into `out`, which keeps any runs of that sweep that it holds.
+
+    Files that conflict are refused. Runs that no file holds are named in a warning.
+    """
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    plans = _agreeing_plans(paths)
+    with writing(out, reduce(Plan.joined, plans)) as writer:
+        writer.plan = writer.plan.model_copy(update={"shard": None})
+        steadily(lambda: _join(paths, writer))
+    results = load(out)
+    if len(results.missing):
+        warnings.warn(f"{out} {_gaps(results.missing, plans)}", stacklevel=2)
+    return results
+
+
+def _agreeing_plans(paths: Sequence[PathLike]) -> list[Plan]:
+    if not paths:
+        raise InputError("merge needs at least one file")
+    plans = list(map(read_plan, paths))
+    # Lists of seeds agree if each begins the longest.
+    first, plan = max(zip(paths, plans, strict=True), key=lambda pair: pair[1].repeats)
+    for path, other in zip(paths, plans, strict=True):
+        if conflict := other.conflict(plan):
+            raise InputError(f"{path} conflicts with {first}: in it, {conflict}")
+    return plans
+
+
+def _join(paths: Sequence[PathLike], writer: Writer) -> None:
+    files = [file for path in paths for file in with_parts(path)] + writer.files()
+    catalogue = Catalogue(files, writer.fingerprint)
+    _check_copies(catalogue)
+    writer.compact(catalogue)
+
+
+def _check_copies(catalogue: Catalogue) -> None:
+    """Two copies of a run must agree in all but their timings."""
+    copies = catalogue.copies
+    kept = catalogue.chosen[np.searchsorted(catalogue.index.columns["run"], copies["run"])]
+    for name, column in copies.items():
+        same = (column == column[kept]) | ((column != column) & (column[kept] != column[kept]))
+        rows = np.flatnonzero(~same & (copies["status"] != ERROR))
+        if len(rows) and not name.endswith("seconds"):
+            row, other = rows[0], kept[rows[0]]
+            first, second = (catalogue.files[catalogue.owner[at]] for at in (row, other))
+            raise InputError(
+                f"{first} conflicts with {second}: run {copies['run'][row]} has "
+                f"{name} {column[row]} in one and {column[other]} in the other"
+            )
+
+
+def _gaps(missing: np.ndarray, plans: Sequence[Plan]) -> str:
+    text = f"is missing {len(missing):,} of its runs: {ranges(missing)}"
+    counts = {plan.shard[1] for plan in plans if plan.shard}
+    if len(counts) != 1:
+        return text
+    (shards,) = counts
+    lacking = np.unique(missing % shards) + 1
+    names = ", ".join(f"{index}/{shards}" for index in lacking[:20])
+    more = f" and {len(lacking) - 20:,} more" if len(lacking) > 20 else ""
+    return f"{text}. They belong to shard {names}{more}"
