@@ -14,6 +14,14 @@ Runner = Callable[[np.ndarray, int], tuple[int, np.ndarray]]
 """From starts and a cap to the steps simulated and the final states."""
 
 
+def arrays(policy: Policy) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The prototypes, the scale, and each prototype's action."""
+    partition = policy.partition
+    assert isinstance(partition, Prototypes)
+    action = np.array(policy.action)[list(partition.region)]
+    return np.array(partition.prototypes), np.array(partition.scale), action
+
+
 def plain_c(policy: Policy) -> Runner:
     with TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("pole.c"), Path(folder, "pole.so")
@@ -22,10 +30,7 @@ def plain_c(policy: Policy) -> Runner:
         pole_trial = ctypes.CDLL(str(library)).pole_trial
     array, long = np.ctypeslib.ndpointer(flags="C"), ctypes.c_long
     pole_trial.argtypes, pole_trial.restype = [array, array, long, array, array, long], long
-    partition = policy.partition
-    assert isinstance(partition, Prototypes)
-    points, scale = np.array(partition.prototypes), np.array(partition.scale)
-    action = np.array(policy.action)[list(partition.region)]
+    points, scale, action = arrays(policy)
 
     def run(starts: np.ndarray, cap: int) -> tuple[int, np.ndarray]:
         states = starts.copy()

@@ -25,7 +25,7 @@ _HOMES = {
     "fastcog_kernels.rng": ("normal", "uniform"),
     ".inputs": ("InputError",),
     ".learning": ("Learned", "learn"),
-    ".economy": ("prune",),
+    ".pruning": ("prune",),
     ".partitions": ("Prototypes", "Boxes", "Hyperplane", "Tree"),
     ".policy": ("Policy",),
     ".success": ("Return", "Survive"),

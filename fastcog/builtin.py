@@ -35,8 +35,17 @@ _POLE_SETTINGS = {
     "epsilon": 0.2,
     "coin": 0.3,
     "enough_samples": 3,
+    "fe_interval": 3,
     "scale": (2.4, 4.0, 0.34, 1.6),
     "restart_trials": 400,
+}
+_GOAL_SETTINGS = {
+    "gamma": 0.99,
+    "epsilon": 0.3,
+    "enough_samples": 30,
+    "fe_interval": 10,
+    "check_interval": 20,
+    "max_steps": 400_000,
 }
 
 POLE = Task(
@@ -110,7 +119,7 @@ CARTPOLE = Task(
     test_start=cartpole.test_start,
     params=pole.Params()._asdict(),
     limits=_POLE_LIMITS,
-    settings={},
+    settings=_POLE_SETTINGS,
 )
 
 MOUNTAIN_CAR = Task(
@@ -119,12 +128,13 @@ MOUNTAIN_CAR = Task(
     extents={"position": (mountain_car.LEFT, mountain_car.RIGHT)}
     | _around(velocity=mountain_car.MAX_SPEED),
     actions=("left", "coast", "right"),
-    success=Return(-130, steps=200),
+    success=Return(-110, steps=200),
     train_start=mountain_car.train_start,
     test_start=mountain_car.test_start,
     params=mountain_car.Params()._asdict(),
     limits=dict.fromkeys(mountain_car.Params._fields, _SIGNED),
-    settings={"max_steps": 400_000},
+    settings=_GOAL_SETTINGS
+    | {"timeout": 50, "coin": 0.03, "max_prototypes": 256, "restart_trials": 700},
 )
 
 ACROBOT = Task(
@@ -134,14 +144,21 @@ ACROBOT = Task(
         cos1=1.0, sin1=1.0, cos2=1.0, sin2=1.0, rate1=acrobot.MAX_RATE_1, rate2=acrobot.MAX_RATE_2
     ),
     actions=("negative", "none", "positive"),
-    success=Return(-120, steps=500),
+    success=Return(-100, steps=500),
     train_start=acrobot.train_start,
     test_start=acrobot.test_start,
     params=acrobot.Params()._asdict(),
     limits={"gravity": (-1e3, 1e3), "dt": (1e-6, 1.0)},
     observe=acrobot.observe,
     state_names=("angle1", "angle2", "rate1", "rate2"),
-    settings={},
+    settings=_GOAL_SETTINGS
+    | {
+        "timeout": 5,
+        "scale": (3.0, 3.0, 3.0, 3.0, 2.0, 3.0),
+        "max_prototypes": 16,
+        "restart_trials": 200,
+        "economy_trials": 256,
+    },
 )
 
 BUILT_IN = {

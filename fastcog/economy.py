@@ -1,4 +1,4 @@
-"""Shrinking a confirmed policy, by nothing but its simulated returns.
+"""Shrinking a policy, by nothing but its simulated returns.
 
 Prototypes are deleted while the score holds. Then the least harmful deletion or merger is made
 anyway, and random nudges try to win the loss back. What is kept must pass on fresh starts.
@@ -32,33 +32,44 @@ class Draft(NamedTuple):
 
 class Candidate(NamedTuple):
     points: np.ndarray
-    origin: np.ndarray  # each point's index in the confirmed policy
+    origin: np.ndarray  # each point's index in the given policy
     results: np.ndarray = np.zeros(0)  # from each of the search's starts
     score: float = -inf
 
 
-def economise(confirmed: Draft, setup: Setup, checker: Checker) -> Draft:
-    """The smallest policy found that passes on fresh starts, or else the one given."""
-    search = Search(confirmed, setup, checker)
-    for candidate in reversed(list(search.stages())):
+def economise(given: Draft, solved: bool, setup: Setup, checker: Checker) -> tuple[Draft, bool]:
+    """The smallest policy found that passes on fresh starts, and whether the task is solved.
+
+    If none passes, a policy that had solved the task is kept. One that had not gives way to a
+    better one.
+    """
+    search = Search(given, setup, checker)
+    stages = list(search.stages())
+
+    def drafted(candidate: Candidate) -> Draft:
         partition, action = search.policy(candidate)
-        if checker.confirm(Frozen(checker.simulator, partition, action)).passed:
-            return Draft(partition, action, estimate_values(partition, action, setup, checker))
-    return confirmed
+        return Draft(partition, action, estimate_values(partition, action, setup, checker))
+
+    for candidate in reversed(stages):
+        if checker.confirm(Frozen(checker.simulator, *search.policy(candidate))).passed:
+            return drafted(candidate), True
+    improved = not solved and search.first.score < search.floor
+    return drafted(stages[-1]) if improved else given, solved
 
 
 class Search:
     """A local search over one fixed set of starts, so that scores differ by the policy alone."""
 
-    def __init__(self, confirmed: Draft, setup: Setup, checker: Checker) -> None:
-        self.confirmed, self.checker, self.settings = confirmed, checker, setup.settings
+    def __init__(self, given: Draft, setup: Setup, checker: Checker) -> None:
+        self.given, self.checker, self.settings = given, checker, setup.settings
         self.success = checker.success
         trials = setup.settings.economy_trials
         self.starts = new_trials(setup.task, trials, checker.seed, purposes.ECONOMY)
         self.rng = np.random.default_rng([checker.seed, purposes.NUDGE])
         self.last_step = checker.steps + setup.settings.economy_steps
-        self.region = np.array(confirmed.partition.region)
-        self.best = -inf
+        self.region = np.array(given.partition.region)
+        self.best, points = -inf, np.array(given.partition.prototypes)
+        self.first = self.scored(Candidate(points, np.arange(len(points))))
 
     @property
     def floor(self) -> float:
@@ -66,8 +77,7 @@ class Search:
 
     def stages(self) -> Iterator[Candidate]:
         """Ever smaller policies."""
-        points = np.array(self.confirmed.partition.prototypes)
-        current = self.scored(Candidate(points, np.arange(len(points))))
+        current = self.first
         while True:
             current = self.delete(self.nudge(self.delete(current), inf))
             yield current
@@ -95,7 +105,7 @@ class Search:
         """Each deletion, and each merger of two prototypes of one action at their midpoint."""
         indices = range(len(current.points))
         yield from (without(current, index) for index in indices)
-        action = np.array(self.confirmed.action)[self.region[current.origin]]
+        action = np.array(self.given.action)[self.region[current.origin]]
         for i, j in combinations(indices if len(indices) <= MERGE_LIMIT else (), 2):
             if action[i] == action[j]:
                 merged = without(current, j)
@@ -107,7 +117,7 @@ class Search:
         goal, failures = min(goal, self.perfect), 0
         while failures < self.settings.nudges and current.score < goal and not self.spent:
             points = current.points.copy()
-            size = np.array(self.confirmed.partition.scale) * 0.5 ** self.rng.integers(1, 8)
+            size = np.array(self.given.partition.scale) * 0.5 ** self.rng.integers(1, 8)
             moved = self.rng.integers(len(points))
             points[moved] += size * self.rng.uniform(-1, 1, len(size))
             rival = self.scored(Candidate(points, current.origin), current, current.score)
@@ -160,7 +170,7 @@ class Search:
         return float(self.checker.run(frozen, survivors, cap)["steps"].mean()) / cap
 
     def policy(self, candidate: Candidate) -> tuple[Prototypes, tuple[int, ...]]:
-        whole = self.confirmed.partition
+        whole = self.given.partition
         kept, region = np.unique(self.region[candidate.origin], return_inverse=True)
         partition = Prototypes(
             scale=whole.scale,
@@ -169,7 +179,7 @@ class Search:
             region=region.tolist(),
             states=whole.states and tuple(whole.states[index] for index in candidate.origin),
         )
-        return partition, tuple(self.confirmed.action[r] for r in kept)
+        return partition, tuple(self.given.action[r] for r in kept)
 
 
 def without(candidate: Candidate, gone: int | slice) -> Candidate:

@@ -32,6 +32,8 @@ class Learned:
     policy: Policy = field(repr=False)
     """The confirmed policy or, if the task is unsolved, the best one seen."""
     solved: bool
+    solved_by_learner: bool
+    """Whether a policy passed before pruning, whose search may also mend one that did not."""
     regions: int
     prototypes: int
     trials: int
@@ -126,15 +128,16 @@ class _Session:
             self.progress(Progress(self.stage, *counts))
 
     def run(self) -> Learned:
-        solved, learned = self.train()
-        final = learned
-        if solved and self.settings.economy and not self.settings.fixed_partition:
+        confirmed, learned = self.train()
+        final, solved = learned, confirmed
+        if self.settings.economy and not self.settings.fixed_partition:
             self.stage = "pruning"
-            final = economise(learned, self.setup, self.checker)
+            final, solved = economise(learned, confirmed, self.setup, self.checker)
         run, compiling = self.learner.run, compile_seconds() - self.compiled_before
         return Learned(
             policy=self.policy(final),
             solved=solved,
+            solved_by_learner=confirmed,
             regions=final.partition.regions,
             prototypes=final.partition.cells,
             trials=int(run.trials),
@@ -146,7 +149,7 @@ class _Session:
             prototype_limit_reached=bool(run.refused),
             seconds=perf_counter() - self.began - compiling,
             compile_seconds=compiling,
-            note=self.note(solved),
+            note=self.note(confirmed, solved),
             curve=self.learner.learning_curve(),
         )
 
@@ -206,16 +209,18 @@ class _Session:
             versions=versions(),
         )
 
-    def note(self, solved: bool) -> str:
+    def note(self, confirmed: bool, solved: bool) -> str:
         run, settings = self.learner.run, self.settings
         limit = f"The limit of {settings.max_prototypes:,} prototypes (max_prototypes) was reached."
         notes = [limit] if run.refused else []
         notes += [self.setup.task.note] if self.setup.task.note else []
-        if solved:
+        if confirmed:
             return " ".join(notes)
         budget = "max_trials" if run.trials >= settings.max_trials else "max_steps"
         notes.append(f"The budget of {budget}={getattr(settings, budget):,} ran out.")
-        if run.terminals == 0:
+        if solved:
+            notes.append("The best policy until then passed only once it was pruned and nudged.")
+        elif run.terminals == 0:
             notes.append(
                 "No training trial reached a terminal state: spread the training starts so that "
                 "some are near one, or raise trial_steps or explore."

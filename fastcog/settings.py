@@ -9,6 +9,7 @@ from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
 from .inputs import MAX_STEPS, Count, InputError, Model, fold, split, unknown
 from .partitions import Length
+from .policy import Policy
 from .success import Return, Success, Survive
 from .task import Task
 
@@ -25,14 +26,14 @@ class Settings(Model):
     # Figures 32 to 36
     gamma: Share = 0.98
     alpha: Share = 0.03
-    epsilon: float = Field(0.1, ge=0)
+    epsilon: float = Field(0.2, ge=0)
     delta: float = Field(0.0, ge=0)
     compatibility: Annotated[Literal["figure-36", "definition-3.5"], Keyword] = "figure-36"
     min_updates: Natural = 3
-    enough_samples: Positive = 5
+    enough_samples: Positive = 10
     timeout: Annotated[Count, Field(ge=1, le=10_000)] = 10
     coin: Share = 0.1
-    fe_interval: Positive = 3
+    fe_interval: Positive = 5
     consolidate_trigger: Positive = 500
     tie_tolerance: Share = 1e-6
     scale: Annotated[tuple[Length, ...], BeforeValidator(split)]
@@ -47,7 +48,7 @@ class Settings(Model):
     check_interval: Positive = 10
     check_steps: Positive
     check_rounds: Annotated[Count, Field(ge=1, le=1000)] = 8
-    restart_trials: Natural = 1000
+    restart_trials: Natural = 500
     economy: bool = True
     nudges: Natural = 200
     economy_trials: Annotated[Count, Field(ge=1, le=100_000)] = 512
@@ -56,7 +57,7 @@ class Settings(Model):
     # The goal and the budget
     target: float
     trial_steps: Positive
-    max_trials: Positive = 20_000
+    max_trials: Positive = 10_000
     max_steps: Positive = 100_000_000
     max_prototypes: Annotated[Count, Field(ge=1, le=MAX_PROTOTYPES)] = 4096
 
@@ -126,6 +127,13 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     if isinstance(task.success, Survive) and not 0 < settings.target <= 1:
         raise InputError(f"target is a share of the test starts, so not {settings.target}")
     return Setup(task, preset, settings, params)
+
+
+def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> Setup:
+    """The settings and parameters stored in a policy, with changes."""
+    params = {PARAM_PREFIX + name: value for name, value in policy.params.items()}
+    stored = _named(task, policy.settings) | params
+    return set_up(task, policy.preset or "default", stored | _named(task, changes or {}))
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,37 @@
+from typing import Annotated, Any
+
+import typer
+
+from ..options import Changes, Json, OwnTask, PolicyFile, Seed, option, parse_changes
+from ..output import print_json, print_summary, progress_bar
+
+
+def prune(
+    policy: PolicyFile,
+    out: Annotated[str, option("Where to save the smaller policy.", "FILE.json")],
+    seed: Seed = "0",
+    changes: Changes = None,
+    task: OwnTask = None,
+    json: Json = False,
+) -> None:
+    """Shrink a saved policy to the prototypes that it needs."""
+    from ...files import check_writable
+    from ...pruning import prune as run
+
+    check_writable(out)
+    typed: dict[str, Any] = {"seed": seed, "settings": parse_changes(changes), "task": task}
+    with progress_bar() as show:
+        progress = show and (lambda steps: show(f"pruning: {steps:,} steps", 0, None))
+        result = run(policy, progress=progress, **typed)
+    result.policy.save(out)
+    if json:
+        print_json(result.to_dict())
+    else:
+        rows = {
+            "prototypes": f"{result.prototypes:,}, from {result.given_prototypes:,}",
+            "regions": f"{result.regions:,}",
+            "steps": f"{result.check_steps:,} checking",
+            "policy": out,
+        }
+        print_summary(f"{policy}: {'solved' if result.solved else 'not solved'}", rows)
+    raise typer.Exit(0 if result.solved else 1)
