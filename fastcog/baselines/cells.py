@@ -1,0 +1,51 @@
+"""Building a tree by halving a task's extents, one coordinate after another."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from fastcog_kernels.records import State
+
+from ..partitions import Tree
+from ..task import Task
+
+
+class Cell(NamedTuple):
+    low: State
+    high: State
+    depth: int = 0
+
+    @classmethod
+    def whole(cls, task: Task) -> "Cell":
+        low, high = zip(*task.extents.values(), strict=True)
+        return cls(low, high)
+
+    @property
+    def centre(self) -> State:
+        return tuple((low + high) / 2 for low, high in zip(self.low, self.high, strict=True))
+
+    @property
+    def cut(self) -> tuple[int, float]:
+        d = self.depth % len(self.low)
+        return d, self.centre[d]
+
+    def holds(self, point: State) -> bool:
+        return all(a <= x < b for a, x, b in zip(self.low, point, self.high, strict=True))
+
+    def halves(self) -> tuple["Cell", "Cell"]:
+        d, middle = self.cut
+        low, high = ((*corner[:d], middle, *corner[d + 1 :]) for corner in (self.low, self.high))
+        return Cell(self.low, high, self.depth + 1), Cell(low, self.high, self.depth + 1)
+
+
+def grow(root: Cell, too_coarse: Callable[[Cell], bool]) -> tuple[Tree, list[Cell]]:
+    """The tree that halves every cell that is too coarse, and its leaves."""
+
+    def walk(cell: Cell) -> Iterator[tuple[Cell, bool]]:
+        yield cell, (halved := too_coarse(cell))
+        for half in cell.halves() if halved else ():
+            yield from walk(half)
+
+    cells = list(walk(root))
+    nodes = tuple(cell.cut if halved else None for cell, halved in cells)
+    leaves = [cell for cell, halved in cells if not halved]
+    return Tree(coordinates=len(root.low), nodes=nodes), leaves

@@ -1,0 +1,136 @@
+"""Testing a partition apart from the learner that made it, over seeds and a grid of settings."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from .baselines import RANDOM, baseline, is_baseline
+from .fanout import Job, Outcome, Tally, fan_out
+from .fanout.planning import Seeds, Shard
+from .files import PathLike
+from .inputs import InputError, fold
+from .partitions import Partition
+from .partitions.base import BasePartition
+from .policy import Policy, open_policy
+from .protocol import Protocol, canonical, make_protocol
+from .results import Results
+from .settings import PARAM_PREFIX
+from .specs import grid_points, named
+from .store.plan import Point
+from .task import Task
+from .tasks import get_task
+from .tester import Tester
+
+COUNTS = "trials", "best_trial", "steps", "probe_steps", "test_steps", "seconds"
+
+
+def evaluate(
+    source: Policy | Partition | PathLike,
+    *,
+    task: str | Task | None = None,
+    seeds: Seeds = 10,
+    seed: int | None = None,
+    preset: str = "curve",
+    settings: Mapping[str, Any] | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    shard: Shard | None = None,
+    out: PathLike | None = None,
+    progress: Callable[[Tally], None] | None = None,
+) -> Results:
+    """Train fresh controllers on a frozen partition, and test them as they learn.
+
+    `source` is a policy, its file, the name of a `baseline`, or a partition with its `task`. Any
+    actions and values in it are ignored. `preset` is "curve", "best-trial" or "likas", and
+    `settings` and `grid` change it. The other arguments are those of `sweep`.
+    """
+    policy, task = open_policy(_policy(source, task), task)
+    name = partial(canonical, task)
+    redrawn = isinstance(source, str) and fold(source).startswith(RANDOM)
+    subject = _Subject(task, policy, redrawn, fold(preset), named(settings, name))
+    return fan_out(
+        _job(subject, named(grid, name)),
+        seeds=seeds,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        shard=shard,
+        out=out,
+        progress=progress,
+    )
+
+
+def _policy(source: Policy | Partition | PathLike, task: str | Task | None) -> Policy:
+    if isinstance(source, Policy):
+        return source
+    if isinstance(source, BasePartition):
+        if task is None:
+            raise InputError("a bare partition needs a task")
+        return Policy(task=get_task(task).name, partition=source, action=(0,) * source.regions)
+    if isinstance(source, str):
+        misspelt = Path(source).stem == source and not Path(source).exists()
+        if is_baseline(source) or misspelt:
+            return baseline(source, task=task)
+    return Policy.load(source)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """What every run of one evaluation shares."""
+
+    task: Task
+    policy: Policy
+    redrawn: bool  # whether each run has random prototypes of its own
+    preset: str
+    fixed: Point
+
+    def set_up(self, point: Point) -> tuple[Protocol, dict[str, float]]:
+        changes: Point = {}
+        params = dict(self.policy.params)
+        for key, value in (self.fixed | point).items():
+            kept = params if key.startswith(PARAM_PREFIX) else changes
+            kept[key.removeprefix(PARAM_PREFIX)] = value
+        return make_protocol(self.task, self.preset, changes), self.task.parameters(params)
+
+    def spelt_out(self, point: Point) -> Point:
+        protocol, params = self.set_up(point)
+        prefixed = {PARAM_PREFIX + name: value for name, value in params.items()}
+        return protocol.model_dump(mode="json") | prefixed
+
+    def run(self, point: Point, seed: int, pulse: Callable[[], None]) -> Outcome:
+        (protocol, params), partition = self.set_up(point), self.policy.partition
+        if self.redrawn:
+            partition = baseline(f"{RANDOM}{partition.cells}", task=self.task, seed=seed).partition
+        return Tester(self.task, params, partition, protocol, seed, pulse).run()
+
+    def describe(self) -> str:
+        partition = self.policy.partition
+        digest = sha256(partition.model_dump_json().encode()).hexdigest()[:16]
+        kind = "random prototypes" if self.redrawn else partition.kind
+        return f"{kind}, {partition.regions} regions, {digest}"
+
+
+def _job(subject: _Subject, grid: dict[str, Any]) -> Job:
+    """Every point is checked here, before any run."""
+    for name in subject.fixed.keys() & grid.keys():
+        raise InputError(f"{name} is both a fixed setting and in the grid")
+    whole = [subject.spelt_out(point) for point in grid_points(grid)]
+    if len(set(map(json.dumps, whole))) < len(whole):
+        raise InputError("the grid lists a value twice")
+    # Some defaults follow from other settings, and so vary with the grid too.
+    varied = [*grid, *(key for key in whole[0] if any(p[key] != whole[0][key] for p in whole))]
+    shared = {key: value for key, value in whole[0].items() if key not in varied}
+    tested = any(point["test_trials"] for point in whole)
+    return Job(
+        kind="evaluate",
+        task=subject.task,
+        run=subject.run,
+        identity={"preset": subject.preset, "partition": subject.describe(), "settings": shared},
+        points=[{key: point[key] for key in varied} for point in whole],
+        measures=("score", "capped", *COUNTS) if tested else COUNTS,
+    )
