@@ -55,7 +55,7 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:  # closing it cancels the runs that are left
+    with _quiet_client(), client:  # closing it cancels the runs that are left
         if not client.nthreads():
             logging.getLogger("fastcog").warning("fastcog: waiting for a Dask worker to join")
         backend = _Backend(client=client)
@@ -72,6 +72,20 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
             backend.check,
             grace=0.0,
         )
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """Dask logs a page of tracebacks for a lost scheduler, which `check` tells in one line."""
+    loggers = map(logging.getLogger, ("distributed.client", "tornado.application"))
+    levels = {logger: logger.level for logger in loggers}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _pack(job: Job) -> bytes:
