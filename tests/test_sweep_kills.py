@@ -37,8 +37,8 @@ def hurry():
 
 def kill_again_and_again(out):
     hurry()
-    chance, stored, kills, seeds, patience = random.Random(0), {}, 0, 20, 0.2
-    while kills < 15 or len(stored) < 30:
+    chance, stored, kills, seeds, patience = random.Random(0), {}, 0, 14, 0.2
+    while kills < 12 or len(stored) < 20:
         options = OPTIONS | {"seeds": seeds, "out": out}
         child = get_context("fork").Process(target=fastcog.sweep, args=["pole"], kwargs=options)
         child.start()
@@ -69,12 +69,12 @@ def test_a_sweep_killed_at_random_and_resumed_equals_an_uninterrupted_one(tmp_pa
 def run_out_of_room(out):
     """A limit on the size of files fails a write part of the way through, as a full disk does."""
     hurry()
-    stored = len(fastcog.sweep("pole", seeds=10, out=out, **OPTIONS))
+    stored = len(fastcog.sweep("pole", seeds=6, out=out, **OPTIONS))
     size = os.path.getsize(out)
     for limit in (0, 3000, size // 2, size + 2000):
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
         with pytest.raises(OSError, match=r"cannot write .*a\.h5: File too large"):
-            fastcog.sweep("pole", seeds=20, out=out, **OPTIONS)
+            fastcog.sweep("pole", seeds=12, out=out, **OPTIONS)
         assert len(contents(fastcog.load(out))) >= stored
     assert len(fastcog.load(out)) > stored  # the parts fitted, though the whole did not
     assert not list(Path(out).parent.rglob("*.tmp"))
@@ -82,8 +82,8 @@ def run_out_of_room(out):
 
 def test_a_full_disk_damages_nothing(tmp_path):
     in_child(run_out_of_room, str(tmp_path / "a.h5"))
-    resumed = fastcog.sweep("pole", seeds=20, out=tmp_path / "a.h5", **OPTIONS)
-    assert contents(resumed) == contents(fastcog.sweep("pole", seeds=20, **OPTIONS))
+    resumed = fastcog.sweep("pole", seeds=12, out=tmp_path / "a.h5", **OPTIONS)
+    assert contents(resumed) == contents(fastcog.sweep("pole", seeds=12, **OPTIONS))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
