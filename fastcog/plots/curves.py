@@ -19,7 +19,12 @@ from .labels import choose, plain
 MAX_CURVES = 100
 SAMPLES = 200
 QUORUM = 0.95  # the share of runs that must have a value before a curve begins
-LABELS = {"length": "trial length", "return": "trial return", "capped": "share of trials capped"}
+LABELS = {
+    "length": "trial length",
+    "return": "trial return",
+    "capped": "share of trials capped",
+    SOLVED: "share solved, with its 95% interval",
+}
 BANDS = {"median": "median and middle half of the runs", "mean": "mean and its 95% interval"}
 
 Band = tuple[np.ndarray, np.ndarray, np.ndarray]  # the line, and its lower and upper edges
@@ -66,8 +71,8 @@ def _colour(place: int, lines: int) -> dict[str, Any]:
 
 def _scale(ax: Axes, measure: str) -> None:
     low, high = ax.dataLim.intervaly
-    if measure == SOLVED:
-        ax.set(ylim=(-0.02, 1.02), ylabel="share solved, with its 95% interval")
+    if measure in (SOLVED, "capped"):
+        ax.set_ylim(-0.02, 1.02)
     elif measure in ("regions", "prototypes"):
         ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     elif low > 0 and high > 30 * low:
