@@ -12,20 +12,30 @@ _register_on_import()
 if TYPE_CHECKING:
     from fastcog_kernels.rng import normal, uniform
 
+    from .baselines import baseline
+    from .benchmarks import bench
+    from .evaluation import evaluate
     from .inputs import InputError
+    from .inspection import Inspection, inspect
     from .learning import Learned, learn
-    from .partitions import Prototypes
+    from .partitions import Boxes, Hyperplane, Prototypes, Tree
+    from .plots import plot
     from .policy import Policy
+    from .pruning import Pruned, prune
+    from .reports import Report, report
+    from .results import Results, export, load, merge
     from .success import Return, Survive
+    from .sweeps import sweep
     from .task import Task
-    from .trials import Trials, trial
+    from .tasks import get_task
+    from .trials import Trials, trajectory, trial
 
 # Names are imported on first use, so that the command line starts without Numba.
 _HOMES = {
     "fastcog_kernels.rng": ("normal", "uniform"),
     ".inputs": ("InputError",),
     ".learning": ("Learned", "learn"),
-    ".pruning": ("prune",),
+    ".pruning": ("Pruned", "prune"),
     ".partitions": ("Prototypes", "Boxes", "Hyperplane", "Tree"),
     ".policy": ("Policy",),
     ".success": ("Return", "Survive"),
@@ -35,23 +45,44 @@ _HOMES = {
     ".benchmarks": ("bench",),
     ".sweeps": ("sweep",),
     ".results": ("Results", "export", "load", "merge"),
-    ".reports": ("report",),
+    ".reports": ("Report", "report"),
     ".plots": ("plot",),
+    ".baselines": ("baseline",),
     ".evaluation": ("evaluate",),
-    ".inspection": ("inspect",),
+    ".inspection": ("Inspection", "inspect"),
 }
 
 __all__ = [
+    "Boxes",
+    "Hyperplane",
     "InputError",
+    "Inspection",
     "Learned",
     "Policy",
     "Prototypes",
+    "Pruned",
+    "Report",
+    "Results",
     "Return",
     "Survive",
     "Task",
+    "Tree",
     "Trials",
+    "baseline",
+    "bench",
+    "evaluate",
+    "export",
+    "get_task",
+    "inspect",
     "learn",
+    "load",
+    "merge",
     "normal",
+    "plot",
+    "prune",
+    "report",
+    "sweep",
+    "trajectory",
     "trial",
     "uniform",
 ]

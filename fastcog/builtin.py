@@ -93,7 +93,7 @@ GRIDWORLD = Task(
     test_start=gridworld.test_start,
     params=gridworld.Params()._asdict(),
     limits={"slip": (0.0, 1.0)},
-    settings={"gamma": 0.9},
+    settings={"gamma": 0.9, "consolidate_trigger": 20},
 )
 
 TWO_ACTION = Task(
@@ -106,7 +106,7 @@ TWO_ACTION = Task(
     test_start=two_action.test_start,
     params=two_action.Params()._asdict(),
     limits={"size": (2.0, 1000.0)},
-    settings={"gamma": 0.9},
+    settings={"gamma": 0.9, "consolidate_trigger": 20},
 )
 
 CARTPOLE = Task(

@@ -22,7 +22,8 @@ class Verdict(NamedTuple):
 
 
 def standard_error(values: np.ndarray) -> float:
-    return float(values.std()) / sqrt(len(values))
+    deviations = values - values.sum() / len(values)  # thrice as quick as `std` on a short array
+    return sqrt((deviations * deviations).sum()) / len(values)
 
 
 class Checker:

@@ -51,7 +51,7 @@ def economise(given: Draft, solved: bool, setup: Setup, checker: Checker) -> tup
         return Draft(partition, action, estimate_values(partition, action, setup, checker))
 
     for candidate in reversed(stages):
-        if checker.confirm(Frozen(checker.simulator, *search.policy(candidate))).passed:
+        if checker.confirm(search.frozen(candidate)).passed:
             return drafted(candidate), True
     improved = not solved and search.first.score < search.floor
     return drafted(stages[-1]) if improved else given, solved
@@ -68,6 +68,7 @@ class Search:
         self.rng = np.random.default_rng([checker.seed, purposes.NUDGE])
         self.last_step = checker.steps + setup.settings.economy_steps
         self.region = np.array(given.partition.region)
+        self.action = np.array(given.action)[self.region]
         self.best, points = -inf, np.array(given.partition.prototypes)
         self.first = self.scored(Candidate(points, np.arange(len(points))))
 
@@ -105,7 +106,7 @@ class Search:
         """Each deletion, and each merger of two prototypes of one action at their midpoint."""
         indices = range(len(current.points))
         yield from (without(current, index) for index in indices)
-        action = np.array(self.given.action)[self.region[current.origin]]
+        action = self.action[current.origin]
         for i, j in combinations(indices if len(indices) <= MERGE_LIMIT else (), 2):
             if action[i] == action[j]:
                 merged = without(current, j)
@@ -146,7 +147,10 @@ class Search:
         """`rival` with its score, or with none once a round shows that it is under `needed`."""
         if self.spent:
             return rival
-        frozen, batch = Frozen(self.checker.simulator, *self.policy(rival)), self.starts.copy()
+        frozen, batch = (
+            self.frozen(rival),
+            self.starts.view(np.uint8).copy().view(self.starts.dtype),
+        )
         done = 0
         while done < len(batch):
             done = min(max(4 * done, ROUND), len(batch)) if current else len(batch)
@@ -168,6 +172,14 @@ class Search:
         if not len(survivors) or cap == self.cap:
             return 1.0
         return float(self.checker.run(frozen, survivors, cap)["steps"].mean()) / cap
+
+    def frozen(self, candidate: Candidate) -> Frozen:
+        """Unchecked, with a region a prototype: this holds the GIL, thousands of times a run."""
+        points = candidate.points
+        partition = self.given.partition.model_copy(
+            update={"prototypes": points, "region": range(len(points))}
+        )
+        return Frozen(self.checker.simulator, partition, self.action[candidate.origin].tolist())
 
     def policy(self, candidate: Candidate) -> tuple[Prototypes, tuple[int, ...]]:
         whole = self.given.partition

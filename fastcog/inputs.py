@@ -26,6 +26,8 @@ def unknown(kind: str, name: Any, known: Iterable[str]) -> InputError:
 
 def whole(value: Any) -> int:
     """A whole number, however typed: 1000000, 1_000_000 or 1e6."""
+    if type(value) is int:
+        return value
     try:
         exact = Decimal(str(value))
         if exact.adjusted() < 30 and exact == int(exact):

@@ -63,9 +63,9 @@ def prune(
     passed = checker.confirm(Frozen(simulator, given.partition, given.action)).passed
     draft, solved = economise(given, passed, setup, checker)
     if draft is not given:
-        changed = draft._asdict() | {"values": draft.values.tolist(), "params": setup.params}
-        changed["versions"] = versions()
-        result = Policy(**dict(policy) | changed)
+        fields: dict[str, Any] = dict(policy) | draft._asdict()
+        fields |= {"values": draft.values.tolist(), "params": setup.params, "versions": versions()}
+        result = Policy(**fields)
     return Pruned(
         policy=result,
         solved=solved,

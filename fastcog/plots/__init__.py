@@ -12,11 +12,13 @@ from matplotlib.figure import Figure
 
 from ..files import PathLike, write_atomically
 from ..inputs import InputError
+from ..inspection import Inspection
 from ..policy import Policy
 from ..results import Results
 from ..results.runs import check_not_results, opened
 from ..store.hdf5 import is_hdf5
 from ..task import Task
+from .adequacy import adequacy_figure
 from .curves import curves_figure, draw_curves
 from .regions import draw_partition
 
@@ -26,7 +28,7 @@ FORMATS = "png", "svg", "pdf"
 
 
 def plot(
-    source: Policy | Results | PathLike,
+    source: Policy | Results | Inspection | PathLike,
     *,
     out: PathLike | None = None,
     measures: str | Sequence[str] | None = None,
@@ -40,19 +42,26 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """A figure of a policy, or of a sweep's curves, or of the policy of one `run` of a sweep.
+    """A figure of a policy, an inspection, a sweep's curves, or the policy of one of its runs.
 
     `measures`, `points` and `average` are for curves: see `draw_curves`. The rest are for a policy:
     see `draw_partition`. `out` ends in .png, .svg or .pdf.
     """
-    format = None if out is None else _format(out)
-    if isinstance(source, Results) or not isinstance(source, Policy) and is_hdf5(source):
+    format = None if out is None else picture_format(out)
+    if (
+        isinstance(source, Results)
+        or not isinstance(source, Policy | Inspection)
+        and is_hdf5(source)
+    ):
         source = opened(source) if run is None else opened(source).policy(run)
     elif run is not None:
         raise InputError("run picks a policy from a results file, and this is not one")
     if isinstance(source, Results):
         _refuse("a policy: pick one with --run", axes=axes, at=at, start=start)
         figure = curves_figure(source, measures, points, average)
+    elif isinstance(source, Inspection):
+        _refuse("a policy or a sweep", measures=measures, points=points, start=start)
+        figure = adequacy_figure(source, axes, at)
     else:
         _refuse("a sweep's curves", measures=measures, points=points)
         figure = Figure(figsize=(7.5, 5.5), layout="constrained")
@@ -66,7 +75,7 @@ def plot(
     return figure
 
 
-def _format(out: PathLike) -> str:
+def picture_format(out: PathLike) -> str:
     format = Path(out).suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise InputError(f"cannot write {out}: a picture's name ends in .png, .svg or .pdf")
