@@ -70,11 +70,12 @@ def every_cell(columns, rows):
     return fastcog.Prototypes(scale=[1, 1], prototypes=cells)
 
 
-def test_a_needlessly_fine_partition_is_consolidated():
-    settings = {"economy": False, "check_interval": 300, "explore": 0.2}
+def test_a_needlessly_fine_partition_is_consolidated_or_pruned():
+    settings = {"economy": False, "check_interval": 2000, "restart_trials": 0}
     result = fastcog.learn("gridworld", partition=every_cell(5, 4), settings=settings)
     assert result.solved
     assert result.regions < 15
+    assert fastcog.learn("gridworld", partition=every_cell(5, 4)).prototypes == 2
 
 
 def test_a_fixed_partition_stays_as_it_is():
