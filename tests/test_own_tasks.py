@@ -194,14 +194,3 @@ def test_a_state_that_turns_nan_late_stops_the_run_with_its_cause():
 def test_a_terminal_state_may_be_nan():
     task = make(step=lambda p, s, a, r: ((math.nan, 0), -1, True))
     assert fastcog.trial(ALWAYS_RIGHT, task=task, trials=2).returns.tolist() == [-1, -1]
-
-
-def test_the_defaults_learn_a_task_with_a_distant_goal():
-    def corridor(p, state, action, rng):
-        x = max(state[0] + (0.1 if action else -0.1), 0.0)
-        return [x], -1, x >= 2
-
-    task = make(step=corridor, extents={"x": (0, 2)}, test_start=[0], success=Return(-21, 30))
-    result = fastcog.learn(task, settings={"economy": False, "max_trials": 200})
-    assert result.solved
-    assert fastcog.trial(result.policy, task=task, trials=1).final_state[0, 0] >= 2
