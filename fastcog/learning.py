@@ -160,7 +160,7 @@ class _Session:
         while True:
             attempt_end = (self.restarts + 1) * settings.restart_trials or settings.max_trials
             pause = min(run.trials + self.interval(), attempt_end, settings.max_trials)
-            self.learner.advance(int(pause), settings.max_steps)
+            self.advance(int(pause))
             spent = run.steps + run.probe_steps >= settings.max_steps
             spent |= run.trials >= settings.max_trials
             if settings.confirm or spent or self.trial_succeeded():
@@ -173,6 +173,14 @@ class _Session:
             if run.trials >= attempt_end:
                 self.restarts += 1
                 self.learner.restart()
+
+    def advance(self, pause: int) -> None:
+        """A capped trial brings the next check forward, unless the task's steps are costly."""
+        settings, run = self.settings, self.learner.run
+        self.learner.advance(pause, settings.max_steps)
+        patient = self.setup.task.costly and settings.confirm
+        while patient and run.trials < pause and run.steps + run.probe_steps < settings.max_steps:
+            self.learner.advance(pause, settings.max_steps)
 
     def judge(self, draft: Draft) -> Verdict:
         if self.settings.confirm:

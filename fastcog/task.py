@@ -44,6 +44,7 @@ class Task:
     compiled: bool = True
 
     restorable = True  # whether a step may begin from any state
+    costly = False  # whether steps are too slow to check the policy more often than is asked
     note = ""  # what a result on this task should say about it
 
     def __post_init__(self) -> None:

@@ -140,6 +140,11 @@ def test_a_time_out_is_never_terminal(name, limit):
         assert result.steps.tolist() == [steps or limit] * 2
 
 
+def test_capped_trials_cause_no_early_checks():
+    result = fastcog.learn(task("Impatient-v0"), settings=QUICK | {"max_trials": 20})
+    assert result.check_steps == 2 * 32 * 7  # two rounds of trials
+
+
 def test_without_a_reward_threshold_the_user_sets_the_target():
     result = fastcog.learn(task("Impatient-v0"), settings=QUICK | {"max_trials": 2})
     assert not result.solved

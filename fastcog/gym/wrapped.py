@@ -39,6 +39,7 @@ BUDGETS = {
 class GymTask(Task):
     restorable: bool = True
     note: str = ""
+    costly = True
 
     def check(self) -> None:
         """`wrap` has made the checks that suit an environment."""
