@@ -126,6 +126,11 @@ def test_useless_bounds_give_way_to_what_is_seen(name):
     assert (position, constant) == (pytest.approx((0, 4.3), abs=0.2), (0, 6))
 
 
+def test_training_starts_cover_the_space_where_a_random_walk_seldom_ends():
+    car = task("gymnasium:MountainCar-v0")
+    assert car.train_start == tuple(car.extents.values())
+
+
 def test_fair_bounds_are_kept():
     assert list(task("Bounded-v0").extents.values()) == [(-8, 8)] * 2
 

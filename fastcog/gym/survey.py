@@ -23,7 +23,7 @@ LOOSE = 100  # a declared range this many times wider than what is seen says not
 class Survey(NamedTuple):
     extents: list[tuple[float, float]]
     steps: int  # in an episode
-    ends: bool  # whether any episode reached a terminal state
+    ends: bool  # whether most episodes reached a terminal state
     attributes: tuple[inner.Attribute, ...]
     observed: bool  # whether the observation is just those attributes
 
@@ -37,7 +37,7 @@ def _actions(total: int) -> Iterator[int]:
 def survey(spec: EnvSpec) -> Survey:
     env = make(spec)
     space, limit = env.action_space, spec.max_episode_steps or LONGEST
-    actions, seen, samples, ends = _actions(space.n), list[State](), [], False
+    actions, seen, samples, endings = _actions(space.n), list[State](), [], []
     while len(seen) < SURVEY_STEPS:
         observation = env.reset(seed=len(seen))[0]
         for taken in range(1, min(limit, LONGEST) + 1):
@@ -45,10 +45,11 @@ def survey(spec: EnvSpec) -> Survey:
             samples.append(inner.numeric(env))
             observation, _, terminated, truncated, _ = env.step(int(space.start + next(actions)))
             if terminated or truncated:
-                ends, limit = ends or bool(terminated), limit if terminated else taken
+                limit = limit if terminated else taken
                 break
+        endings.append(bool(terminated))
     env.close()
-    attributes = inner.changing(samples)
+    attributes, ends = inner.changing(samples), 2 * sum(endings) > len(endings)
     inside = np.array([[x for a in attributes for x in s[a.place][1].ravel()] for s in samples])
     observed = inside.shape == np.shape(seen) and np.allclose(inside, seen, rtol=1e-6, atol=0)
     return Survey(
