@@ -1,0 +1,115 @@
+"""Section 6.5.2: the best of 20,000 trials by a fresh Q-learner on each partition of the pole."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from common import (
+    GRID,
+    REPORTED,
+    TUNING,
+    column,
+    estimate,
+    evaluate_each,
+    learned,
+    options,
+    save,
+    share,
+    spelt,
+    spread,
+    tune,
+    write_table,
+)
+from fastcog import Policy
+from fastcog.baselines import baseline
+from fastcog.results import Results
+
+PUBLISHED = {"boxes-162": 4_224_068, "learned, thesis": 3_054_117}
+SHORTER = {"trial_steps": 500_000, "max_steps": 2_000_000}  # for tuning
+
+# Runs on each partition, and a budget of steps for each run. Without one, a run whose trials are
+# long but never capped takes minutes. The boxes are one partition, so they can be given more.
+EFFORT = {"boxes": (10, 100_000_000), "learned": (10, 20_000_000), "random": (2, 20_000_000)}
+QUICK = {"trial_steps": 1000, "max_trials": 50}
+
+
+def partitions(first: int, count: int, quick: bool) -> dict[str, list[Policy]]:
+    """Every seed's partition from each preset, and random ones with as many regions."""
+    seeds, found = range(first, first + count), {"boxes-162": [baseline("boxes-162")] * count}
+    for preset in ("thesis", "default"):
+        policies, solved = learned("pole", preset, seeds, quick)
+        print(f"The {preset} preset solved the pole from {solved} of {count} seeds from {first}")
+        found[f"learned, {preset}"] = policies
+        found[f"random, as {preset}"] = [
+            baseline(f"random:{policy.partition.regions}", task="pole", seed=seed)
+            for policy, seed in zip(policies, seeds, strict=True)
+        ]
+    return found
+
+
+def run(
+    name: str, tuning: list[Policy], policies: list[Policy], quick: bool
+) -> tuple[dict, list[Results]]:
+    tuned = tune(
+        tuning,
+        lambda results: results["best_trial"] - results["trials"] / 1e6,  # the sooner, of equals
+        GRID,
+        preset="best-trial",
+        settings=QUICK if quick else SHORTER,
+    )
+    policies = policies[:1] if name == "boxes-162" else policies
+    runs, budget = next(effort for kind, effort in EFFORT.items() if name.startswith(kind))
+    settings = tuned | {"max_steps": budget} | (QUICK if quick else {})
+    results = evaluate_each(
+        policies, REPORTED, 2 if quick else runs, preset="best-trial", settings=settings
+    )
+    censored = column(results, "censored")
+    # Runs on one partition are alike, so resample partitions where there are several.
+    bests = np.array([part["best_trial"] for part in results])
+    row = {
+        "Partition": name,
+        "Regions": spread(policy.partition.regions for policy in policies),
+        "Published": f"{PUBLISHED[name]:,}" if name in PUBLISHED else "",
+        "Mean best trial": estimate(bests.mean(axis=1) if len(bests) > 1 else bests[0]),
+        "Runs censored": share(censored),
+        "Out of steps": np.sum(~censored & (column(results, "steps") >= budget)),
+        "Median trials": f"{np.median(column(results, 'trials')):,.0f}",
+        "Tuned to": spelt(tuned),
+    }
+    print(*row.values(), f"{column(results, 'steps').sum():,} steps", sep="; ", flush=True)
+    return row, results
+
+
+def draw(path: Path, runs: dict[str, list[Results]]) -> None:
+    figure = Figure((11, 4.2), layout="constrained")
+    bests, progress = figure.subplots(1, 2)
+    trials = np.geomspace(1, 20_000, 400)
+    for row, (name, results) in enumerate(runs.items()):
+        means = [part["best_trial"].mean() for part in results]
+        offsets = np.linspace(-0.25, 0.25, len(means) + 2)[1:-1]
+        bests.plot(means, row + offsets, "o", color=f"C{row}", alpha=0.7, markersize=5)
+        if name in PUBLISHED:
+            bests.plot(PUBLISHED[name], row, "k|", markersize=28)
+        capped_by = column(results, "censored") & (column(results, "trials") <= trials[:, None])
+        progress.plot(trials, capped_by.mean(axis=1), color=f"C{row}", label=name)
+    bests.set_yticks(range(len(runs)), list(runs))
+    bests.invert_yaxis()
+    bests.set(xscale="log", xlabel="mean best trial, in steps")
+    bests.set_title("A dot for each partition, and a bar for the published figure")
+    progress.set(xscale="log", xlabel="training trials", title="Share of runs with a capped trial")
+    progress.legend(frameon=False)
+    save(figure, path)
+
+
+def main() -> None:
+    quick, out = options("pole_reuse", __doc__)
+    tuning = partitions(TUNING, 1 if quick else 6, quick)
+    reported = partitions(REPORTED, 2 if quick else 20, quick)
+    rows, results = zip(*(run(n, tuning[n], reported[n], quick) for n in reported), strict=True)
+    write_table(out / "table.md", rows)
+    draw(out / "pole_reuse.png", dict(zip(reported, results, strict=True)))
+
+
+if __name__ == "__main__":
+    main()
