@@ -71,7 +71,7 @@ def twin_of(learner, seed):
         (
             POLE,
             "default",
-            BUSY | {"investigation": "none", "consolidate_trigger": 5},
+            BUSY | {"investigation": "none", "consolidate_trigger": 2, "min_updates": 1},
             100,
             {"merge"},
         ),

@@ -40,7 +40,7 @@ from fastcog.benchmarks.workloads import large_policy, small_policy
 
 def results():
     settings = {"economy_trials": 32, "nudges": 5, "check_steps": 2000, "epsilon": 0.05}
-    run = fastcog.learn("pole", seed=5, settings=settings | {"max_prototypes": 200})
+    run = fastcog.learn("pole", seed=2, settings=settings | {"max_prototypes": 200})
     trials = [fastcog.trial(p, steps=300, trials=37) for p in (small_policy(), large_policy())]
     return json.dumps([
         [run.learned_prototypes, run.steps, run.probe_steps, run.check_steps],
