@@ -22,7 +22,8 @@ def surprising(
     """Figure 33: would this one experience change the region's value or its policy?"""
     v, v1 = state_value(values), new_value
     for i in range(len(values)):
-        v1 = greater(new_value if i == action else values[i], v1)
+        q = values[i]  # read in any case: a branch on the action would often be mispredicted
+        v1 = greater(new_value if i == action else q, v1)
     flagged = abs(v1 - v) > epsilon
     for i in range(len(values)):
         q_new = new_value if i == action else values[i]

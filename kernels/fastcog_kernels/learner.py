@@ -3,11 +3,13 @@
 All progress is in the agent's records, so a run may be cut into slices anywhere.
 """
 
+import numpy as np
+
 from .criteria import state_value, surprising
 from .curve import note_trial
 from .investigation import cell_of, investigate, region_of
 from .link import out_of_line
-from .primitives import as_tuple
+from .primitives import as_tuple, seldom
 from .records import Agent, State
 from .representation import add_prototype, at_limit, split_on_surprise, update_representation
 from .rng import random
@@ -59,7 +61,7 @@ def continue_trial(agent: Agent, budget: int) -> int:
     cell = cell_of(agent, observe(state))
     j, taken, terminal = regions[cell].primary, 0, False
     while taken < min(budget, left) and not terminal:
-        region, previous, previous_cell = regions[j], state, cell
+        region, previous, previous_cell = regions[np.uint64(j)], state, cell
         action = select_action(region, settings, run.choices)
         state, reward, terminal = step(p, previous, action, run.world)
         remember(agent, cell, observe(previous), action, reward, observe(state), terminal)
@@ -70,8 +72,9 @@ def continue_trial(agent: Agent, budget: int) -> int:
         if not terminal:
             cell = locate(agent.partition, observe(state))
             k = regions[cell].primary
-            target += settings.gamma * state_value(regions[k].value)
-            reliable = reliable_source(regions[k], settings)
+            following = regions[np.uint64(k)]  # unsigned, so that Numba tests for no negative index
+            target += settings.gamma * state_value(following.value)
+            reliable = reliable_source(following, settings)
             reliable |= settings.trust_timeouts & (taken == left)
         surprise = surprising(region.value, action, target, run.epsilon, run.delta)
         split = splitting and surprise and reliable and reliable_prototype(region, settings)
@@ -80,10 +83,10 @@ def continue_trial(agent: Agent, budget: int) -> int:
             break  # the partition has changed, and may need more room
         if reliable:
             back_up(agent, region, action, target, settings.alpha)
-        if not settings.split_on_surprise and (
-            (random(run.choices) < settings.coin) | surprise | (not region.investigated)
-        ):
-            push(agent, previous, j)
+        if not settings.split_on_surprise:
+            heads = seldom(random(run.choices) < settings.coin)  # known long before the surprise
+            if heads or surprise or not region.investigated:
+                push(agent, previous, j)
         j = k
     put(run.state, state)
     run.length += taken

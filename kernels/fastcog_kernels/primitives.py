@@ -234,6 +234,18 @@ def as_tuple(array: Any, length: int) -> tuple[float, ...]:
     return tuple(array[:length].tolist())
 
 
+def _lower_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    bit = ir.IntType(1)
+    expect = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2))
+    return builder.call(expect, [args[0], bit(0)])
+
+
+@_primitive(lambda condition: types.boolean, _lower_seldom)
+def seldom(condition: bool) -> bool:
+    """`condition`, as a branch that the processor can run ahead of, and not a choice of values."""
+    return condition
+
+
 def _lower_wide(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     # llvmlite's own `add` takes keyword attributes only.
     set.add(builder.function.attributes, '"prefer-vector-width"="512"')
@@ -247,4 +259,4 @@ def prefer_wide_vectors() -> None:
 
 LOWERED = frozenset(
     (fma, rint, lesser, greater, splat, least, _load, _store, nearer, index_of, as_tuple)
-) | {prefer_wide_vectors}
+) | {seldom, prefer_wide_vectors}

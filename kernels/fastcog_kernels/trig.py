@@ -6,7 +6,7 @@ The absolute error is under 1e-15 for angles up to 1e15.
 
 from math import factorial, pi
 
-from .primitives import fma, rint
+from .primitives import fma, rint, seldom
 
 HALF_PI_TAIL = 6.123233995736766e-17  # π/2 less its nearest float64
 SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(1, 8))
@@ -22,11 +22,14 @@ def series(c: tuple[float, ...], z: float) -> float:
 
 
 def sincos(angle: float) -> tuple[float, float]:
-    quarters = rint(angle * (2 / pi))
-    x = fma(quarters, -HALF_PI_TAIL, fma(quarters, -pi / 2, angle))
+    x, quarters = angle, rint(angle * (2 / pi))
+    if seldom(quarters != 0.0):
+        x = fma(quarters, -HALF_PI_TAIL, fma(quarters, -pi / 2, angle))
     z = x * x
     sine = fma(series(SINE, z), x * z, x)
     cosine = fma(series(COSINE, z), z * z, fma(z, -0.5, 1.0))
+    if not seldom(quarters != 0.0):
+        return sine, cosine
     quadrant = fma(rint(quarters * 0.25), -4.0, quarters)  # -2 to 2
     if abs(quadrant) == 1.0:
         return quadrant * cosine, -quadrant * sine
