@@ -1,9 +1,12 @@
 """Testing a frozen policy from fresh test starts, in fixed rounds, at the least cost."""
 
+from collections.abc import Iterable
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+
+from fastcog_kernels.search import DOUBT, ROUND
 
 from . import purposes
 from .frozen import Frozen, new_trials
@@ -11,19 +14,12 @@ from .settings import Setup
 from .simulator import Simulator
 from .success import Survive, bar, merits, scores
 
-ROUND = 32  # trials
 SHORTEST = 1000  # steps in the first screening round
-DOUBT = 2.0  # standard errors that settle a test early
 
 
 class Verdict(NamedTuple):
     passed: bool
     merit: float  # ranks the policies that fail
-
-
-def standard_error(values: np.ndarray) -> float:
-    deviations = values - values.sum() / len(values)  # thrice as quick as `std` on a short array
-    return sqrt((deviations * deviations).sum()) / len(values)
 
 
 class Checker:
@@ -35,16 +31,17 @@ class Checker:
         self.steps = 0
         self._batches = 0
 
-    def run(self, frozen: Frozen, batch: np.ndarray, cap: int) -> np.ndarray:
-        for taken in frozen.slices(batch, cap):
+    def charge(self, slices: Iterable[int]) -> None:
+        """Run some work to its end, and count its steps."""
+        for taken in slices:
             self.steps += taken
-        return batch
 
     def fresh(self, frozen: Frozen, cap: int) -> np.ndarray:
         """A round of trials from starts that nothing has seen."""
         self._batches += 1
         batch = new_trials(self.simulator.task, ROUND, self.seed, purposes.CHECK, self._batches)
-        return self.run(frozen, batch, cap)
+        self.charge(frozen.slices(batch, cap))
+        return batch
 
     def confirm(self, frozen: Frozen) -> Verdict:
         """Stop after the first round that settles whether the policy meets the criterion."""
@@ -65,5 +62,5 @@ class Checker:
 
     def _lead(self, results: np.ndarray) -> float:
         """How many standard errors the mean score is above the bar."""
-        lead, error = float(results.mean()) - bar(self.success), standard_error(results)
+        lead, error = float(results.mean()) - bar(self.success), results.std() / sqrt(len(results))
         return lead / error if error else np.inf if lead >= 0 else -np.inf

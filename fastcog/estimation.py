@@ -38,8 +38,7 @@ def estimate_values(
     )
     kernel = simulator.kernel(sample_all, **partition._bindings())
     rng = streams(1, checker.seed, purposes.ESTIMATE)[0]
-    for taken in simulator.drive(kernel, simulator.params, table(partition, action), tally, rng):
-        checker.steps += taken
+    checker.charge(simulator.drive(kernel, simulator.params, table(partition, action), tally, rng))
     values = np.zeros(())
     for axis in (None, 1, ()):  # each finer mean replaces the last wherever it has samples
         total, count = (x.sum(axis, keepdims=True) for x in (tally.total, tally.samples))

@@ -13,6 +13,13 @@ from .partitions import Partition, Prototypes
 from .simulator import Simulator
 from .task import Task
 
+BY_PLANES = {"act": planes.act, "act_in_lanes": planes.act_in_lanes, "reindex": planes.fill}
+BY_TABLE = {
+    "act": trials.act_by_table,
+    "act_in_lanes": lanes.act_lane_by_lane,
+    "reindex": trials.index_nothing,
+}
+
 
 def new_trials(
     task: Task, count: int, seed: int, *purpose: int, start: State | None = None
@@ -41,19 +48,17 @@ class Frozen:
         if task.compiled and _suits_planes(partition):
             self.policy = planes.allocate(*self.policy, len(task.actions))
             simulator.kernel(planes.fill)(self.policy)
-            self.bindings |= {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
+            self.bindings |= BY_PLANES
         else:
             if isinstance(partition, Prototypes):  # any prototype of the right action will do
                 lookup, action_of = self.policy
                 self.policy = trials.Table(lookup._replace(label=action_of), action_of)
-            self.bindings |= {"act": trials.act_by_table, "act_in_lanes": lanes.act_lane_by_lane}
-        if task.compiled:
-            room = lanes.allocate(task.state_size, len(task.extents), len(task.actions))
-            self.kernel = simulator.kernel(lanes.run_lanes, **self.bindings)
-            self.args: tuple = simulator.params, self.policy, room
-        else:  # one trial after another, which an environment that cannot be restored needs
-            self.kernel = simulator.kernel(trials.run_trials, **self.bindings)
-            self.args = simulator.params, self.policy
+            self.bindings |= BY_TABLE
+        # Uncompiled, one trial follows another, as an environment that cannot be restored needs.
+        self.bindings["run_batch"] = lanes.run_lanes if task.compiled else trials.run_trials
+        room = lanes.allocate(task.state_size, len(task.extents), len(task.actions))
+        self.kernel = simulator.kernel(self.bindings["run_batch"], **self.bindings)
+        self.args = simulator.params, self.policy, room
 
     def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
         """Finish a batch of trials, yielding the steps that each slice took."""

@@ -117,6 +117,7 @@ def run_ticks(params: State, policy: Any, room: Room, live: int, ticks: int) -> 
     return ticks
 
 
+@out_of_line
 def run_lanes(
     params: State, policy: Any, room: Room, trials: np.ndarray, cap: int, budget: int
 ) -> int:
@@ -140,4 +141,4 @@ def run_lanes(
         live = retire(room, live, trials, tick, cap)
     for lane in range(live):
         alight(room, lane, trials, tick)
-    return taken + run_trials(params, policy, trials, cap, budget - taken)
+    return taken + run_trials(params, policy, room, trials, cap, budget - taken)

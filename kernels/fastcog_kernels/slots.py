@@ -26,6 +26,8 @@ PERIODIC: Any = Slot("PERIODIC")  # whether any coordinate is
 # A frozen policy.
 act: Any = Slot("act")  # (policy, observation) -> action
 act_in_lanes: Any = Slot("act_in_lanes")  # (policy, lanes, width): fills lanes.action
+reindex: Any = Slot("reindex")  # (policy), once its prototypes have changed
+run_batch: Any = Slot("run_batch")  # (params, policy, room, trials, cap, budget) -> steps
 
 # Where an investigation's answers come from: the simulator or remembered transitions.
 mini_trial: Any = Slot("mini_trial")  # (agent, state, region, action) -> value, reliable

@@ -21,6 +21,10 @@ def act_by_table(policy: Table, observation: State) -> int:
     return policy.action[locate(policy.partition, observation)]
 
 
+def index_nothing(policy: Table) -> None:
+    """A table's lookup needs no index, or builds one as it goes."""
+
+
 def put(array: np.ndarray, values: State) -> None:
     for d in range(len(values)):
         array[d] = values[d]
@@ -52,8 +56,13 @@ def advance(params: State, policy: Any, trial: Trial, cap: int, budget: int) -> 
 
 
 @out_of_line
-def run_trials(params: State, policy: Any, trials: np.ndarray, cap: int, budget: int) -> int:
-    """Go on with the unfinished trials in order. Fewer steps than `budget` means all are done."""
+def run_trials(
+    params: State, policy: Any, room: Any, trials: np.ndarray, cap: int, budget: int
+) -> int:
+    """Go on with the unfinished trials in order. Fewer steps than `budget` means all are done.
+
+    Only lanes need `room`.
+    """
     taken = 0
     for index in range(len(trials)):
         if trials[index].status < TERMINAL and taken < budget:

@@ -52,9 +52,10 @@ def at(plane: int, row: int) -> np.uint64:
 def fill(policy: Planes) -> None:
     """Work out the prototypes' planes, sorted by action."""
     points, plane = policy.partition.points, 0
+    policy.largest[0] = 0.0
     for action in range(ACTIONS):
         policy.bounds[2 * action] = first = plane
-        for index in range(len(points)):
+        for index in range(policy.partition.head.count):
             if policy.action[index] == action:
                 constant = 0.0
                 for d in range(DIMENSIONS):
