@@ -90,7 +90,7 @@ def share(successes: np.ndarray) -> str:
     return f"{count:,} of {len(successes):,} ({low:.0%} to {high:.0%})"
 
 
-def spread(counts: Iterable[int]) -> str:
+def spread(counts: Iterable[float]) -> str:
     """The median, with the range if there is one."""
     low, middle, high = np.quantile(list(counts), [0, 0.5, 1])
     return f"{middle:g}" if low == high else f"{middle:g} ({low:g} to {high:g})"

@@ -26,23 +26,13 @@ from common import (
     write_table,
 )
 from fastcog.baselines import baseline
-
-
-def controllable(starts: np.ndarray) -> np.ndarray:
-    """The puck is doomed if it falls to the left while always pushed right, or the reverse."""
-    one = fastcog.Prototypes(scale=(1, 1), prototypes=((0, 0),))
-    saved = np.ones(len(starts), bool)
-    for action, side in ((0, 1), (1, -1)):
-        push = fastcog.Policy(task="puck", partition=one, action=(action,))
-        ends = [fastcog.trial(push, trials=1, start=start).final_state[0, 0] for start in starts]
-        saved &= np.sign(ends) != side
-    return saved
+from hill import controllable
 
 
 def run(task: str, preset: str, steps: int, seed: int) -> dict[str, Any]:
     learned = fastcog.learn(task, seed=seed, preset=preset)
     test = fastcog.trial(learned.policy, steps=steps, trials=32, seed=seed)
-    survived = test.capped[controllable(test.start)] if task == "puck" else test.capped
+    survived = test.capped[controllable(*test.start.T)] if task == "puck" else test.capped
     return learned.to_dict() | {"policy": learned.policy, "survived": survived.mean()}
 
 

@@ -1,6 +1,5 @@
 """Print Tables 1-18 of Finton (2002), and draw Figures 7-8 and 23-30."""
 
-import argparse
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from common import options
 from fastcog import theory
 
 GRID = theory.two_action_gridworld(4)
@@ -178,15 +178,8 @@ def surface_figures(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="coarser figures; the same tables")
-    parser.add_argument("--out", type=Path, default="results/gridworld_tables", metavar="DIR")
-    arguments = parser.parse_args()
-    out, dpi = arguments.out, 50 if arguments.quick else 110
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        parser.error(f"cannot make the folder {out}: {error.strerror}")
+    quick, out = options("gridworld_tables", __doc__)
+    dpi = 50 if quick else 110
     discrete_tables()
     partition_tables()
     soft, regional = coarse_code_tables()

@@ -12,31 +12,11 @@ import fastcog
 from common import REPORTED, estimate, options, save, share, spread, write_table
 from fastcog.baselines import baseline
 from fastcog.plots import draw_partition
+from hill import HILL, controllable, push
 
 PUCK, POLE = fastcog.get_task("puck"), fastcog.get_task("pole")
-HILL = SimpleNamespace(**PUCK.params)
 SLOPE = -1.7615
 SEED_POINTS = fastcog.Prototypes(scale=PUCK.scale, prototypes=((0.268, 0.62), (-0.268, -0.62)))
-
-
-def push(x: Any, v: Any, direction: int) -> tuple[Any, Any]:
-    """Figure 37's equations, for whole arrays of states."""
-    angle = np.arctan(-2 * HILL.beta * x)
-    along = direction * HILL.force - HILL.mass * HILL.gravity * np.sin(angle)
-    return x + HILL.dt * v, v + HILL.dt * along * np.cos(angle) / HILL.mass
-
-
-def controllable(x: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """A state is doomed if it falls off one side while always pushing towards the other."""
-    doomed = np.zeros(x.shape, bool)
-    for direction in (-1, 1):
-        left, state = np.arange(len(x)), (x, v)
-        while len(left):
-            state = push(*state, direction)
-            doomed[left] |= direction * state[0] <= -HILL.x_limit
-            going = abs(state[0]) < HILL.x_limit
-            left, state = left[going], (state[0][going], state[1][going])
-    return ~doomed
 
 
 def band(out: Path, resolution: float) -> dict[str, tuple[str, str]]:

@@ -80,6 +80,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+# With no investigations, the updates and the choices in trials must do all the work.
+WITHOUT_INVESTIGATION = {"alpha": 0.3, "explore": 0.05}
+
 
 class Setup(NamedTuple):
     """A task with all its settings and parameters, checked."""
@@ -137,7 +140,8 @@ def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = 
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:
-    return {canonical(task, key): value for key, value in changes.items()}
+    named = {canonical(task, key): value for key, value in changes.items()}
+    return (WITHOUT_INVESTIGATION if fold(named.get("investigation")) == "none" else {}) | named
 
 
 def _from_task(task: Task) -> dict[str, Any]:

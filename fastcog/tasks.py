@@ -28,7 +28,7 @@ def _named(task: str) -> Task:
         return BUILT_IN[fold(text)]
     if fold(text).startswith(GYM):
         if not find_spec("gymnasium"):
-            raise InputError(f"{text} needs Gymnasium: pip install 'fastcog[gym]'")
+            raise InputError(f"{text} needs Gymnasium: install the extra fastcog[gym]")
         from .gym.wrapped import wrap
 
         return wrap(text[len(GYM) :])

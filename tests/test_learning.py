@@ -9,7 +9,7 @@ import pytest
 import fastcog
 from fastcog.benchmarks.workloads import small_policy
 from fastcog.builtin import GRIDWORLD, POLE, TWO_ACTION
-from fastcog.settings import Settings
+from fastcog.settings import Settings, set_up
 from fastcog_kernels.tasks import gridworld, pole
 
 LIGHT = {"economy_trials": 32, "nudges": 3, "check_rounds": 2}
@@ -179,3 +179,9 @@ def test_every_setting_and_parameter_is_documented():
     docs = Path(__file__).parents[1] / "docs"
     text = (docs / "settings.md").read_text("utf-8") + (docs / "tasks.md").read_text("utf-8")
     assert [n for n in (*Settings.model_fields, *pole.Params._fields) if f"`{n}`" not in text] == []
+
+
+def test_splitting_on_surprise_brings_its_own_rates_unless_they_are_given():
+    settings = set_up(POLE, changes={"Investigation": "None", "explore": 0.5}).settings
+    assert (settings.alpha, settings.explore) == (0.3, 0.5)
+    assert set_up(POLE).settings.alpha == POLE.settings["alpha"]

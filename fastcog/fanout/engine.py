@@ -84,7 +84,7 @@ def _workers(job: Job, jobs: int | None, scheduler: str | None) -> AbstractConte
     if not scheduler.strip():
         raise InputError("scheduler needs an address, such as tcp://127.0.0.1:8786")
     if not find_spec("distributed"):
-        raise InputError("a scheduler needs Dask: pip install 'fastcog[dask]'")
+        raise InputError("a scheduler needs Dask: install the extra fastcog[dask]")
     from .cluster import cluster
 
     return cluster(job, scheduler, jobs)

@@ -120,7 +120,9 @@ class Results:
         try:
             import pandas
         except ImportError:
-            raise ImportError("to_dataframe needs pandas: pip install 'fastcog[pandas]'") from None
+            raise ImportError(
+                "to_dataframe needs pandas: install the extra fastcog[pandas]"
+            ) from None
         frame = pandas.DataFrame(self.columns)
         raised = frame["status"] == "error"
         if raised.any():
