@@ -31,7 +31,6 @@ GRIDS = {
     "actor-critic": {"critic_rate": GRID["alpha"], "gamma": [0.9, 0.95, 0.99]},
 }
 TUNING_STEPS = 2_000_000
-BUDGET = 30_000_000  # steps; without one, a run of long trials that never succeeds takes minutes
 
 
 def soonest_success(results: Results) -> np.ndarray:
@@ -41,7 +40,7 @@ def soonest_success(results: Results) -> np.ndarray:
 def run(controller: str, quick: bool) -> tuple[dict, Results]:
     boxes = [baseline("boxes-162")]
     small = {"max_trials": 100, "trial_steps": 300, "test_cap": 300} if quick else {}
-    fixed = {"controller": controller, "max_steps": BUDGET} | small
+    fixed = {"controller": controller} | small
     tuned = tune(
         boxes * (1 if quick else 5),
         soonest_success,
@@ -56,7 +55,6 @@ def run(controller: str, quick: bool) -> tuple[dict, Results]:
         "Published, of 10": PUBLISHED.get(controller, ""),
         "Our first 10": results["solved"][:10].sum(),
         "All our runs": share(results["solved"]),
-        "Out of steps": np.sum(~results["solved"] & (results["steps"] >= BUDGET)),
         "Median trials": estimate(results["trials"], statistic=np.median),
         "Median steps": f"{np.median(results['steps'] + results['probe_steps']):,.0f}",
         "Tuned to": spelt(tuned),

@@ -28,9 +28,7 @@ from fastcog.results import Results
 PUBLISHED = {"boxes-162": 4_224_068, "learned, thesis": 3_054_117}
 SHORTER = {"trial_steps": 500_000, "max_steps": 2_000_000}  # for tuning
 
-# Runs on each partition, and a budget of steps for each run. Without one, a run whose trials are
-# long but never capped takes minutes. The boxes are one partition, so they can be given more.
-EFFORT = {"boxes": (10, 100_000_000), "learned": (10, 20_000_000), "random": (2, 20_000_000)}
+RUNS = {"boxes": 10, "learned": 10, "random": 2}  # on each partition
 QUICK = {"trial_steps": 1000, "max_trials": 50}
 
 
@@ -59,8 +57,8 @@ def run(
         settings=QUICK if quick else SHORTER,
     )
     policies = policies[:1] if name == "boxes-162" else policies
-    runs, budget = next(effort for kind, effort in EFFORT.items() if name.startswith(kind))
-    settings = tuned | {"max_steps": budget} | (QUICK if quick else {})
+    runs = next(runs for kind, runs in RUNS.items() if name.startswith(kind))
+    settings = tuned | (QUICK if quick else {})
     results = evaluate_each(
         policies, REPORTED, 2 if quick else runs, preset="best-trial", settings=settings
     )
@@ -73,7 +71,6 @@ def run(
         "Published": f"{PUBLISHED[name]:,}" if name in PUBLISHED else "",
         "Mean best trial": estimate(bests.mean(axis=1) if len(bests) > 1 else bests[0]),
         "Runs censored": share(censored),
-        "Out of steps": np.sum(~censored & (column(results, "steps") >= budget)),
         "Median trials": f"{np.median(column(results, 'trials')):,.0f}",
         "Tuned to": spelt(tuned),
     }

@@ -1,7 +1,7 @@
 """Testing a frozen policy from fresh test starts, in fixed rounds, at the least cost."""
 
 from collections.abc import Iterable
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -36,10 +36,10 @@ class Checker:
         for taken in slices:
             self.steps += taken
 
-    def fresh(self, frozen: Frozen, cap: int) -> np.ndarray:
+    def fresh(self, frozen: Frozen, cap: int, trials: int = ROUND) -> np.ndarray:
         """A round of trials from starts that nothing has seen."""
         self._batches += 1
-        batch = new_trials(self.simulator.task, ROUND, self.seed, purposes.CHECK, self._batches)
+        batch = new_trials(self.simulator.task, trials, self.seed, purposes.CHECK, self._batches)
         self.charge(frozen.slices(batch, cap))
         return batch
 
@@ -54,13 +54,19 @@ class Checker:
         batches = []
         for _ in range(self.rounds):
             batches.append(self.fresh(frozen, success.steps))
-            lead = self._lead(np.concatenate([scores(success, batch) for batch in batches]))
+            results = np.concatenate([scores(success, batch) for batch in batches])
+            lead = self._lead(results)
             if not -DOUBT < lead < DOUBT + 1:
                 break
         # A run makes many checks, so one that only scrapes past is most likely luck.
-        return Verdict(lead >= 1, float(np.mean([merits(success, batch) for batch in batches])))
+        passed = lead >= 1 or (isinstance(success, Survive) and bool(results.all()))
+        return Verdict(passed, float(np.mean([merits(success, batch) for batch in batches])))
 
     def _lead(self, results: np.ndarray) -> float:
         """How many standard errors the mean score is above the bar."""
-        lead, error = float(results.mean()) - bar(self.success), results.std() / sqrt(len(results))
-        return lead / error if error else np.inf if lead >= 0 else -np.inf
+        target = bar(self.success)
+        lead = float(results.mean()) - target
+        if isinstance(self.success, Survive):  # a round with no failure has no spread of its own
+            return lead / sqrt(max(target * (1 - target), 1e-12) / len(results))
+        error = float(results.std()) / sqrt(len(results))
+        return lead / error if error else inf if lead >= 0 else -inf

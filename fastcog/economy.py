@@ -4,12 +4,14 @@ Prototypes are deleted while the score holds. Then the least harmful deletion or
 anyway, and random nudges try to win the loss back. What is kept must pass on fresh starts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
+
+from fastcog_kernels.search import SLACK
 
 from .checks import Checker
 from .estimation import estimate_values
@@ -17,6 +19,7 @@ from .frozen import Frozen
 from .partitions import Prototypes
 from .scoring import Candidate, Scorer
 from .settings import Setup
+from .success import Survive
 
 MERGE_LIMIT = 12  # prototypes; there are too many pairs to try beyond it
 
@@ -40,10 +43,12 @@ def economise(given: Draft, solved: bool, setup: Setup, checker: Checker) -> tup
         partition, action = search.policy(candidate)
         return Draft(partition, action, estimate_values(partition, action, setup, checker))
 
-    for candidate in reversed(stages):
+    improved = not solved and search.first.score < search.scorer.floor
+    finalists = reversed(stages)
+    surviving = isinstance(checker.success, Survive)
+    for candidate in search.steadied(finalists) if surviving else finalists:
         if checker.confirm(Frozen(checker.simulator, *search.policy(candidate))).passed:
             return drafted(candidate), True
-    improved = not solved and search.first.score < search.scorer.floor
     return drafted(stages[-1]) if improved else given, solved
 
 
@@ -70,6 +75,20 @@ class Search:
             current = scorer.nudged(max(rivals, key=lambda rival: rival.score), scorer.best)
             if current.score < scorer.floor:
                 return
+
+    def steadied(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Nudge away any drift that only long trials show, and pass over a candidate that then
+        lasts less well than the given policy."""
+        scorer, bar = self.scorer, None
+        scorer.lengthen()
+        for candidate in candidates:
+            tested = scorer.scored(candidate)
+            if tested.score < candidate.score:
+                tested = scorer.nudged(tested, candidate.score)
+                bar = bar or (1 - SLACK) * scorer.scored(self.first).score
+                if tested.score < bar:
+                    continue
+            yield tested
 
     def delete(self, current: Candidate) -> Candidate:
         """Drop each run of prototypes that can be spared: long runs first, then single ones."""

@@ -15,6 +15,7 @@ from .partitions import Partition
 from .settings import Setup
 
 SAMPLES_A_TRIAL = 8  # for each of `economy_trials`
+MAX_HORIZON = 10_000  # steps; Ctrl-C waits for a sample to end
 
 
 def estimate_values(
@@ -34,7 +35,7 @@ def estimate_values(
         wanted=np.array([SAMPLES_A_TRIAL * settings.economy_trials]),
         gamma=settings.gamma,
         timeout=settings.timeout,
-        horizon=min(horizon, settings.trial_steps),
+        horizon=min(horizon, settings.trial_steps, MAX_HORIZON),
     )
     kernel = simulator.kernel(sample_all, **partition._bindings())
     rng = streams(1, checker.seed, purposes.ESTIMATE)[0]

@@ -1,6 +1,5 @@
 """Testing a partition apart from the learner that made it, over seeds and a grid of settings."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +18,7 @@ from .policy import Policy, open_policy
 from .protocol import Protocol, canonical, make_protocol
 from .results import Results
 from .settings import PARAM_PREFIX
-from .specs import grid_points, named
+from .specs import named, spell_out
 from .store.plan import Point
 from .task import Task
 from .tasks import get_task
@@ -91,7 +90,7 @@ class _Subject:
 
     def set_up(self, point: Point) -> tuple[Protocol, dict[str, float]]:
         changes: Point = {}
-        params = dict(self.policy.params)
+        params = self.task.parameters(self.policy.params)
         for key, value in (self.fixed | point).items():
             kept = params if key.startswith(PARAM_PREFIX) else changes
             kept[key.removeprefix(PARAM_PREFIX)] = value
@@ -116,21 +115,13 @@ class _Subject:
 
 
 def _job(subject: _Subject, grid: dict[str, Any]) -> Job:
-    """Every point is checked here, before any run."""
-    for name in subject.fixed.keys() & grid.keys():
-        raise InputError(f"{name} is both a fixed setting and in the grid")
-    whole = [subject.spelt_out(point) for point in grid_points(grid)]
-    if len(set(map(json.dumps, whole))) < len(whole):
-        raise InputError("the grid lists a value twice")
-    # Some defaults follow from other settings, and so vary with the grid too.
-    varied = [*grid, *(key for key in whole[0] if any(p[key] != whole[0][key] for p in whole))]
-    shared = {key: value for key, value in whole[0].items() if key not in varied}
-    tested = any(point["test_trials"] for point in whole)
+    shared, points = spell_out(subject.fixed, grid, subject.spelt_out)
+    tested = any((shared | point)["test_trials"] for point in points)
     return Job(
         kind="evaluate",
         task=subject.task,
         run=subject.run,
         identity={"preset": subject.preset, "partition": subject.describe(), "settings": shared},
-        points=[{key: point[key] for key in varied} for point in whole],
+        points=points,
         measures=("score", "capped", *COUNTS) if tested else COUNTS,
     )

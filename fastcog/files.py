@@ -12,6 +12,7 @@ from .inputs import InputError, fold_keys
 PathLike = str | os.PathLike[str]
 
 MAX_BYTES = 64 * 2**20
+HDF5_SIGNATURE = b"\x89HDF"
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -54,12 +55,21 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def check_writable(path: PathLike) -> None:
+def is_hdf5(path: PathLike) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+
+
+def check_writable(path: PathLike, hdf5: bool = False) -> None:
     """Refuse now what could not be written after the work is done."""
     target = Path(os.path.realpath(path))
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not an ordinary file")
+        if not hdf5 and is_hdf5(target):  # a slip of `--out` must not cost a sweep
+            raise InputError(f"{path} is an HDF5 file, and is left as it is: use another name")
         TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
@@ -67,7 +77,7 @@ def check_writable(path: PathLike) -> None:
 
 def write_atomically(path: PathLike, data: bytes) -> None:
     """After a crash or a full disk, `path` holds either its old contents or all of `data`."""
-    check_writable(path)
+    check_writable(path, data.startswith(HDF5_SIGNATURE))
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid4().hex}.tmp")
     try:

@@ -18,7 +18,7 @@ from .frozen import Frozen
 from .inputs import MAX_SEED, InputError, count
 from .partitions import Prototypes
 from .policy import Policy, open_policy, versions
-from .settings import Setup, set_up
+from .settings import Setup, canonical, set_up
 from .simulator import Simulator
 from .success import Survive
 from .task import Task
@@ -84,6 +84,8 @@ def learn(
     """
     setup = set_up(get_task(task), preset, settings)
     given = None if partition is None else _starting_partition(partition, setup)
+    if given:
+        setup = _with_scale(setup, given.scale, settings or {})
     return _Session(setup, count("seed", seed, 0, MAX_SEED), given, progress).run()
 
 
@@ -103,6 +105,12 @@ def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) ->
     if source.states is not None and len(source.states[0]) != task.state_size:
         raise InputError(f"the partition's states need {task.state_size} numbers each")
     return source
+
+
+def _with_scale(setup: Setup, scale: tuple[float, ...], changes: Mapping[str, Any]) -> Setup:
+    if setup.settings.scale != scale and "scale" in (canonical(setup.task, k) for k in changes):
+        raise InputError("scale cannot be set, because the given partition has its own")
+    return setup._replace(settings=setup.settings.model_copy(update={"scale": scale}))
 
 
 class _Session:
@@ -183,9 +191,15 @@ class _Session:
             self.learner.advance(pause, settings.max_steps)
 
     def judge(self, draft: Draft) -> Verdict:
-        if self.settings.confirm:
-            return self.checker.confirm(Frozen(self.simulator, draft.partition, draft.action))
-        return Verdict(self.trial_succeeded(), 0.0)
+        success, confirm = self.setup.success, self.settings.confirm
+        if isinstance(success, Survive) and not confirm:
+            return Verdict(self.trial_succeeded(), 0.0)
+        frozen = Frozen(self.simulator, draft.partition, draft.action)
+        if confirm:
+            return self.checker.confirm(frozen)
+        # A training trial may have begun beside the goal, so one from a test start follows it.
+        earned = float(self.checker.fresh(frozen, success.steps, 1)["earned"][0])
+        return Verdict(self.trial_succeeded() and earned >= self.settings.target, earned)
 
     def interval(self) -> int:
         """Trials until the outer loop next needs a look."""

@@ -65,7 +65,10 @@ def prune(
     if draft is not given:
         fields: dict[str, Any] = dict(policy) | draft._asdict()
         fields |= {"values": draft.values.tolist(), "params": setup.params, "versions": versions()}
+        fields |= {"settings": setup.settings.model_dump(mode="json"), "seed": seed}
         result = Policy(**fields)
+    elif setup.params != task.parameters(policy.params):
+        result = policy.model_copy(update={"params": setup.params})
     return Pruned(
         policy=result,
         solved=solved,

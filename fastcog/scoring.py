@@ -17,7 +17,8 @@ from .settings import Setup
 from .success import Survive
 
 SHORT_STEPS = 500  # of survival, from every start
-DRIFT_STEPS = 20_000  # long enough to show a slow drift towards failure
+DRIFT_STEPS, DRIFT_TRIALS = 20_000, 16  # enough to show most slow drifts towards failure
+FINAL_TRIALS = 96
 
 
 class Candidate(NamedTuple):
@@ -41,7 +42,7 @@ class Scorer:
         head.surviving, head.steps_left = isinstance(success, Survive), self.settings.economy_steps
         head.cap = min(success.steps, SHORT_STEPS) if head.surviving else success.steps
         head.long_cap = min(success.steps, DRIFT_STEPS) if head.surviving else 0
-        head.best = -inf
+        head.long_trials, head.best = DRIFT_TRIALS, -inf
         starts = new_trials(setup.task, trials, checker.seed, purposes.ECONOMY)
         points, results = np.zeros((2, given.cells, given.dimensions)), np.zeros((2, trials))
         self.contest = search.Contest(
@@ -57,6 +58,10 @@ class Scorer:
     def floor(self) -> float:
         """The least that a smaller policy may score."""
         return self.best - search.SLACK * abs(self.best)
+
+    def lengthen(self) -> None:
+        """From now on, look for drift in more trials, at the full length of a check."""
+        self.head.long_cap, self.head.long_trials = self.checker.success.steps, FINAL_TRIALS
 
     def scored(
         self, rival: Candidate, current: Candidate | None = None, needed: float = -inf

@@ -1,6 +1,8 @@
 """A sweep's spec file, and the grid of settings that it describes."""
 
+import json
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from math import prod
@@ -63,3 +65,19 @@ def grid_points(grid: Mapping[str, Any]) -> list[Point]:
     if size > MAX_POINTS:
         raise InputError(f"the grid has {size:,} points, over the limit of {MAX_POINTS:,}")
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def spell_out(
+    fixed: Point, grid: Mapping[str, Any], all_settings: Callable[[Point], Point]
+) -> tuple[Point, list[Point]]:
+    """Check every point, and give the settings that they share and those of each."""
+    for name in fixed.keys() & grid.keys():
+        raise InputError(f"{name} is both a fixed setting and in the grid")
+    whole = [all_settings(point) for point in grid_points(grid)]
+    # Some defaults follow from other settings, and so vary with the grid too.
+    varied = [*grid, *(key for key in whole[0] if any(p[key] != whole[0][key] for p in whole))]
+    points = [{key: point[key] for key in varied} for point in whole]
+    commonest, times = Counter(map(json.dumps, points)).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"the grid has {commonest} twice")
+    return {key: value for key, value in whole[0].items() if key not in varied}, points

@@ -1,6 +1,5 @@
 """Learning a task many times, over seeds and a grid of settings."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +9,11 @@ from typing import Any
 from .fanout import Job, Outcome, Tally, fan_out
 from .fanout.planning import Seeds, Shard
 from .files import PathLike
-from .inputs import InputError, fold
+from .inputs import fold
 from .learning import learn
 from .results import Results
 from .settings import PARAM_PREFIX, Setup, canonical, set_up
-from .specs import Spec, grid_points, is_spec, named, read_spec
+from .specs import Spec, is_spec, named, read_spec, spell_out
 from .store.plan import Point
 from .task import Task
 from .tasks import get_task
@@ -80,21 +79,15 @@ def _beside(task: str, spec: PathLike) -> str:
 
 
 def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:
-    """Every point is checked here, before any run."""
-    for name in fixed.keys() & grid.keys():
-        raise InputError(f"{name} is both a fixed setting and in the grid")
-    points: dict[str, Point] = {}
-    for typed in grid_points(grid):
-        settings = _all_settings(set_up(task, preset, fixed | typed))
-        point = {name: settings.pop(name) for name in grid}
-        if points.setdefault(json.dumps(point), point) is not point:
-            raise InputError(f"the grid has {json.dumps(point)} twice")
+    settings, points = spell_out(
+        fixed, grid, lambda point: _all_settings(set_up(task, preset, fixed | point))
+    )
     return Job(
         kind="learn",
         task=task,
         run=partial(_learn, task, preset, fixed),
         identity={"preset": fold(preset), "settings": settings},
-        points=list(points.values()),
+        points=points,
         measures=MEASURES,
     )
 

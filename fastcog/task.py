@@ -7,7 +7,7 @@ from typing import Any
 
 from fastcog_kernels.records import State
 
-from .inputs import InputError, number, unknown
+from .inputs import InputError, fold, number, unknown
 from .own import adapters, declarations
 from .success import Success
 
@@ -85,10 +85,15 @@ class Task:
 
     def parameters(self, changes: Mapping[str, Any]) -> dict[str, float]:
         """All the parameters, with checked changes."""
-        params = dict(self.params)
-        for name, value in changes.items():
+        params, given = dict(self.params), set()
+        names = {fold(name): name for name in params}
+        for key, value in changes.items():
+            name = key if key in params else names.get(fold(key), key)
             if name not in params:
                 raise unknown(f"{self.name} parameter", name, params)
+            if name in given:
+                raise InputError(f"the parameter {name} is given twice")
+            given.add(name)
             params[name] = number(name, value)
             low, high = self.limits.get(name, (params[name], params[name]))
             if not low <= params[name] <= high:

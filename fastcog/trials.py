@@ -62,29 +62,27 @@ def trial(
 
     A trial ends at a terminal state or after `steps`, which defaults to the task's own limit.
     A trial's result depends on `seed` and its number alone, not on `trials` or `jobs`.
-    `progress` is told the steps accounted for so far, and their total.
+    `progress` is told the steps taken so far, and their total if no more trials fail.
     """
     policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
     jobs = count("jobs", jobs, 1, MAX_JOBS) if task.compiled else 1
     batch = _checked_trials(task, count("trials", trials, 1, MAX_TRIALS), seed, start)
-    stop, lock, done = Event(), Lock(), 0
+    stop, lock, tally = Event(), Lock(), np.array([0.0, cap * len(batch)], float)
 
     def pulse() -> None:
         if stop.is_set():
             raise CancelledError
 
     def work(chunk: np.ndarray) -> None:
-        nonlocal done
-        counted = 0
+        counted = np.zeros(2)
         for _ in Frozen(simulator, policy.partition, policy.action).slices(chunk, cap):
             if progress:
-                now = int(
-                    np.where(chunk["status"] == TERMINAL, cap, chunk["steps"]).sum(dtype=float)
-                )
+                taken = chunk["steps"].astype(float)
+                now = np.array([taken.sum(), (taken - cap)[chunk["status"] == TERMINAL].sum()])
                 with lock:
-                    done, counted = done + now - counted, now
-                    progress(done, cap * len(batch))
+                    tally[:], counted = tally + now - counted, now
+                    progress(*map(int, tally))
 
     began = perf_counter()
     simulator = Simulator(task, policy.params, pulse)

@@ -48,6 +48,25 @@ def test_the_main_job(run):
     assert "10 of 10 trials" in run("trial", "pole.json", "--steps", "99", "--trials", "10")[1]
 
 
+@pytest.mark.parametrize("target", [0.3, 0.6, 0.99])
+def test_json_holds_whichever_way_the_checks_fall(run, target):
+    quick = "--set", f"target={target}", "--set", "check_steps=200", "--set", "nudges=0", "--json"
+    for command in (
+        ("learn", "puck", "--set", "max_trials=60"),
+        ("prune", POLE, "--out", "p.json"),
+    ):
+        status, out, _ = run(*command, *quick)
+        assert json.loads(out)["solved"] is (status == 0)
+
+
+@pytest.mark.parametrize("command", [("learn", "pole"), ("prune", POLE)])
+def test_a_policy_never_replaces_a_results_file(run, command):
+    kept = (SAMPLES / "results-v1.h5").read_bytes()
+    Path("runs.h5").write_bytes(kept)
+    status, _, err = run(*command, "--out", "runs.h5")
+    assert (status, "HDF5" in err, Path("runs.h5").read_bytes()) == (2, True, kept)
+
+
 def test_an_unsolved_run_still_writes_its_policy(run):
     status, out, _ = run("learn", "pole", "--set", "MAX_TRIALS=1", "--out", "pole.json")
     assert (status, out.splitlines()[0]) == (1, "pole: not solved")

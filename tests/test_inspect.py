@@ -42,7 +42,7 @@ def test_missing_values_are_estimated():
     result = fastcog.inspect(policy(None), task=TASK, trials=1)
     assert result.estimated
     assert result.values[1, UP] == -1  # off the top
-    assert 0.75 <= result.values[1, RIGHT] < 1  # the goal is one or two steps on
+    assert 0.5 < result.values[1, RIGHT] < 1  # the goal is one or two steps on
 
 
 @pytest.mark.parametrize("arguments", [{"epsilon": -1}, {"steps": 0}, {"trials": 1e9}])

@@ -140,6 +140,42 @@ def test_pruning_a_saved_policy_keeps_it_balancing():
     assert fastcog.trial(result.policy, steps=100_000, trials=64).capped.mean() > 0.95
 
 
+@pytest.mark.parametrize("seed", [1, 4, 7])
+def test_pruning_brings_no_slow_drift(seed):
+    given = fastcog.learn("pole", seed=1, settings={"economy": False}).policy
+    pruned = fastcog.prune(given, seed=seed).policy
+    assert fastcog.trial(pruned, steps=100_000, trials=200).capped.mean() >= 0.98
+    assert pruned.seed == seed
+
+
+def test_pruned_values_favour_the_policy_where_it_goes():
+    policy = fastcog.learn("gridworld").policy
+    for seen in fastcog.trajectory(policy).observations:
+        values = policy.values[policy.partition.region[policy.partition.locate(seen)]]
+        assert values[policy.act(seen)] > 0.7
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_lucky_round_does_not_meet_a_high_target(seed):
+    settings = {"target": 0.99, "economy": False, "check_steps": 2000}
+    result = fastcog.learn("pole", seed=seed, settings=settings)
+    assert result.solved
+    assert fastcog.trial(result.policy, steps=2000, trials=1000).capped.mean() > 0.98
+
+
+def test_a_start_beside_the_goal_does_not_end_the_thesis_preset():
+    result = fastcog.learn("gym:MountainCar-v0", preset="thesis", settings={"max_trials": 20})
+    assert (result.solved, result.trials) == (False, 20)
+
+
+def test_a_given_partition_keeps_its_scale_and_the_policy_says_so():
+    given = fastcog.Prototypes(scale=[1, 2, 3, 4], prototypes=[[0, 0, 0, 0]])
+    result = fastcog.learn("pole", partition=given, settings={"max_trials": 1, "economy": False})
+    assert result.policy.settings["scale"] == [1, 2, 3, 4]
+    with pytest.raises(fastcog.InputError, match="has its own"):
+        fastcog.learn("pole", partition=given, settings={"Scale": [1, 1, 1, 1]})
+
+
 def test_deletion_alone_moves_no_prototype():
     pruned = fastcog.prune(small_policy(), settings={"nudges": 0}).policy
     assert set(pruned.partition.prototypes) < set(small_policy().partition.prototypes)

@@ -11,7 +11,7 @@ from fastcog.builtin import GRIDWORLD, POLE
 from fastcog.fanout import fan_out
 from fastcog.plots import draw_curves, draw_partition, slices
 from fastcog.plots.regions import PALETTE
-from sweep_kit import TESTS, command, toy_job
+from sweep_kit import CHEAP, TESTS, command, toy_job
 
 SAMPLE = TESTS / "samples" / "results-v1.h5"
 POLICY = fastcog.Policy(
@@ -119,3 +119,12 @@ def test_a_bad_option_is_named(tmp_path, capsys, monkeypatch, options, message):
     assert status == 2
     assert message in complaint
     assert not list(tmp_path.iterdir())
+
+
+def test_a_legend_of_long_labels_stays_inside_the_figure():
+    grid = {"epsilon": [0.1, 0.3], "consolidate_trigger": [100, 500], "task.gravity": [9.8, 3.7]}
+    results = fastcog.sweep("pole", seeds=1, settings=CHEAP, grid=grid)
+    figure = fastcog.plot(results, measures="length,solved")
+    figure.draw_without_rendering()
+    box = figure.legends[0].get_window_extent()
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1

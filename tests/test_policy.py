@@ -105,3 +105,10 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
         ("policy.json", "old")
     ]
+
+
+def test_parameters_may_be_in_any_letter_case():
+    task = fastcog.get_task("pole")
+    assert task.parameters({"Gravity": 3}) == task.parameters({"gravity": 3}) != task.params
+    with pytest.raises(fastcog.InputError, match="twice"):
+        task.parameters({"Gravity": 3, "gravity": 4})

@@ -119,3 +119,15 @@ def test_a_spec_finds_its_task_beside_it(tmp_path):
     (tmp_path / "tasks.py").write_text(OWN_TASK)
     results = run(tmp_path, 'task = "tasks.py:mine"\nseeds = 1\n[settings]\neconomy = false')
     assert (results.task, results.curve(0)["return"][0]) == ("own:mine", 7.0)
+
+
+def test_settings_that_follow_from_the_grid_are_stored_with_each_point():
+    settings, grid = (
+        {"max_trials": 10, "economy": False},
+        {"investigation": ["mini-trials", "none"]},
+    )
+    results = fastcog.sweep("pole", seeds=1, settings=settings, grid=grid)
+    assert results["alpha"].tolist() == [0.003, 0.3]
+    for run in (0, 1):
+        again = fastcog.learn("pole", seed=run, settings=results.settings(run))
+        assert again.policy == results.policy(run)

@@ -100,8 +100,10 @@ def test_memory_does_not_grow_with_a_trials_length():
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_progress_ends_at_its_total_and_may_stop_the_trials(jobs):
     calls = []
-    fastcog.trial(shaky(), steps=999, trials=10, jobs=jobs, progress=lambda *now: calls.append(now))
-    assert calls[-1] == (9990, 9990)
+    run = fastcog.trial(
+        shaky(), steps=999, trials=10, jobs=jobs, progress=lambda *now: calls.append(now)
+    )
+    assert calls[-1] == (run.steps.sum(), run.steps.sum()) < (9990, 9990)
     assert np.all(np.diff([done for done, _ in calls]) >= 0)
 
     def stop(done, total):

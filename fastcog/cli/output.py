@@ -48,6 +48,9 @@ def progress_bar(first: str = "compiling") -> Iterator[Callable[..., None] | Non
     )
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task(first, total=None)
-        yield lambda description, done, total: progress.update(
-            bar, description=description, completed=done, total=total
-        )
+
+        def show(description: str, done: int, total: int | None) -> None:
+            progress.tasks[0].total = total  # `update` would forget the speed, and ignore None
+            progress.update(bar, description=description, completed=done)
+
+        yield show

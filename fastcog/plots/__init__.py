@@ -10,13 +10,12 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from ..files import PathLike, write_atomically
+from ..files import PathLike, check_writable, is_hdf5, write_atomically
 from ..inputs import InputError
 from ..inspection import Inspection
 from ..policy import Policy
 from ..results import Results
-from ..results.runs import check_not_results, opened
-from ..store.hdf5 import is_hdf5
+from ..results.runs import opened
 from ..task import Task
 from .adequacy import adequacy_figure
 from .curves import curves_figure, draw_curves
@@ -79,7 +78,7 @@ def picture_format(out: PathLike) -> str:
     format = Path(out).suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise InputError(f"cannot write {out}: a picture's name ends in .png, .svg or .pdf")
-    check_not_results(out)
+    check_writable(out)
     return format
 
 

@@ -148,7 +148,11 @@ def curves_figure(
         draw_curves(ax, results, name, points=points, average=average)
     if results.points[0]:
         lines = figure.axes[0].lines
-        figure.legend(handles=lines, loc="outside lower center", ncols=columns + 1, frameon=False)
+        entry = 0.7 + 0.085 * max(len(str(line.get_label())) for line in lines)  # inches
+        width, height = figure.get_size_inches()
+        across = max(int(width / entry), 1)
+        figure.set_size_inches(max(width, entry), height + 0.22 * (-(-len(lines) // across) - 1))
+        figure.legend(handles=lines, loc="outside lower center", ncols=across, frameon=False)
     figure.suptitle(plain(_tally(results)) + "\n" + BANDS[choose("average", average, STATISTICS)])
     return figure
 

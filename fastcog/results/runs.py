@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..files import PathLike, check_writable
+from ..files import PathLike
 from ..inputs import InputError, count, unknown
 from ..store.catalogue import Catalogue, read_plan, steadily, with_parts
-from ..store.hdf5 import Payload, is_hdf5
+from ..store.hdf5 import Payload
 from ..store.plan import MAX_RUNS, Plan, Point
 from ..store.table import Columns, Curve, Table
 
@@ -210,13 +210,5 @@ def export(source: Results | PathLike, *, run: int, out: PathLike | None = None)
     """One run's policy, which is saved as a policy file if `out` is given."""
     policy = opened(source).policy(run)
     if out is not None:
-        check_not_results(out)
         policy.save(out)
     return policy
-
-
-def check_not_results(out: PathLike) -> None:
-    """A slip of `--out` must not cost a sweep."""
-    check_writable(out)
-    if is_hdf5(out):
-        raise InputError(f"{out} is an HDF5 file, and is left as it is: use another name")

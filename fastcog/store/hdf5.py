@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from ..files import PathLike
+from ..files import HDF5_SIGNATURE
 from ..inputs import InputError
 from .plan import MAX_RUNS, Plan
 from .table import KEYS, Columns, Curve, Table
 
 FORMAT, VERSION = "fastcog-results", 1
-SIGNATURE = b"\x89HDF"
 
 
 class Index(NamedTuple):
@@ -45,17 +44,10 @@ def index_of(table: Table) -> Index:
     return Index(table.columns, curve_sizes, np.array(list(map(len, table.policies)), int), types)
 
 
-def is_hdf5(path: PathLike) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
-
-
 @contextmanager
 def _opened(path: Path, fingerprint: str | None = None) -> Iterator[h5py.File]:
     with open(path, "rb") as raw:  # for the system's own words, where it cannot be read
-        if raw.read(len(SIGNATURE)) != SIGNATURE:
+        if raw.read(len(HDF5_SIGNATURE)) != HDF5_SIGNATURE:
             raise InputError(f"{path} is not a {FORMAT} file")
     try:
         # No file is ever changed in place, so HDF5's locks would only get in the way.

@@ -126,7 +126,7 @@ def _delete(files: Iterable[Path]) -> None:
 @contextmanager
 def writing(path: PathLike, plan: Plan) -> Iterator[Writer]:
     """Refuses, and changes nothing, if the file is in use or is not of this plan."""
-    check_writable(path)
+    check_writable(path, hdf5=True)
     with _locked(path):
         writer = Writer(path, plan)
         _delete(writer.folder.glob("[0-9a-f]" * 32 + ".tmp"))  # drafts that a kill left

@@ -1,6 +1,6 @@
 """Monte Carlo action values of a frozen policy, with no resets but ordinary ones.
 
-A sample follows the policy from a training start for a random time. It then repeats one action
+A sample follows the policy from a test start for a random time. It then repeats one action
 as a mini-trial would, follows the policy again, and credits the discounted return to that region
 and action.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from .records import State, Stream
 from .rng import below
-from .slots import ACTIONS, Params, locate, observe, step, train_start
+from .slots import ACTIONS, Params, locate, observe, step, test_start
 from .trials import Table
 
 
@@ -28,7 +28,7 @@ class Tally(NamedTuple):
 def sample(params: State, policy: Table, tally: Tally, rng: Stream) -> int:
     """Add one sample, unless the trial ends on the way there. Gives the steps taken."""
     p = Params(*params)
-    state = train_start(p, rng)
+    state = test_start(p, rng)
     # Short approaches are the likelier, so that tasks with short trials yield samples too.
     approach, action = (
         below(rng, 1 + below(rng, 1 + below(rng, tally.horizon))),

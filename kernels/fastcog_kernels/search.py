@@ -25,6 +25,7 @@ HEAD = record(
     surviving="?",  # whether a trial's result is its length, or else its return
     cap="i8",
     long_cap="i8",  # of the trials that look for a slow drift towards failure
+    long_trials="i8",
     steps_left="i8",
     best="f8",  # of all the scores so far
     count="i8",  # of prototypes
@@ -110,7 +111,7 @@ def after_round(contest: Contest) -> int:
     head.score, head.trials = total / head.trials, 0
     if head.long_cap > head.cap and head.score >= head.needed:
         for index in range(len(batch)):
-            if contest.rival_results[index] == head.cap and head.trials < ROUND // 2:
+            if contest.rival_results[index] == head.cap and head.trials < head.long_trials:
                 batch[head.trials] = contest.starts[index]
                 head.trials += 1
     return ENDURANCE if head.trials else judge(contest, head.score)

@@ -1,7 +1,7 @@
 """Sine and cosine that vectorise and give the same bits everywhere, which libm's do not.
 
 The angle is reduced to [-π/4, π/4], where Taylor series to x¹⁵ and x¹⁶ are exact to rounding.
-The absolute error is under 1e-15 for angles up to 1e15.
+The absolute error is under 1e-15 for angles up to 1e14.
 """
 
 from math import factorial, pi

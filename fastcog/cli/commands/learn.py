@@ -29,7 +29,7 @@ def learn(
         def progress(now: learning.Progress) -> None:
             text = f"{now.stage}: {now.trials:,} trials, {now.steps:,} steps"
             if show:
-                show(text, now.trials, now.max_trials)
+                show(text, now.trials, now.max_trials if now.stage == "learning" else None)
 
         result = learning.learn(
             task,
