@@ -22,7 +22,7 @@ from fastcog import Policy, Task
 TASKS = {"pole": 30, "gym:MountainCar-v0": 10}  # and their seeds
 BUDGETS = 10**7, 10**8
 RANDOM_PROTOTYPES = 16  # about as many as the learner has when it stops
-CANDIDATES = 5000  # the most that a random search draws
+SEARCH_STEPS = 30_000_000  # the random search's budget: about what the default spends in all
 
 Found = tuple[Policy, int]  # and the steps that it cost
 
@@ -84,7 +84,7 @@ def screen(policy: Policy, task: Task, seed: int, steps: int = 1000, trials: int
 def random_search(task: Task, seed: int, limits: dict) -> Found:
     """Draw policies of two to four prototypes, with no learning, until one passes the checks."""
     rng, success, steps, best = np.random.default_rng(seed), task.success, 0, None
-    for _ in range(limits.get("max_trials", CANDIDATES)):
+    while steps < (10_000 if limits else SEARCH_STEPS):
         partition = scatter(task, int(rng.integers(2, 5)), rng)
         action = tuple(rng.integers(len(task.actions), size=partition.cells).tolist())
         policy = Policy(task=task.name, partition=partition, action=action)

@@ -115,12 +115,16 @@ def draw(path: Path, found: dict[str, Curves]) -> None:
     panels = figure.subplots(2, 2, sharex=True, sharey="row")
     for (title, names), (top, bottom) in zip(FIGURES.items(), panels.T, strict=True):
         for name in names:
-            steps, colour = found[name].steps, f"C{list(found).index(name)}"
+            steps, colour = (
+                found[name].steps,
+                "k" if name == "diagonal" else f"C{list(found).index(name)}",
+            )
             for axes, values in ((top, found[name].score), (bottom, found[name].capped)):
-                axes.plot(steps, values.mean(axis=0), color=colour, label=name)
+                style: dict = {"linestyle": ":", "zorder": 3} if name == "diagonal" else {}
+                axes.plot(steps, values.mean(axis=0), color=colour, label=name, **style)
                 axes.fill_between(steps, *interval(values), color=colour, alpha=0.12, linewidth=0)
         top.set_title(f"After {title}")
-        top.legend(frameon=False)
+        bottom.legend(frameon=False, ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.17))
         bottom.set_xlabel("training steps")
     panels[0, 0].set_ylabel("score: median test trial, in steps")
     panels[1, 0].set_ylabel("share of test trials capped")

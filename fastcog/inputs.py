@@ -59,11 +59,11 @@ def number(name: str, value: Any) -> float:
     raise InputError(f"{name} must be a finite number, not {value!s:.40}")
 
 
-def vector(name: str, values: Any, length: int) -> tuple[float, ...]:
+def vector(name: str, values: Any, length: int, order: str = "") -> tuple[float, ...]:
     """Numbers from a sequence, or from text with commas between them."""
     items = split(values)
     if len(items) != length:
-        raise InputError(f"{name} needs {length} numbers, not {len(items)}")
+        raise InputError(f"{name} needs {length} numbers, not {len(items)}{order and f': {order}'}")
     return tuple(number(name, item) for item in items)
 
 

@@ -244,8 +244,8 @@ class _Session:
             notes.append("The best policy until then passed only once it was pruned and nudged.")
         elif run.terminals == 0:
             notes.append(
-                "No training trial reached a terminal state: spread the training starts so that "
-                "some are near one, or raise trial_steps or explore."
+                "No training trial reached a terminal state. If the task has a goal, spread the "
+                "training starts so that some are near it, or raise trial_steps or explore."
             )
         elif run.highest == run.lowest:
             notes.append("No reward was seen, so no action looks better than another.")

@@ -133,7 +133,8 @@ def _implied(task: Task, given: Protocol) -> dict[str, Any]:
         implied["trial_interval"] = -(-interval // 100)
     if given.until == "confirmed":
         implied["trial_steps"] = implied["test_cap"] = LIKAS_CAP
-        implied["start"] = (0.0,) * task.state_size
+        if isinstance(task.success, Survive):  # elsewhere the origin may be the goal
+            implied["start"] = (0.0,) * task.state_size
     if not isinstance(task.success, Survive):
         implied["trial_steps"] = implied["test_cap"] = task.success.steps
     return implied

@@ -1,16 +1,28 @@
 """A task's kernels, and running them in slices so that Ctrl-C and progress get a turn."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from time import perf_counter
 from typing import Any
 
 from fastcog_kernels.link import Kernel, digest, link
 
+from .inputs import InputError
+from .own.sources import explained
 from .task import Task
+from .tasks import is_built_in
 
 SLICE_SECONDS = 0.05
 
 _kernels: dict[tuple, Kernel] = {}
+
+
+def _code(task: Task) -> tuple[dict[str, Any], str | None]:
+    bindings = task.bindings()
+    return bindings, digest(bindings) if task.compiled else None
+
+
+_built_in_code = cache(_code)
 
 
 class Simulator:
@@ -24,9 +36,8 @@ class Simulator:
     ) -> None:
         self.task, self.pulse = task, pulse or (lambda: None)
         self.params = tuple(task.parameters(params).values())
-        self._bindings = task.bindings()
-        # Looked at afresh for each job, because a notebook may have redefined a helper.
-        self._identity = digest(self._bindings) if task.compiled else None
+        # A user's task is looked at afresh for each job: a notebook may have redefined a helper.
+        self._bindings, self._identity = (_built_in_code if is_built_in(task) else _code)(task)
         self._kernels = _kernels if task.compiled else {}
         self._budgets: dict[Kernel, int] = {}
 
@@ -48,7 +59,7 @@ class Simulator:
         """
         while True:
             budget, began = self._budgets.get(kernel, 64), perf_counter()
-            taken = kernel(*args, budget)
+            taken = self._call(kernel, *args, budget)
             seconds = perf_counter() - began
             if seconds < SLICE_SECONDS / 4 and taken >= budget:
                 self._budgets[kernel] = budget * 4
@@ -58,3 +69,11 @@ class Simulator:
             self.pulse()
             if taken < budget:
                 return
+
+    def _call(self, kernel: Kernel, *args: Any) -> int:
+        try:
+            return kernel(*args)
+        except Exception as error:
+            if isinstance(error, InputError) or is_built_in(self.task):
+                raise
+            raise InputError(f"{self.task.name} raised {explained(error)}") from error

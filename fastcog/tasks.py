@@ -24,8 +24,9 @@ def _named(task: str) -> Task:
     if not isinstance(task, str | os.PathLike):
         raise InputError(f"the task must be a name or a fastcog.Task, not {task!r:.80}")
     text = os.fspath(task).strip()
-    if fold(text) in BUILT_IN:
-        return BUILT_IN[fold(text)]
+    for name, built_in in BUILT_IN.items():
+        if fold(text) in (name, name.partition("-v")[0]):  # Gymnasium's version is optional
+            return built_in
     if fold(text).startswith(GYM):
         if not find_spec("gymnasium"):
             raise InputError(f"{text} needs Gymnasium: install the extra fastcog[gym]")

@@ -118,7 +118,8 @@ def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event
 def _checked_trials(
     task: Task, trials: int, seed: int, start: Sequence[float] | None
 ) -> np.ndarray:
-    state: State | None = None if start is None else vector("start", start, task.state_size)
+    order = ", ".join(task.variables)
+    state: State | None = None if start is None else vector("start", start, task.state_size, order)
     if state and max(map(abs, state)) > MAX_START:
         raise InputError(f"start must be within ±{MAX_START:g}")
     return new_trials(task, trials, count("seed", seed, 0, MAX_SEED), purposes.TRIAL, start=state)

@@ -1,5 +1,6 @@
 """Learning through a real Gymnasium environment."""
 
+import json
 import pickle
 import sys
 from functools import cache
@@ -11,6 +12,7 @@ from gymnasium import spaces
 
 import fastcog
 from fastcog import InputError, Policy, Prototypes
+from fastcog.cli import app
 from fastcog.tasks import get_task
 from fastcog_kernels.rng import streams
 
@@ -65,6 +67,12 @@ class Impatient(Corridor):
         return *super().step(action)[:2], False, self.clock >= 7, {}
 
 
+class Unruly(Corridor):
+    def step(self, action):
+        print("step!")
+        return self.seen(), np.random.default_rng().random(), self.x > 9, False, {}
+
+
 class Camera(Corridor):
     def __init__(self):
         self.observation_space = spaces.Box(0, 1, (64, 64))
@@ -76,6 +84,7 @@ gymnasium.register("Huge-v0", Corridor, kwargs={"bound": 1e30}, **LIMITED)
 gymnasium.register("Bounded-v0", Corridor, kwargs={"bound": 8}, **LIMITED)
 gymnasium.register("Sealed-v0", Sealed, **LIMITED)
 gymnasium.register("Impatient-v0", Impatient)
+gymnasium.register("Unruly-v0", Unruly)
 gymnasium.register("Camera-v0", Camera)
 
 
@@ -155,6 +164,20 @@ def test_without_a_reward_threshold_the_user_sets_the_target():
     assert not result.solved
     assert "no reward threshold" in result.note
     assert fastcog.learn(task("Impatient-v0"), settings=QUICK | {"target": -7}).solved
+
+
+def test_stray_noise_and_a_missing_limit_are_told_and_printing_spoils_no_json(tmp_path, capsys):
+    assert "seed does not fix" in task("Unruly-v0").note
+    assert "No time limit" in task("Unruly-v0").note
+    assert not task("Corridor-v0").note
+    always(0).save(tmp_path / "p.json")
+    arguments = ["--task", "gym:Unruly-v0", "--steps", "3", "--trials", "1", "--json"]
+    app(["trial", str(tmp_path / "p.json"), *arguments], standalone_mode=False)
+    assert json.loads(capsys.readouterr().out)["steps"] == [3]
+
+
+def test_a_twin_is_found_without_its_version():
+    assert get_task("gym:CartPole") is get_task("gym:CartPole-v1")
 
 
 def test_the_real_cartpole_is_restored_to_the_state_that_the_twin_steps_from():

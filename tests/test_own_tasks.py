@@ -94,6 +94,7 @@ def test_a_bad_declaration_is_refused(changes, message):
 
 
 CALLS, TABLE, calls = count(), {"cost": 1.0}, 0
+MIXED, LOG = (-1, 0.5), [0]
 
 
 def counts_calls(p, state, action, rng):
@@ -136,6 +137,9 @@ def changes_type(p, state, action, rng):
         (lambda p, s, a, r: (s, np.random.rand(), False), "random generator of its own"),
         (recursive, "recursive calls itself"),
         (lambda p, s, a, r: (s, TABLE["cost"], False), r"cannot use TABLE \(test_own_tasks.py"),
+        (lambda p, s, a, r: (s, MIXED[a], False), "a tuple that mixes types"),
+        (lambda p, s, a, r: (s, len(LOG.append(a) or s), False), "a global list or a tuple is"),
+        (lambda p, s, a, r: (s + np.ones(2), 0, False), r"cannot do add\(UniTuple"),
         (changes_type, "return statements of one function give different types"),
     ],
 )
@@ -177,6 +181,23 @@ def test_loose_types_and_noise_compile_to_what_python_gives():
         assert (seen, outcome[1:]) == ((3, 4), expected[1:])
         assert outcome[0] == pytest.approx(expected[0], abs=1e-14)
         assert list(map(type, outcome)) == [tuple, float, bool]
+
+
+PRICES = np.arange(60.0)
+
+
+def priced(p, state, action, rng):
+    x = np.clip(state[0] + 1, -5, 500)
+    return (x, x > 0), float(x > 0) * PRICES[int(x)] > 2, False
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_booleans_are_numbers_and_a_late_bad_index_is_named(compiled):
+    task = make(step=priced, train_start=(0, 0), compiled=compiled)
+    result = fastcog.trial(ALWAYS_RIGHT, task=task, steps=59, trials=9)
+    assert (result.returns.tolist(), result.final_state[0].tolist()) == ([57] * 9, [59, 1])
+    with pytest.raises(InputError, match="task raised IndexError"):
+        fastcog.trial(ALWAYS_RIGHT, task=task, steps=60)
 
 
 def late_nan(p, state, action, rng):

@@ -3,13 +3,11 @@
 import os
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
 from .. import __version__
-from . import commands
 from .output import complain
 
 app = typer.Typer(
@@ -21,9 +19,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _module in iter_modules(commands.__path__):
-    _command = import_module(f"{commands.__name__}.{_module.name}")
-    app.command(_module.name)(getattr(_command, _module.name))
+_ONE_RUN = "learn", "trial", "prune", "inspect", "plot"
+_MANY_RUNS = "sweep", "evaluate", "report", "export", "merge"
+for _name in (*_ONE_RUN, *_MANY_RUNS, "bench"):
+    app.command(_name)(getattr(import_module(f".commands.{_name}", __name__), _name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
 from ..texts import printable
@@ -27,10 +27,16 @@ def print_summary(title: str, rows: Mapping[str, Any]) -> None:
 
 @contextmanager
 def progress_bar(first: str = "compiling") -> Iterator[Callable[..., None] | None]:
-    """Yields `show(description, done, total)`, or None unless standard error is a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+    """Yields `show(description, done, total)`, or None unless standard error is a terminal.
+
+    Meanwhile, whatever a user's task prints goes to standard error.
+    """
+    with redirect_stdout(sys.stderr), _bar(first) if sys.stderr.isatty() else nullcontext() as show:
+        yield show
+
+
+@contextmanager
+def _bar(first: str) -> Iterator[Callable[..., None]]:
     from rich.console import Console
     from rich.progress import (
         BarColumn,

@@ -1,6 +1,7 @@
 """What a short random run shows of an environment, and whether its state can be restored."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,10 +23,11 @@ LOOSE = 100  # a declared range this many times wider than what is seen says not
 
 class Survey(NamedTuple):
     extents: list[tuple[float, float]]
-    steps: int  # in an episode
+    steps: int | None  # in an episode, if a limit is registered or was met
     ends: bool  # whether most episodes reached a terminal state
     attributes: tuple[inner.Attribute, ...]
     observed: bool  # whether the observation is just those attributes
+    repeatable: bool  # whether a seed fixes an episode
 
 
 def _actions(total: int) -> Iterator[int]:
@@ -36,11 +38,11 @@ def _actions(total: int) -> Iterator[int]:
 
 def survey(spec: EnvSpec) -> Survey:
     env = make(spec)
-    space, limit = env.action_space, spec.max_episode_steps or LONGEST
+    space, limit = env.action_space, spec.max_episode_steps
     actions, seen, samples, endings = _actions(space.n), list[State](), [], []
     while len(seen) < SURVEY_STEPS:
         observation = env.reset(seed=len(seen))[0]
-        for taken in range(1, min(limit, LONGEST) + 1):
+        for taken in range(1, min(limit or LONGEST, LONGEST) + 1):
             seen.append(flat(observation))
             samples.append(inner.numeric(env))
             observation, _, terminated, truncated, _ = env.step(int(space.start + next(actions)))
@@ -48,13 +50,24 @@ def survey(spec: EnvSpec) -> Survey:
                 limit = limit if terminated else taken
                 break
         endings.append(bool(terminated))
+    repeatable = _episode(env) == _episode(env)
     env.close()
     attributes, ends = inner.changing(samples), 2 * sum(endings) > len(endings)
     inside = np.array([[x for a in attributes for x in s[a.place][1].ravel()] for s in samples])
     observed = inside.shape == np.shape(seen) and np.allclose(inside, seen, rtol=1e-6, atol=0)
-    return Survey(
-        _extents(env.observation_space, np.array(seen)), limit, ends, attributes, observed
-    )
+    extents = _extents(env.observation_space, np.array(seen))
+    return Survey(extents, limit, ends, attributes, observed, repeatable)
+
+
+def _episode(env: Any) -> list[tuple]:
+    """The opening of one seeded episode."""
+    history, space = [flat(env.reset(seed=0)[0])], env.action_space
+    for action in islice(_actions(space.n), PROBES):
+        observation, reward, terminated, truncated, _ = env.step(int(space.start + action))
+        history.append((*flat(observation), reward))
+        if terminated or truncated:
+            break
+    return history
 
 
 def _extents(space: Any, seen: np.ndarray) -> list[tuple[float, float]]:

@@ -21,7 +21,7 @@ from ..success import Return
 from ..task import Task
 from . import inner
 from .driver import Driver
-from .survey import restorable_states, survey
+from .survey import LONGEST, restorable_states, survey
 
 BUDGETS = {
     "max_steps": 150_000,
@@ -93,13 +93,20 @@ def _task(name: str, env: Any) -> Task:
         fields |= {"observe": lambda state: state[:size]}
     if spec.reward_threshold is None:
         notes.append("The environment has no reward threshold: the setting `target` gives one.")
+    if found.steps is None:
+        notes.append(
+            f"No time limit was found, so trials last {LONGEST:,} steps: if it has one, register "
+            "it as max_episode_steps."
+        )
+    if not found.repeatable:
+        notes.append("Its noise does not all come from np_random, so a seed does not fix the run.")
     target = LARGEST if spec.reward_threshold is None else spec.reward_threshold
     return GymTask(
         name=name,
         step=driver.step,
         extents=extents,
         actions=env.action_space.n,
-        success=Return(target, found.steps),
+        success=Return(target, found.steps or LONGEST),
         test_start=driver.start,
         compiled=False,
         restorable=bool(states),

@@ -198,8 +198,10 @@ def _cause(report: str) -> str:
         (r"Untyped global name '(\w+)'", r"compiled code cannot use \1"),
         (r"unify return type", "the return statements of one function give different types"),
         (r"Cannot unify .* for '(\w+)", r"the variable \1 holds values of different types"),
+        (r"'append' of type \w*Tuple|>>> setitem\(\w*Tuple", "a global list or a tuple is changed"),
+        (r">>> getitem\(Tuple", "a tuple that mixes types is indexed: make all its numbers floats"),
+        (r"No implementation .*\s*>>> (.{1,120})", r"compiled code cannot do \1"),
         (r"Unknown attribute '(\w+)'", r"compiled code cannot use .\1"),
-        (r"No implementation .*?\n+ *>>> (\w+)", r"compiled code cannot use \1 on such values"),
         (r"(?m)^(?!Failed in|\s*$)(.{1,160})", r"\1"),
     ):
         if found := re.search(pattern, report):

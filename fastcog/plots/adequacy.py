@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..inspection import WORST, Inspection
+from ..texts import share
 from .regions import draw_partition
 from .slices import choose_slice
 
@@ -26,7 +27,7 @@ def adequacy_figure(
         ("not adequate", ~inspection.adequate, "#a50f15"),
     ):
         shown = points[rows][:: max(1, int(rows.sum()) // SHOWN)]
-        label = f"{name}: {rows.mean():.1%}"
+        label = f"{name}: {share(rows.mean())}"
         keys += ax.plot(*shown.T, ".", color=colour, markersize=2.5, mew=0, label=label)
     worst = points[inspection.worst(WORST)]
     keys += ax.plot(

@@ -27,7 +27,7 @@ from numba.extending import is_jitted
 from .primitives import LOWERED
 from .reach import Uses, uses
 from .slots import Slot
-from .substitutes import cos, sin, substitute
+from .substitutes import clip, cos, sin, substitute
 
 _LIBRARIES = sys.stdlib_module_names - {"__main__"} | {"numba", "numpy"}
 _OUT_OF_LINE: set[Callable] = set()
@@ -162,7 +162,8 @@ class _Linker:
                     no_cpython_wrapper=True,
                     no_cfunc_wrapper=True,
                     # Ours never allocate, so they count no references.
-                    _nrt=not is_ours(function) or function in (sin, cos),
+                    _nrt=not is_ours(function) or function in (sin, cos, clip),
+                    boundscheck=None if is_ours(function) else True,
                 )
             self.done[function] = _compiled[text] if self.compiled else copy, text
         return self.done[function]

@@ -4,6 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import type_callable
 
 from .trig import sincos
 
@@ -20,8 +22,22 @@ def cos(angle: Any) -> Any:
     return np.cos(angle)
 
 
+def clip(x: Any, low: Any, high: Any) -> Any:
+    if isinstance(x, (int, float)):
+        return min(max(x, low), high)
+    return np.clip(x, low, high)
+
+
+@type_callable(float)
+def _float_of_bool(context: Any) -> Any:
+    """Numba can convert a Boolean, but does not let `float` take one."""
+    return lambda x: types.float64 if isinstance(x, types.Boolean) else None
+
+
 def substitute(value: Any) -> Any:
-    """The sine and cosine that vectorise, and a tuple for a list of constants."""
+    """The sine and cosine that vectorise, `clip` for numbers too, and a tuple for a list."""
+    if value is np.clip:
+        return clip
     if value is math.sin or value is np.sin:
         return sin
     if value is math.cos or value is np.cos:

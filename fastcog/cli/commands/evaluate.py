@@ -86,7 +86,7 @@ def _rows(results: Any) -> dict[str, str]:
     return {
         "regions": f"{runs['regions'][0]:,}",
         "trials": f"median {np.median(runs['trials']):,.0f} a run",
-        "best trial": f"mean {runs['best_trial'].mean():,.0f} steps, "
+        "longest trial": f"mean {runs['best_trial'].mean():,.0f} steps, "
         f"cut off at trial_steps in {runs['censored'].sum():,} of the runs",
         "steps": f"{runs['steps'].sum():,} training, {runs['probe_steps'].sum():,} in mini-trials, "
         f"{runs['test_steps'].sum():,} testing",

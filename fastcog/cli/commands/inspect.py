@@ -1,5 +1,6 @@
 from typing import Annotated, Any
 
+from ...texts import share
 from ..options import Json, OwnTask, PolicyFile, Seed, option
 from ..output import print_json, print_summary, printable, progress_bar
 
@@ -34,7 +35,7 @@ def inspect(
         print_json(fields)
         return
     rows = {
-        "adequate": f"at {fields['adequate']:.1%} of them, with epsilon {result.epsilon:.3g}",
+        "adequate": f"at {share(fields['adequate'])} of them, with epsilon {result.epsilon:.3g}",
         "regret": ", ".join(f"{name} {value:.3g}" for name, value in fields["regret"].items()),
         "values": "estimated, since the policy has none" if result.estimated else "the policy's",
     }
@@ -59,8 +60,8 @@ def _print_regions(regions: list[dict[str, Any]], actions: tuple[str, ...]) -> N
         table.append(
             [
                 str(region["region"]),
-                f"{region['visits']:.1%}",
-                "-" if region["adequate"] is None else f"{region['adequate']:.1%}",
+                share(region["visits"]),
+                "-" if region["adequate"] is None else share(region["adequate"]),
                 f"{region['importance']:.3g}",
                 region["action"],
                 _numbers(region["values"]),

@@ -46,6 +46,9 @@ def trial(
         "speed": f"{total / result.seconds:,.0f} steps a second ({total:,} steps)",
         "time": f"{result.seconds:.2f} s, after {result.compile_seconds:.1f} s loading kernels",
     }
+    stored, usual = found.parameters(opened.params), found.params
+    if changed := [f"{k}={x:g} (not {usual[k]:g})" for k, x in stored.items() if x != usual[k]]:
+        rows["parameters"] = f"the policy's own: {', '.join(changed)}"
     capped = int(result.capped.sum())
     ending = f"lasted all {lengths.max():,} steps" if capped else "reached the step limit"
     print_summary(f"{policy}: {capped:,} of {len(lengths):,} trials {ending}", rows)
