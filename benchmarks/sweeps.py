@@ -1,4 +1,4 @@
-"""How sweeps of pole runs scale: with workers, against a bare loop, and with their length.
+"""How sweeps of pole runs scale: with workers and with their length.
 
 python benchmarks/sweeps.py [--quick]
 """
@@ -6,14 +6,13 @@ python benchmarks/sweeps.py [--quick]
 import argparse
 import resource
 import sys
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
-from typing import Any
+from time import perf_counter, process_time
+from typing import Any, NamedTuple
 
 import fastcog
 
@@ -21,56 +20,47 @@ import fastcog
 SHORT = {"max_trials": 128, "economy": False, "check_steps": 1000, "target": 1.0}
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    began = perf_counter()
-    work()
-    return perf_counter() - began
+class Timing(NamedTuple):
+    seconds: float
+    busy: float  # the processor time of all threads
+    learning: float  # the time within the runs
+    size: int  # of the file, in bytes
 
 
-def sweep(runs: int, jobs: int, settings: dict[str, Any]) -> int:
-    """Gives the size of the file, in bytes."""
+def sweep(runs: int, jobs: int, settings: dict[str, Any]) -> Timing:
     with TemporaryDirectory() as folder:
         out = Path(folder, "runs.h5")
+        began, busy = perf_counter(), process_time()
         results = fastcog.sweep("pole", seeds=runs, jobs=jobs, settings=settings, out=out)
+        times = perf_counter() - began, process_time() - busy, results["seconds"].sum()
         if len(results) != runs or any(results["error"]):
             raise SystemExit(f"the sweep failed: {set(results['error'])}")
-        return out.stat().st_size
-
-
-def loop(runs: int, settings: dict[str, Any]) -> None:
-    """The same runs, with nothing kept."""
-    for seed in range(runs):
-        fastcog.learn("pole", seed=seed, settings=settings)
+        return Timing(*times, out.stat().st_size)
 
 
 def workers(runs: int, rounds: int, settings: dict[str, Any]) -> None:
     sweep(runs, 2, settings)  # loads every kernel that these runs need
-    contenders = {
-        "bare loop": lambda: loop(runs, settings),
-        "one worker": lambda: sweep(runs, 1, settings),
-        "two workers": lambda: sweep(runs, 2, settings),
+    pairs = [(sweep(runs, 1, settings), sweep(runs, 2, settings)) for _ in range(rounds)]
+    figures = {
+        "seconds on one worker": [one.seconds for one, _ in pairs],
+        "seconds on two workers": [two.seconds for _, two in pairs],
+        "speed-up (target: 1.8)": [one.seconds / two.seconds for one, two in pairs],
+        "cores kept busy by two workers": [two.busy / two.seconds for _, two in pairs],
+        "per cent of one worker's time outside the runs (target: under 5)": [
+            100 * (1 - one.learning / one.seconds) for one, _ in pairs
+        ],
     }
-    timings = [[seconds(work) for work in contenders.values()] for _ in range(rounds)]
     print(f"{runs:,} runs with {settings or 'the default settings'}, median of {rounds} rounds")
-    for name, times in zip(contenders, zip(*timings, strict=True), strict=True):
-        print(f"  {name:<12} {median(times):7.2f} s  ({min(times):.2f} to {max(times):.2f})")
-    speed_up = median(one / two for _, one, two in timings)
-    overhead = median(1 - bare / one for bare, one, _ in timings)
-    print(f"  two workers against one: {speed_up:.2f} times as fast (target: 1.8 or more)")
-    print(f"  orchestration and storage: {overhead:.1%} of the sweep (target: under 5%)")
+    for name, values in figures.items():
+        print(f"  {median(values):6.2f} ({min(values):.2f} to {max(values):.2f})  {name}")
 
 
 def measure_length(runs: int) -> tuple[float, float, float]:
     """Seconds, peak MiB of memory and MiB on disk. Needs a process of its own."""
     sweep(20, 2, SHORT)
-    began = perf_counter()
-    size = sweep(runs, 2, SHORT)
+    timing = sweep(runs, 2, SHORT)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return (
-        perf_counter() - began,
-        peak / 2 ** (20 if sys.platform == "darwin" else 10),
-        size / 2**20,
-    )
+    return timing.seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10), timing.size / 2**20
 
 
 def lengths(few: int, many: int) -> None:
@@ -92,7 +82,7 @@ def main() -> None:
         workers(4, 1, SHORT)
         lengths(5, 50)
     else:
-        workers(100, 3, {})
+        workers(100, 5, {})
         lengths(1000, 10_000)
 
 

@@ -79,7 +79,7 @@ def run(
 
 
 def draw(path: Path, runs: dict[str, list[Results]]) -> None:
-    figure = Figure((11, 4.2), layout="constrained")
+    figure = Figure((12, 4.6), layout="constrained")
     bests, progress = figure.subplots(1, 2)
     trials = np.geomspace(1, 20_000, 400)
     for row, (name, results) in enumerate(runs.items()):
@@ -95,7 +95,7 @@ def draw(path: Path, runs: dict[str, list[Results]]) -> None:
     bests.set(xscale="log", xlabel="mean best trial, in steps")
     bests.set_title("A dot for each partition, and a bar for the published figure")
     progress.set(xscale="log", xlabel="training trials", title="Share of runs with a capped trial")
-    progress.legend(frameon=False)
+    progress.legend(frameon=False, ncols=3, loc="upper center", bbox_to_anchor=(0.45, -0.15))
     save(figure, path)
 
 
