@@ -52,7 +52,7 @@ def test_the_main_job(run):
 def test_json_holds_whichever_way_the_checks_fall(run, target):
     quick = "--set", f"target={target}", "--set", "check_steps=200", "--set", "nudges=0", "--json"
     for command in (
-        ("learn", "puck", "--set", "max_trials=60"),
+        ("learn", "pole", "--set", "max_trials=60"),
         ("prune", POLE, "--out", "p.json"),
     ):
         status, out, _ = run(*command, *quick)

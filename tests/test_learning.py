@@ -8,7 +8,7 @@ import pytest
 
 import fastcog
 from fastcog.benchmarks.workloads import small_policy
-from fastcog.builtin import GRIDWORLD, POLE, TWO_ACTION
+from fastcog.builtin import GRIDWORLD, MOUNTAIN_CAR, POLE, TWO_ACTION
 from fastcog.settings import Settings, set_up
 from fastcog_kernels.tasks import gridworld, pole
 
@@ -164,8 +164,10 @@ def test_one_lucky_round_does_not_meet_a_high_target(seed):
 
 
 def test_a_start_beside_the_goal_does_not_end_the_thesis_preset():
-    result = fastcog.learn("gym:MountainCar-v0", preset="thesis", settings={"max_trials": 20})
-    assert (result.solved, result.trials) == (False, 20)
+    car = replace(MOUNTAIN_CAR, compiled=False)
+    result = fastcog.learn(car, preset="thesis", settings={"max_trials": 10})
+    assert result.curve["return"].max() > -110
+    assert (result.solved, result.trials) == (False, 10)
 
 
 def test_a_given_partition_keeps_its_scale_and_the_policy_says_so():
