@@ -4,7 +4,6 @@ import argparse
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from importlib.resources import files
 from math import cos, sin
 from time import perf_counter
 from typing import Any
@@ -13,10 +12,11 @@ import gymnasium
 import numpy as np
 
 import fastcog
+from fastcog.benchmarks.workloads import small_policy
 from fastcog.tasks import get_task
 from fastcog_kernels.tasks import pole
 
-POLICY = fastcog.Policy.load(str(files("fastcog.benchmarks") / "pole28.json"))
+POLICY = small_policy()
 
 Rate = Callable[[], float]  # runs some work, and gives its steps a second
 

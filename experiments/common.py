@@ -13,10 +13,12 @@ from scipy import stats
 
 import fastcog
 from fastcog import Policy
+from fastcog.baselines import baseline
 from fastcog.results import Results
 
 TUNING, REPORTED = 1000, 2000  # the first seed of each: no seed serves for both
 GRID: dict[str, list] = {"alpha": [0.03, 0.1, 0.3, 0.5], "gamma": [0.9, 0.99, 0.999]}
+QUICK_LEARNING = {"max_trials": 60, "trial_steps": 1000, "check_steps": 1000, "economy": False}
 
 
 def options(name: str, description: str | None) -> tuple[bool, Path]:
@@ -32,11 +34,20 @@ def options(name: str, description: str | None) -> tuple[bool, Path]:
     return arguments.quick, arguments.out
 
 
-def learned(task: str, preset: str, seeds: range, quick: bool) -> tuple[list[Policy], int]:
-    """Every seed's policy, whether or not it solved the task, and how many did."""
-    small = {"max_trials": 60, "trial_steps": 1000, "check_steps": 1000, "economy": False}
-    runs = fastcog.sweep(task, preset=preset, seeds=seeds, settings=small if quick else {})
-    return [runs.policy(run) for run in runs["run"]], int(runs["solved"].sum())
+def learned(task: str, preset: str, seeds: range, quick: bool) -> list[Policy]:
+    """Every seed's policy, whether or not it solved the task. Prints how many did."""
+    runs = fastcog.sweep(task, preset=preset, seeds=seeds, settings=QUICK_LEARNING if quick else {})
+    solved = f"{runs['solved'].sum()} of {len(seeds)} seeds from {seeds.start}"
+    print(f"The {preset} preset solved the {task} from {solved}")
+    return [runs.policy(run) for run in runs["run"]]
+
+
+def random_like(policies: Sequence[Policy], seeds: range) -> list[Policy]:
+    """The control for each policy: random prototypes, with as many regions."""
+    return [
+        baseline(f"random:{policy.partition.regions}", task=policy.task, seed=seed)
+        for policy, seed in zip(policies, seeds, strict=True)
+    ]
 
 
 def evaluate_each(policies: Sequence[Policy], first: int, runs: int, **how: Any) -> list[Results]:

@@ -14,6 +14,7 @@ from common import (
     evaluate_each,
     learned,
     options,
+    random_like,
     save,
     share,
     spelt,
@@ -36,13 +37,8 @@ def partitions(first: int, count: int, quick: bool) -> dict[str, list[Policy]]:
     """Every seed's partition from each preset, and random ones with as many regions."""
     seeds, found = range(first, first + count), {"boxes-162": [baseline("boxes-162")] * count}
     for preset in ("thesis", "default"):
-        policies, solved = learned("pole", preset, seeds, quick)
-        print(f"The {preset} preset solved the pole from {solved} of {count} seeds from {first}")
-        found[f"learned, {preset}"] = policies
-        found[f"random, as {preset}"] = [
-            baseline(f"random:{policy.partition.regions}", task="pole", seed=seed)
-            for policy, seed in zip(policies, seeds, strict=True)
-        ]
+        found[f"learned, {preset}"] = policies = learned("pole", preset, seeds, quick)
+        found[f"random, as {preset}"] = random_like(policies, seeds)
     return found
 
 

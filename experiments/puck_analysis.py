@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.optimize import brentq
 
 import fastcog
-from common import REPORTED, estimate, options, save, share, spread, write_table
+from common import QUICK_LEARNING, REPORTED, estimate, options, save, share, spread, write_table
 from fastcog.baselines import baseline
 from fastcog.plots import draw_partition
 from hill import HILL, controllable, push
@@ -69,7 +69,6 @@ def diagonal(quick: bool) -> dict[str, tuple[str, str]]:
 def learning(out: Path, quick: bool) -> None:
     """Figures 40 and 41, drawn for the first seed and counted over all."""
     seeds = range(REPORTED, REPORTED + (2 if quick else 20))
-    small = {"max_trials": 60, "trial_steps": 1000, "check_steps": 1000, "economy": False}
     cases = {
         "Figure 40: thesis preset, from scratch": ("thesis", None, "24 regions"),
         "Figure 41: thesis preset, from two points": ("thesis", SEED_POINTS, "4, in 207 trials"),
@@ -79,7 +78,7 @@ def learning(out: Path, quick: bool) -> None:
     for axes, (title, (preset, given, published)) in zip(
         figure.subplots(1, 3), cases.items(), strict=True
     ):
-        settings = small if quick else {}
+        settings = QUICK_LEARNING if quick else {}
         runs = [
             fastcog.learn(PUCK, seed=seed, preset=preset, settings=settings, partition=given)
             for seed in seeds

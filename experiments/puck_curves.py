@@ -17,6 +17,7 @@ from common import (
     interval,
     learned,
     options,
+    random_like,
     save,
     spelt,
     spread,
@@ -61,14 +62,10 @@ def partitions(first: int, runs: int, quick: bool) -> dict[str, list[Policy]]:
     seeds = range(first, first + runs)
     found = {"diagonal": [baseline("diagonal")] * runs}
     for preset in ("thesis", "default"):
-        found[f"learned, {preset}"], solved = learned("puck", preset, seeds, quick)
-        print(f"The {preset} preset solved the puck from {solved} of {runs} seeds from {first}")
+        found[f"learned, {preset}"] = learned("puck", preset, seeds, quick)
     for name in ("grid-10x10", "enhanced-vrdp", "vrdp", "hu"):
         found[name] = [baseline(name)] * runs
-    found["random"] = [
-        baseline(f"random:{policy.partition.regions}", task="puck", seed=seed)
-        for policy, seed in zip(found["learned, thesis"], seeds, strict=True)
-    ]
+    found["random"] = random_like(found["learned, thesis"], seeds)
     return found
 
 

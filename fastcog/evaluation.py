@@ -15,9 +15,9 @@ from .inputs import InputError, fold
 from .partitions import Partition
 from .partitions.base import BasePartition
 from .policy import Policy, open_policy
-from .protocol import Protocol, canonical, make_protocol
+from .protocol import Protocol, make_protocol
 from .results import Results
-from .settings import PARAM_PREFIX
+from .settings import canonical, separate, spelt_out
 from .specs import named, spell_out
 from .store.plan import Point
 from .task import Task
@@ -49,7 +49,7 @@ def evaluate(
     `settings` and `grid` change it. The other arguments are those of `sweep`.
     """
     policy, task = open_policy(_policy(source, task), task)
-    name = partial(canonical, task)
+    name = partial(canonical, task, model=Protocol)
     redrawn = isinstance(source, str) and fold(source).startswith(RANDOM)
     subject = _Subject(task, policy, redrawn, fold(preset), named(settings, name))
     return fan_out(
@@ -89,17 +89,9 @@ class _Subject:
     fixed: Point
 
     def set_up(self, point: Point) -> tuple[Protocol, dict[str, float]]:
-        changes: Point = {}
-        params = self.task.parameters(self.policy.params)
-        for key, value in (self.fixed | point).items():
-            kept = params if key.startswith(PARAM_PREFIX) else changes
-            kept[key.removeprefix(PARAM_PREFIX)] = value
+        changes, given = separate(self.fixed | point)
+        params = self.task.parameters(self.policy.params) | given
         return make_protocol(self.task, self.preset, changes), self.task.parameters(params)
-
-    def spelt_out(self, point: Point) -> Point:
-        protocol, params = self.set_up(point)
-        prefixed = {PARAM_PREFIX + name: value for name, value in params.items()}
-        return protocol.model_dump(mode="json") | prefixed
 
     def run(self, point: Point, seed: int, pulse: Callable[[], None]) -> Outcome:
         (protocol, params), partition = self.set_up(point), self.policy.partition
@@ -115,7 +107,7 @@ class _Subject:
 
 
 def _job(subject: _Subject, grid: dict[str, Any]) -> Job:
-    shared, points = spell_out(subject.fixed, grid, subject.spelt_out)
+    shared, points = spell_out(subject.fixed, grid, lambda point: spelt_out(*subject.set_up(point)))
     tested = any((shared | point)["test_trials"] for point in points)
     return Job(
         kind="evaluate",

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from .inputs import MAX_SEED, InputError, count
 from .partitions import Prototypes
 from .policy import Policy, open_policy, versions
 from .settings import Setup, canonical, set_up
-from .simulator import Simulator
+from .simulator import Simulator, work_seconds
 from .success import Survive
 from .task import Task
 from .tasks import get_task, label
@@ -121,7 +120,7 @@ class _Session:
         given: Prototypes | None,
         progress: Callable[[Progress], None] | None,
     ) -> None:
-        self.began, self.compiled_before = perf_counter(), compile_seconds()
+        self.began, self.compiled_before = work_seconds(), compile_seconds()
         self.setup, self.settings, self.seed, self.progress = setup, setup.settings, seed, progress
         self.simulator = Simulator(setup.task, setup.params, self.pulse)
         self.learner = Learner(self.simulator, setup.settings, seed, given)
@@ -141,7 +140,7 @@ class _Session:
         if self.settings.economy and not self.settings.fixed_partition:
             self.stage = "pruning"
             final, solved = economise(learned, confirmed, self.setup, self.checker)
-        run, compiling = self.learner.run, compile_seconds() - self.compiled_before
+        run = self.learner.run
         return Learned(
             policy=self.policy(final),
             solved=solved,
@@ -155,8 +154,8 @@ class _Session:
             restarts=self.restarts,
             learned_prototypes=learned.partition.cells,
             prototype_limit_reached=bool(run.refused),
-            seconds=perf_counter() - self.began - compiling,
-            compile_seconds=compiling,
+            seconds=work_seconds() - self.began,
+            compile_seconds=compile_seconds() - self.compiled_before,
             note=self.note(confirmed, solved),
             curve=self.learner.learning_curve(),
         )

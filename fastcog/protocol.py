@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from .inputs import Count, InputError, Model, fold, split, unknown
-from .settings import PARAM_PREFIX, Natural, Positive, Share
+from .settings import Natural, Positive, Share, check_tolerances
 from .success import Survive
 from .task import Task
 from .trials import MAX_START
@@ -60,8 +60,7 @@ class Protocol(Model):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.delta > self.epsilon:
-            raise InputError(f"delta ({self.delta}) may not exceed epsilon ({self.epsilon})")
+        check_tolerances(self.epsilon, self.delta)
         if self.alpha > 1 and self.controller != "actor-critic":
             raise InputError(f"alpha must be at most 1 for {self.controller}, not {self.alpha}")
         if self.test_trials == 0 and self.until != "success":
@@ -91,17 +90,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 ACTOR_CRITIC = {"alpha": 1000.0, "gamma": 0.95, "exploration": "softmax"}  # as in 1983
-
-
-def canonical(task: Task, key: str) -> str:
-    """A setting's own name, or `task.NAME` for a parameter."""
-    exact = [*(PARAM_PREFIX + name for name in task.params), *Protocol.model_fields]
-    names = {fold(name).removeprefix(PARAM_PREFIX): name for name in exact}
-    names |= {fold(name): name for name in exact}
-    found = key if key in exact else names.get(fold(str(key)).replace("-", "_"))
-    if found is None:
-        raise unknown("setting", key, names)
-    return found
 
 
 def make_protocol(task: Task, preset: str, changes: Mapping[str, Any]) -> Protocol:

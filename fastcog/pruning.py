@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from time import perf_counter
 from typing import Any
 
 import numpy as np
-
-from fastcog_kernels.link import compile_seconds
 
 from .checks import Checker
 from .economy import Draft, economise
@@ -17,7 +14,7 @@ from .inputs import MAX_SEED, InputError, count
 from .partitions import Prototypes
 from .policy import Policy, open_policy, versions
 from .settings import set_up_like
-from .simulator import Simulator
+from .simulator import Simulator, work_seconds
 from .task import Task
 
 
@@ -56,7 +53,7 @@ def prune(
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
-    began, compiled = perf_counter(), compile_seconds()
+    began = work_seconds()
     simulator = Simulator(task, setup.params, progress and (lambda: progress(checker.steps)))
     checker: Checker = Checker(simulator, setup, seed)
     result, given = policy, Draft(policy.partition, policy.action, np.zeros(0))
@@ -76,5 +73,5 @@ def prune(
         prototypes=result.partition.cells,
         given_prototypes=given.partition.cells,
         check_steps=checker.steps,
-        seconds=perf_counter() - began - (compile_seconds() - compiled),
+        seconds=work_seconds() - began,
     )

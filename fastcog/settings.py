@@ -63,9 +63,13 @@ class Settings(Model):
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.delta > self.epsilon:
-            raise InputError(f"delta ({self.delta}) may not exceed epsilon ({self.epsilon})")
+        check_tolerances(self.epsilon, self.delta)
         return self
+
+
+def check_tolerances(epsilon: float, delta: float) -> None:
+    if delta > epsilon:
+        raise InputError(f"delta ({delta}) may not exceed epsilon ({epsilon})")
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -100,15 +104,34 @@ class Setup(NamedTuple):
         return Return(self.settings.target, self.settings.check_steps)
 
 
-def canonical(task: Task, key: str) -> str:
+def canonical(task: Task, key: str, model: type[Model] = Settings) -> str:
     """A setting's own name, or `task.NAME` for a parameter, whose prefix may be left off."""
     params = [PARAM_PREFIX + name for name in task.params]
     names = {fold(name.removeprefix(PARAM_PREFIX)): name for name in params}
-    names |= {fold(name): name for name in (*params, *Settings.model_fields)}
+    names |= {fold(name): name for name in (*params, *model.model_fields)}
     spelling = fold(str(key)).replace("-", "_")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)
     return key if key in params else names[spelling]
+
+
+def spelt_out(settings: Model, params: Mapping[str, float]) -> dict[str, Any]:
+    """Every setting and parameter as JSON, under its canonical name."""
+    return settings.model_dump(mode="json") | _prefixed(params)
+
+
+def _prefixed(params: Mapping[str, float]) -> dict[str, float]:
+    return {PARAM_PREFIX + name: value for name, value in params.items()}
+
+
+def separate(chosen: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings and the task's parameters, from values under canonical names."""
+    settings: dict[str, Any] = {}
+    params: dict[str, Any] = {}
+    for key, value in chosen.items():
+        kept = params if key.startswith(PARAM_PREFIX) else settings
+        kept[key.removeprefix(PARAM_PREFIX)] = value
+    return settings, params
 
 
 def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Setup:
@@ -119,9 +142,8 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     chosen = _from_task(task) | _named(task, task.settings) | PRESETS[preset]
     if preset == "thesis" and isinstance(task.success, Survive):
         chosen["trial_steps"] = min(task.success.steps, LONG_TRIAL)
-    chosen |= _named(task, changes or {})
-    prefixed = [key for key in chosen if key.startswith(PARAM_PREFIX)]
-    params = task.parameters({key.removeprefix(PARAM_PREFIX): chosen.pop(key) for key in prefixed})
+    chosen, given = separate(chosen | _named(task, changes or {}))
+    params = task.parameters(given)
     settings = Settings(**chosen)
     if len(settings.scale) != len(task.extents):
         raise InputError(f"scale needs {len(task.extents)} numbers, not {len(settings.scale)}")
@@ -134,8 +156,7 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
 
 def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> Setup:
     """The settings and parameters stored in a policy, with changes."""
-    params = {PARAM_PREFIX + name: value for name, value in policy.params.items()}
-    stored = _named(task, policy.settings) | params
+    stored = _named(task, policy.settings) | _prefixed(policy.params)
     return set_up(task, policy.preset or "default", stored | _named(task, changes or {}))
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from time import perf_counter
 from typing import Any
 
-from fastcog_kernels.link import Kernel, digest, link
+from fastcog_kernels.link import Kernel, compile_seconds, digest, link
 
 from .inputs import InputError
 from .own.sources import explained
@@ -15,6 +15,11 @@ from .tasks import is_built_in
 SLICE_SECONDS = 0.05
 
 _kernels: dict[tuple, Kernel] = {}
+
+
+def work_seconds() -> float:
+    """A clock for this thread, which stands still while kernels compile or load."""
+    return perf_counter() - compile_seconds()
 
 
 def _code(task: Task) -> tuple[dict[str, Any], str | None]:

@@ -12,7 +12,7 @@ from .files import PathLike
 from .inputs import fold
 from .learning import learn
 from .results import Results
-from .settings import PARAM_PREFIX, Setup, canonical, set_up
+from .settings import canonical, set_up, spelt_out
 from .specs import Spec, is_spec, named, read_spec, spell_out
 from .store.plan import Point
 from .task import Task
@@ -79,9 +79,11 @@ def _beside(task: str, spec: PathLike) -> str:
 
 
 def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:
-    settings, points = spell_out(
-        fixed, grid, lambda point: _all_settings(set_up(task, preset, fixed | point))
-    )
+    def all_settings(point: Point) -> Point:
+        setup = set_up(task, preset, fixed | point)
+        return spelt_out(setup.settings, setup.params)
+
+    settings, points = spell_out(fixed, grid, all_settings)
     return Job(
         kind="learn",
         task=task,
@@ -90,11 +92,6 @@ def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -
         points=points,
         measures=MEASURES,
     )
-
-
-def _all_settings(setup: Setup) -> dict[str, Any]:
-    params = {PARAM_PREFIX + name: value for name, value in setup.params.items()}
-    return setup.settings.model_dump(mode="json") | params
 
 
 def _learn(

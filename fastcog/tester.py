@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from hashlib import sha256
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.link import compile_seconds
 from fastcog_kernels.records import CAPPED
 
 from . import purposes
@@ -17,7 +15,7 @@ from .frozen import Frozen, new_trials
 from .partitions import Partition
 from .policy import Policy, versions
 from .protocol import Protocol
-from .simulator import Simulator
+from .simulator import Simulator, work_seconds
 from .success import Survive, bar, scores
 from .task import Task
 from .tasks import label
@@ -44,7 +42,7 @@ class Tester:
         seed: int,
         pulse: Callable[[], None] | None = None,
     ) -> None:
-        self.began, self.compiled_before = perf_counter(), compile_seconds()
+        self.began = work_seconds()
         self.task, self.params, self.seed = task, params, seed
         self.partition, self.protocol = partition, protocol
         self.simulator = Simulator(task, params, pulse)
@@ -107,7 +105,7 @@ class Tester:
             "steps": int(run.steps),
             "probe_steps": int(run.probe_steps),
             "test_steps": self.test_steps,
-            "seconds": perf_counter() - self.began - compile_seconds() + self.compiled_before,
+            "seconds": work_seconds() - self.began,
         }
         names = CURVE.fields if self.points else None
         return Outcome(row, {name: curve[name].copy() for name in names or ()}, self.policy())

@@ -1,11 +1,18 @@
 """Showing users' text as text."""
 
+from collections.abc import Sequence
 from typing import Any
 
 
 def printable(text: Any) -> str:
     """Users' text on one line, with no control code that a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line a row, with the columns lined up."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def share(fraction: float) -> str:

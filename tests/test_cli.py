@@ -1,14 +1,14 @@
 """The learn, trial, prune, inspect and bench commands."""
 
 import json
-import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import fastcog
 from fastcog.benchmarks.workloads import WORKLOADS
-from fastcog.cli import main
+from sweep_kit import command
 
 SAMPLES = Path(__file__).parent / "samples"
 POLE = SAMPLES / "policy-1-learned.json"
@@ -17,14 +17,7 @@ POLE = SAMPLES / "policy-1-learned.json"
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
-
-    def run(*args):
-        monkeypatch.setattr(sys, "argv", ["fastcog", *map(str, args)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return partial(command, capsys)
 
 
 @pytest.mark.parametrize("name", fastcog.__all__)
@@ -51,19 +44,19 @@ def test_the_main_job(run):
 @pytest.mark.parametrize("target", [0.3, 0.6, 0.99])
 def test_json_holds_whichever_way_the_checks_fall(run, target):
     quick = "--set", f"target={target}", "--set", "check_steps=200", "--set", "nudges=0", "--json"
-    for command in (
+    for words in (
         ("learn", "pole", "--set", "max_trials=60"),
         ("prune", POLE, "--out", "p.json"),
     ):
-        status, out, _ = run(*command, *quick)
+        status, out, _ = run(*words, *quick)
         assert json.loads(out)["solved"] is (status == 0)
 
 
-@pytest.mark.parametrize("command", [("learn", "pole"), ("prune", POLE)])
-def test_a_policy_never_replaces_a_results_file(run, command):
+@pytest.mark.parametrize("words", [("learn", "pole"), ("prune", POLE)])
+def test_a_policy_never_replaces_a_results_file(run, words):
     kept = (SAMPLES / "results-v1.h5").read_bytes()
     Path("runs.h5").write_bytes(kept)
-    status, _, err = run(*command, "--out", "runs.h5")
+    status, _, err = run(*words, "--out", "runs.h5")
     assert (status, "HDF5" in err, Path("runs.h5").read_bytes()) == (2, True, kept)
 
 

@@ -62,7 +62,7 @@ def test_curves_come_as_runs_by_points():
     np.testing.assert_equal(results.curves("score", steps=[9, 10, 25, 99]), aligned)
 
 
-@settings(max_examples=4, deadline=None, derandomize=True, database=None)
+@settings(max_examples=4)
 @given(st.lists(st.sets(st.integers(0, 11), min_size=1), min_size=1, max_size=5))
 def test_parts_in_any_order_and_overlap_hold_the_same_runs(tmp_path_factory, parts):
     out, everything = tmp_path_factory.mktemp("parts") / "a.h5", set().union(*parts)

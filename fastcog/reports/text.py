@@ -10,7 +10,7 @@ from typing import Any
 from ..results import Results
 from ..results.runs import describe, ranges
 from ..store.table import ERROR
-from ..texts import printable
+from ..texts import printable, tabulate
 from .intervals import STATISTICS, Estimate
 from .summaries import Summary
 
@@ -56,9 +56,7 @@ def _point(summary: Summary, baseline: int) -> Iterator[str]:
         rows.append(("  share solved", "", _interval(summary.difference.success, "+.1%")))
         for name, both in summary.difference.measures.items():
             rows.append((f"  {name}", *(_interval(one, "+") for one in both.values())))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    yield from (f"  {line}" for line in tabulate(rows))
 
 
 def _interval(estimate: Estimate, style: str = "") -> str:

@@ -53,15 +53,11 @@ class Catalogue:
         self.copies = stack([index.columns for index in indexes])
         self.owner = np.repeat(range(len(files)), [len(index.curve_sizes) for index in indexes])
         self.chosen = one_each(self.copies)
-        types: dict[str, np.dtype] = {}
-        for index in indexes:
-            for name, dtype in index.curve_types.items():
-                types[name] = np.promote_types(types.get(name, dtype), dtype)
         self.index = Index(
             take(self.copies, self.chosen),
             np.concatenate([index.curve_sizes for index in indexes])[self.chosen],
             np.concatenate([index.policy_sizes for index in indexes])[self.chosen],
-            types,
+            hdf5.widest(pair for index in indexes for pair in index.curve_types.items()),
         )
 
     def payload(self, rows: np.ndarray, curves: bool = True, policies: bool = True) -> Payload:

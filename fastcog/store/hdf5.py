@@ -35,11 +35,16 @@ class Payload(NamedTuple):
     policies: Sequence[bytes]
 
 
-def index_of(table: Table) -> Index:
+def widest(named: Iterable[tuple[str, np.dtype]]) -> dict[str, np.dtype]:
+    """For each name, a type that holds all those given for it."""
     types: dict[str, np.dtype] = {}
-    for curve in table.curves:
-        for name, values in curve.items():
-            types[name] = np.promote_types(types.get(name, values.dtype), values.dtype)
+    for name, dtype in named:
+        types[name] = np.promote_types(types.get(name, dtype), dtype)
+    return types
+
+
+def index_of(table: Table) -> Index:
+    types = widest((name, values.dtype) for curve in table.curves for name, values in curve.items())
     curve_sizes = np.array([len(curve.get("steps", ())) for curve in table.curves], int)
     return Index(table.columns, curve_sizes, np.array(list(map(len, table.policies)), int), types)
 

@@ -28,9 +28,6 @@ class Table:
     curves: Sequence[Curve]
     policies: Sequence[bytes]
 
-    def __len__(self) -> int:
-        return len(self.columns["run"])
-
     @classmethod
     def of(cls, records: Iterable[Record]) -> Self:
         ordered = sorted(records, key=lambda record: record.row["run"])

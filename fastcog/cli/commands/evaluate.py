@@ -3,8 +3,8 @@ from typing import Annotated, Any
 import typer
 
 from ..options import Changes, Json, OwnTask, option, parse_changes
-from ..output import complain, print_json, print_summary
-from ..runs import Jobs, MasterSeed, Scheduler, Shard, watching_runs
+from ..output import print_json, print_summary
+from ..runs import Jobs, MasterSeed, Scheduler, Shard, tell_errors, watching_runs
 
 SOURCE_HELP = (
     "A policy file, or one of boxes-162, geva-sitte, diagonal, grid-10x10, vrdp, enhanced-vrdp, "
@@ -40,8 +40,7 @@ def evaluate(
     with watching_runs() as progress:
         typed |= {"shard": shard, "out": out, "progress": progress}
         results = run(source, task=task, preset=preset, settings=settings, **typed)
-    if errors := list(filter(None, results["error"])):
-        complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
+    tell_errors(results)
     curve = _mean_curve(results)
     if json:
         columns = {name: column.tolist() for name, column in results.columns.items()}

@@ -1,7 +1,7 @@
 from typing import Annotated, Any
 
+from ...texts import printable
 from ..options import option
-from ..output import printable
 from ..runs import ResultsFile
 
 

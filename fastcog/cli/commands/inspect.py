@@ -1,8 +1,8 @@
 from typing import Annotated, Any
 
-from ...texts import share
+from ...texts import printable, share, tabulate
 from ..options import Json, OwnTask, PolicyFile, Seed, option
-from ..output import print_json, print_summary, printable, progress_bar
+from ..output import print_json, print_summary, progress_bar
 
 SHOWN = 30  # regions, the most visited first
 
@@ -68,10 +68,9 @@ def _print_regions(regions: list[dict[str, Any]], actions: tuple[str, ...]) -> N
                 members[0] + (f" and {len(members) - 1} more" if members[1:] else ""),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     print()
-    for row in table:
-        print(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    for line in tabulate(table):
+        print(printable(line))
     if len(regions) > SHOWN:
         print(f"and {len(regions) - SHOWN:,} less visited regions, which --json lists")
     print()

@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
+from ...texts import printable
 from ..options import option
-from ..output import complain, printable
+from ..output import complain
 
 
 def merge(

@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ...texts import printable
 from ..options import OwnTask, Seed, option
-from ..output import printable
 
 
 def plot(

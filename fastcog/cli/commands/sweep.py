@@ -3,8 +3,8 @@ from typing import Annotated, Any
 import typer
 
 from ..options import TASK_HELP, Changes, Json, option, parse_changes
-from ..output import complain, print_json, print_summary
-from ..runs import Jobs, MasterSeed, Scheduler, Shard, watching_runs
+from ..output import print_json, print_summary
+from ..runs import Jobs, MasterSeed, Scheduler, Shard, tell_errors, watching_runs
 
 
 def sweep(
@@ -26,11 +26,10 @@ def sweep(
     typed |= {"scheduler": scheduler, "shard": shard, "settings": parse_changes(changes)}
     with watching_runs() as progress:
         results = run(task, out=out, progress=progress, **typed)
-    statuses, errors = list(results["status"]), list(filter(None, results["error"]))
+    tell_errors(results)
+    statuses = list(results["status"])
     counts = {status: statuses.count(status) for status in ("solved", "unsolved")}
-    counts["errors"] = len(errors)
-    if errors:
-        complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
+    counts["errors"] = statuses.count("error")
     if json:
         print_json({"runs": len(results)} | counts)
     else:
