@@ -11,6 +11,8 @@ from .engine.trials import trajectory
 from .policies.policy import Policy, open_policy
 from .tasks.task import Task
 
+__all__ = ["animate"]
+
 MAX_FRAMES = 500
 FRAME_SECONDS = 0.05  # for a task with no `dt`
 SHORTEST, LONGEST = 0.02, 0.2  # viewers slow down any quicker frame
@@ -32,7 +34,24 @@ def animate(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> int:
-    """Save up to 500 steps of the first trial that `trial` runs, and give their number."""
+    """Save the first trial that `trial` runs as a GIF.
+
+    Args:
+        policy: A policy, or the path of its file.
+        out: The file to write, which ends in .gif.
+        steps: The most steps to show. No more than 500 are.
+        seed: It fixes the start and the noise.
+        start: The state where the trial begins, in place of a random test start.
+        task: The policy's task, where it is not built in.
+
+    Returns:
+        The number of frames.
+
+    Example:
+        >>> from fastcog.animation import animate
+        >>> animate(fastcog.learn("pole", seed=1).policy, "pole.gif", steps=20)
+        20
+    """
     from .plots.scenes import draw
 
     check_destination(out)

@@ -18,27 +18,42 @@ MOST_UNDECIDED, FEWEST_SAMPLED = 0.1, 100  # or else the evidence is thin
 @dataclass(frozen=True, eq=False)
 class Inspection:
     """The outcome of `inspect`. Arrays have a row for each examined visit to a state, but for
-    `values` and its margin. A margin is half the width of a 95% interval."""
+    `values` and its margin. A margin is half the width of a 95% interval.
+
+    Example:
+        >>> found = fastcog.inspect(fastcog.learn("pole", seed=1).policy, trials=2, steps=100)
+        >>> print(found.adequate.shape, found.values.shape)
+        (200,) (2, 2)
+    """
 
     policy: Policy = field(repr=False)
+    """The policy that was inspected."""
     task: Task = field(repr=False)
+    """Its task."""
     epsilon: float
+    """The tolerance, in units of value."""
     values: np.ndarray
     """Regions by actions: the mean of `look_ahead`, or a guess where the margin is infinite."""
     estimated: bool
     """Always true: the values come from rollouts, whether or not the policy has its own."""
     observations: np.ndarray
+    """What the policy saw."""
     region: np.ndarray
+    """The region that holds the observation."""
     look_ahead: np.ndarray
     """Q1: each action's mean discounted return, with the policy followed after it."""
     regret: np.ndarray
     """What the policy's action loses against the best one, by Q1."""
     value_error: np.ndarray
-    """|V1 - V|."""
+    """|V1 - V|: how far the state's best value lies from its region's."""
     adequate: np.ndarray
+    """Whether `regret` and `value_error` are both within `epsilon`."""
     values_margin: np.ndarray | float = 0.0
+    """Of `values`."""
     look_ahead_margin: np.ndarray | float = 0.0
+    """Of `look_ahead`."""
     regret_margin: np.ndarray | float = 0.0
+    """Of `regret`."""
     decided: np.ndarray | bool = True
     """Whether `adequate` would be the same anywhere within the margins."""
     skipped: int = 0
@@ -85,7 +100,7 @@ class Inspection:
         }
 
     def worst(self, number: int) -> np.ndarray:
-        """The rows of the distinct states with most regret, worst first, if it is beyond doubt."""
+        """The rows of up to `number` distinct states whose regret is beyond doubt, worst first."""
         rows = np.flatnonzero(self.regret > self.regret_margin)
         rows = rows[np.argsort(-self.regret[rows], kind="stable")]
         firsts = np.unique(self.observations[rows], axis=0, return_index=True)[1]

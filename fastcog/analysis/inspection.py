@@ -32,11 +32,24 @@ def inspect(
     task: str | Task | None = None,
     budget: int | None = None,
 ) -> Inspection:
-    """Run a policy from test starts, and judge ε-adequacy by rollouts from the states on the way.
+    """Find the states where a policy loses value, by trying every action at those it visits.
 
-    `steps` caps a trial, by default at 1,000 or the task's own limit. `epsilon` is in units of
-    value, and defaults to the tolerance that the learner would use. `budget` is the steps that the
-    rollouts may take. If it is too small for every state, a random sample is examined.
+    Args:
+        policy: A policy, or the path of its file.
+        trials: How many trials supply the states.
+        steps: The longest of them. By default it is 1,000, or the task's own limit if less.
+        seed: It fixes the starts and the noise.
+        epsilon: The tolerance of adequacy, in units of value. By default it is the learner's.
+        task: The policy's task, where it is not built in.
+        budget: The steps that rollouts may take. If too few, a sample of the states is examined.
+
+    Returns:
+        An `Inspection`.
+
+    Example:
+        >>> found = fastcog.inspect(fastcog.learn("pole", seed=1).policy, trials=2, steps=100)
+        >>> found.look_ahead.shape  # states × actions
+        (200, 2)
     """
     policy, task = open_policy(policy, task)
     if not task.restorable:

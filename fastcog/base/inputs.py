@@ -18,7 +18,15 @@ LARGEST = 1e50  # so that no squared distance between prototypes overflows
 
 
 class InputError(ValueError):
-    """Bad input, found before any work was done."""
+    """Bad input, found before any work was done. It is a `ValueError`.
+
+    For an argument of the wrong type, it is also a `TypeError`.
+
+    Example:
+        >>> fastcog.Survive(1000, share=2)
+        Traceback (most recent call last):
+        fastcog.base.inputs.InputError: share must be above 0 and at most 1, not 2.0
+    """
 
 
 def quoted(value: Any) -> str:

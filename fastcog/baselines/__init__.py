@@ -45,10 +45,20 @@ SUCCESSFUL_STEPS = 100_000
 
 @typed
 def baseline(name: str, *, task: str | Task | None = None, seed: int = 0) -> Policy:
-    """A named partition of the thesis, as a policy. Each cell has the action that the task's
-    linear rule takes at its centre.
+    """A partition that the thesis compares with learned ones, as a policy.
 
-    `random:N` is N prototypes, drawn by `seed` from the extents of `task`, with random actions.
+    Args:
+        name: One of `baselines.NAMES`. `random:N` is N prototypes with random actions.
+        task: For `random:N`, the task from whose extents they are drawn.
+        seed: For `random:N`, it fixes the draws.
+
+    Returns:
+        A `Policy`. Each cell has the action that the task's linear rule takes at its centre.
+
+    Example:
+        >>> boxes = fastcog.baseline("boxes-162")
+        >>> boxes.task, boxes.partition.regions
+        ('pole', 162)
     """
     name = fold(str(name))
     if name.startswith(RANDOM):
@@ -127,3 +137,9 @@ _BUILDERS: dict[str, Callable[[], Policy]] = {
     "hu": lambda: _tree(*hu.quantise(PUCK)),
 }
 NAMES = (*_BUILDERS, RANDOM + "N")
+"""The names that `baseline` takes.
+
+Example:
+    >>> fastcog.baselines.NAMES[:3]
+    ('boxes-162', 'geva-sitte', 'diagonal')
+"""

@@ -53,7 +53,22 @@ def bench(
     compare: PathLike | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Bench:
-    """Time the benchmarks whose names contain `name`, and compare with a saved result."""
+    """Time the microbenchmarks.
+
+    Args:
+        name: Only the benchmarks whose names contain this are run.
+        repeats: How many times each is timed.
+        compare: A file of `fastcog bench --json`, which gives each timing a `speedup`.
+        progress: Called before each benchmark with its name, its index and their number.
+
+    Returns:
+        A record of `hardware`, `versions` and `timings`, with `to_dict()`. A timing has
+        `median_ns` an operation, and its quartiles `low_ns` and `high_ns`.
+
+    Example:
+        >>> list(fastcog.bench("physics-step", repeats=1).timings)
+        ['physics-step']
+    """
     repeats = count("repeats", repeats, 1, 10_000)
     names = [known for known in WORKLOADS if fold(name) in known]
     if not names:

@@ -29,18 +29,28 @@ CHUNK = 4096  # trials that a thread takes at once, at most
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """Arrays with one entry a trial. A step that fails is counted."""
+    """The outcome of `trial`. Each array has one entry a trial.
+
+    Example:
+        >>> trials = fastcog.trial(fastcog.learn("pole", seed=1).policy, steps=1000)
+        >>> print(trials.capped.mean(), trials.final_state.shape)
+        1.0 (50, 4)
+    """
 
     start: np.ndarray
+    """The state where the trial began."""
     steps: np.ndarray
+    """Its length. A step that fails is counted."""
     capped: np.ndarray
     """Whether the trial reached the step limit without a terminal state."""
     returns: np.ndarray
     """The undiscounted sum of rewards."""
     final_state: np.ndarray
+    """The state where it ended."""
     seconds: float
     """Without compilation."""
     compile_seconds: float
+    """Spent compiling kernels, or loading them."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog trial --json` prints."""
@@ -60,11 +70,25 @@ def trial(
     task: str | Task | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Trials:
-    """Run a frozen policy from random test starts, or from `start`.
+    """Run a policy with learning off, to see how well it does.
 
-    A trial ends at a terminal state or after `steps`, which defaults to the task's own limit.
-    A trial's result depends on `seed` and its number alone, not on `trials` or `jobs`.
-    `progress` is told the steps taken so far, and their total if no more trials fail.
+    Args:
+        policy: A policy, or the path of its file.
+        steps: The longest trial. By default it is the task's own limit.
+        trials: How many to run.
+        seed: A trial's result depends on this and its number, not on `trials` or `jobs`.
+        start: The state where every trial begins, in place of random test starts.
+        jobs: The number of threads.
+        task: The policy's task, where it is not built in.
+        progress: Called with the steps taken so far, and their total if no more trials fail.
+
+    Returns:
+        A `Trials`.
+
+    Example:
+        >>> policy = fastcog.learn("pole", seed=1).policy
+        >>> print(fastcog.trial(policy, steps=10_000, trials=3).steps)
+        [10000 10000 10000]
     """
     policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
@@ -144,7 +168,23 @@ def trajectory(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Trajectory:
-    """The first trial that `trial` runs with these arguments, step by step."""
+    """The first trial that `trial` runs with these arguments, step by step.
+
+    Args:
+        policy: A policy, or the path of its file.
+        steps: The longest trial.
+        seed: It fixes the start and the noise.
+        start: The state where the trial begins, in place of a random test start.
+        task: The policy's task, where it is not built in.
+
+    Returns:
+        A named tuple of the arrays `states`, `observations` and `actions`, with a row a step.
+
+    Example:
+        >>> policy = fastcog.learn("pole", seed=1).policy
+        >>> fastcog.trajectory(policy, steps=200).states.shape
+        (200, 4)
+    """
     policy, task = open_policy(policy, task)
     steps = count("steps", steps, 1, MAX_TRAJECTORY)
     one = _checked_trials(task, 1, seed, start)[0]

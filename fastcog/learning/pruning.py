@@ -1,4 +1,4 @@
-"""Applying economy to a saved policy."""
+"""Pruning a saved policy."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -21,15 +21,26 @@ from .settings import set_up_like
 
 @dataclass(frozen=True, eq=False)
 class Pruned:
-    """The outcome of `prune`."""
+    """The outcome of `prune`.
+
+    Example:
+        >>> pruned = fastcog.prune(fastcog.learn("pole", seed=1).policy)
+        >>> pruned.solved, pruned.prototypes
+        (True, 2)
+    """
 
     policy: Policy = field(repr=False)
+    """The smallest policy that passed a check or, with no target, won its comparison."""
     solved: bool
     """Whether `policy` passed on fresh starts."""
     regions: int
+    """Of `policy`."""
     prototypes: int
+    """Of `policy`."""
     given_prototypes: int
+    """Before pruning."""
     check_steps: int
+    """Every step that was simulated."""
     seconds: float
     """Without compilation."""
     target: float | None = None
@@ -49,10 +60,25 @@ def prune(
     task: str | Task | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Pruned:
-    """Delete and move a policy's prototypes, and confirm the result on fresh starts.
+    """Delete and move a policy's prototypes, and check the result on fresh starts.
 
-    `settings` changes those stored in the policy. `progress` is told the steps taken so far.
     After Ctrl-C, the KeyboardInterrupt's `policy` is the smallest one so far.
+
+    Args:
+        policy: A policy of prototypes, or the path of its file.
+        seed: With the settings, it fixes the result.
+        settings: Changes to those stored in the policy.
+        task: The policy's task, where it is not built in.
+        progress: Called with the steps taken so far.
+
+    Returns:
+        A `Pruned`.
+
+    Example:
+        >>> large = fastcog.learn("pole", seed=1, preset="thesis").policy
+        >>> pruned = fastcog.prune(large)
+        >>> pruned.prototypes < pruned.given_prototypes
+        True
     """
     policy, task = open_policy(policy, task)
     if not isinstance(policy.partition, Prototypes):

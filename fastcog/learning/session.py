@@ -27,16 +27,26 @@ from .settings import Setup, canonical, set_up
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    """The outcome of `learn`. Counts include abandoned attempts."""
+    """The outcome of `learn`. Counts include abandoned attempts.
+
+    Example:
+        >>> learned = fastcog.learn("pole", seed=1)
+        >>> learned.total_steps == learned.steps + learned.probe_steps + learned.check_steps
+        True
+    """
 
     policy: Policy = field(repr=False)
     """The confirmed policy or, if the task is unsolved, the best one seen."""
     solved: bool
+    """Whether the preset's test was passed."""
     solved_by_learner: bool
     """Whether a policy passed before pruning, whose search may also mend one that did not."""
     regions: int
+    """Of the final policy."""
     prototypes: int
+    """Of the final policy."""
     trials: int
+    """Training trials."""
     steps: int
     """In training trials."""
     probe_steps: int
@@ -44,12 +54,15 @@ class Learned:
     check_steps: int
     """In frozen trials: checks, pruning and the estimate of values after it."""
     restarts: int
+    """Searches from nothing that were given up, or restarts of the thesis's learner."""
     learned_prototypes: int
     """Before pruning."""
     prototype_limit_reached: bool
+    """Whether `max_prototypes` held the policy back."""
     seconds: float
     """Without compilation."""
     compile_seconds: float
+    """Spent compiling kernels, or loading them."""
     note: str
     """Why the task is unsolved, or anything else worth knowing."""
     curve: dict[str, np.ndarray] = field(repr=False)
@@ -105,11 +118,25 @@ def learn(
     partition: Prototypes | Policy | PathLike | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Learned:
-    """Learn a partition and a policy, from nothing or from `partition`.
+    """Learn a partition and a policy for a task.
 
-    `settings` changes the preset's settings and, as `task.NAME`, the task's parameters.
-    `progress` is called many times a second, and may raise to stop the run. After Ctrl-C, the
-    KeyboardInterrupt's `policy` is the best one so far.
+    After Ctrl-C, the KeyboardInterrupt's `policy` is the best one so far.
+
+    Args:
+        task: A `Task`, or a name that `get_task` takes.
+        seed: With the settings, it fixes the result.
+        preset: "default" or "thesis".
+        settings: Changes to the preset's settings and, as `task.NAME`, to the task's parameters.
+        partition: Prototypes to begin from, or a policy or policy file that holds them.
+        progress: Called many times a second with the run's counts. It may raise to stop the run.
+
+    Returns:
+        A `Learned`, whether or not the task was solved.
+
+    Example:
+        >>> learned = fastcog.learn("pole", seed=1)
+        >>> learned.solved, learned.prototypes
+        (True, 2)
     """
     setup = set_up(get_task(task), preset, settings)
     given = None if partition is None else _starting_partition(partition, setup)

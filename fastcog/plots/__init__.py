@@ -42,10 +42,21 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """A figure of a policy, an inspection, a sweep's curves, or the policy of one of its runs.
+    """Draw a policy's regions, an inspection, or a sweep's learning curves.
 
-    `measures`, `points` and `average` are for curves: see `draw_curves`. The rest are for a policy:
-    see `draw_partition`. `out` ends in .png, .svg or .pdf.
+    Args:
+        source: A `Policy`, `Results` or `Inspection`, or the path of a policy or results file.
+        out: A file to write, which ends in .png, .svg or .pdf.
+        measures: For curves, a panel for each of these.
+        points, average: For curves, as in `plots.draw_curves`.
+        run: Draw the policy of this run of a sweep, in place of the curves.
+        axes, at, steps, seed, start, task: For a policy, as in `plots.draw_partition`.
+
+    Returns:
+        A Matplotlib figure.
+
+    Example:
+        >>> figure = fastcog.plot(fastcog.learn("pole", seed=1).policy, out="pole.png")
     """
     format = None if out is None else picture_format(out)
     if (

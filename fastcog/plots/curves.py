@@ -41,11 +41,22 @@ def draw_curves(
     label: str | None = None,
     **style: Any,
 ) -> None:
-    """Draw one measure against steps, for each of the grid's `points`.
+    """Draw one measure of a sweep against steps. A run that has ended keeps its last value.
 
-    `average` is "median", banded by the quartiles, or "mean", banded by its 95% interval. A run
-    that has ended keeps its last value. The measure "solved" is the share of runs solved so far,
-    with Wilson's interval. `label` goes before each line's settings, and `style` to Matplotlib.
+    Args:
+        ax: The Matplotlib axes to draw on.
+        results: The sweep.
+        measure: One of its `curve_names`, or "solved" for the share of runs solved so far,
+            with Wilson's interval.
+        points: The points of the grid that get a line. By default all do.
+        average: "median", banded by the quartiles, or "mean", banded by its 95% interval.
+        label: Text to go before each line's settings.
+        style: Passed on to Matplotlib.
+
+    Example:
+        >>> from matplotlib.figure import Figure
+        >>> from fastcog.plots import draw_curves
+        >>> draw_curves(Figure().add_subplot(), fastcog.sweep("pole", seeds=2), "length")
     """
     measure = choose("measure", measure, _measures(results))
     average, chosen = choose("average", average, STATISTICS), _points(results, points)

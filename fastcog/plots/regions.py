@@ -38,11 +38,23 @@ def draw_partition(
     colours: Sequence[Any] | np.ndarray | None = None,
     legend: bool = True,
 ) -> None:
-    """Draw the regions over the task's extents, and the first `steps` of a trial.
+    """Draw a policy's regions over its task's extents, with a trial on top.
 
-    `axes` names two variables, by default the last two. The others are held `at` the given values,
-    or at the middle of their extents; prototypes and the trial are projected onto that slice.
-    `colours` gives each region a colour, in any of Matplotlib's forms, in place of its action's.
+    Args:
+        ax: The Matplotlib axes to draw on.
+        policy: A policy, or the path of its file.
+        task: The policy's task, where it is not built in.
+        axes: The names of two variables, by default the last two.
+        at: Where the other variables are held, by default at the middle of their extents.
+            Prototypes and the trial are projected onto that slice.
+        steps, seed, start: The trial, as in `trajectory`. With 0 steps there is none.
+        colours: A Matplotlib colour for each region, in place of its action's.
+        legend: Whether to add one.
+
+    Example:
+        >>> from matplotlib.figure import Figure
+        >>> from fastcog.plots import draw_partition
+        >>> draw_partition(Figure().add_subplot(), fastcog.baseline("grid-10x10"))
     """
     policy, task = open_policy(policy, task)
     plane, steps = choose_slice(task, axes, at), count("steps", steps, 0, MAX_STEPS)

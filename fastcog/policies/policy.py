@@ -22,13 +22,23 @@ Rows = list | tuple | np.ndarray
 
 
 class Policy(Model):
-    """A deterministic policy. Only `task`, `partition` and `action` are needed."""
+    """A partition with an action for each region. It needs `task`, `partition` and `action`.
+
+    Example:
+        >>> halves = fastcog.Prototypes(scale=[2.4, 5.5], prototypes=[[0.3, 0.6], [-0.3, -0.6]])
+        >>> fastcog.Policy(task="puck", partition=halves, action=[0, 1]).save("puck.json")
+        >>> fastcog.Policy.load("puck.json").act([-0.2, 0.1])
+        1
+    """
 
     format: Annotated[Literal["fastcog-policy"], BeforeValidator(fold)] = "fastcog-policy"
+    """What marks a policy file."""
     version: Literal[1, 2] = 1
-    """The lowest that holds this policy, whatever is given."""
+    """The lowest version of the file that holds this policy, whatever is given."""
     task: str
+    """A built-in task's name, `gym:ENV_ID` or `own:NAME`."""
     partition: Partition
+    """A `Prototypes`, `Boxes`, `Hyperplane` or `Tree`."""
     action: tuple[Annotated[Count, Field(ge=0, lt=2**31)], ...]
     """Each region's action."""
     controls: Controls = None
@@ -44,9 +54,13 @@ class Policy(Model):
     params: dict[str, float] = {}
     """The task's parameters. Those left out keep their defaults."""
     preset: str | None = None
+    """Of the run that made it."""
     settings: dict[str, Any] = {}
+    """Of the run that made it."""
     seed: Count | None = None
+    """Of the run that made it."""
     versions: dict[str, str] = {}
+    """Of the software that made it."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -83,23 +97,24 @@ class Policy(Model):
     @classmethod
     @typed
     def load(cls, path: PathLike) -> Self:
+        """The policy in the file at `path`."""
         return read_json(path, cls)
 
     @typed
     def save(self, path: PathLike) -> None:
-        """Write the policy file, whole or not at all."""
+        """Write the policy file at `path`, whole or not at all."""
         fields = self.model_dump(mode="json", exclude_none=True)
         write_atomically(path, (_layout(fields) + "\n").encode())
 
     def act(self, observation: ArrayLike) -> Any:
-        """The index of the action for an observation, or an array of them for an array's rows."""
+        """The index of the action for an `observation`, or an array of them for an array's rows."""
         first = observation[:1] if isinstance(observation, list | tuple) else ()
         if getattr(observation, "ndim", 1) > 1 or any(isinstance(x, Rows) for x in first):
             return np.array(self.action)[self.partition._locate_rows(observation)]
         return self.action[self.partition.locate(observation)]  # type: ignore[arg-type]
 
     def __call__(self, observation: Any) -> Any:
-        """What the environment's `step` takes, for an observation as it shows it."""
+        """What the environment's `step` takes, for an `observation` as it shows it."""
         shown, taken = self.observation_space, self.action_space
         try:
             numbers = (shown.flattener() if shown else flat)(observation)

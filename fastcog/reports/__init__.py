@@ -17,10 +17,18 @@ __all__ = ["Report", "report"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Print it for the table."""
+    """The outcome of `report`. Print it for the table.
+
+    Example:
+        >>> point = fastcog.report(fastcog.sweep("pole", seeds=2)).points[0]
+        >>> point.solved, point.runs
+        (2, 2)
+    """
 
     results: Results
+    """The sweep."""
     baseline: int
+    """The point of the grid that the others are compared with."""
 
     @cached_property
     def points(self) -> list[Summary]:
@@ -44,6 +52,19 @@ class Report:
 
 @typed
 def report(source: Results | PathLike, *, baseline: int = 0) -> Report:
-    """Summarise each point of the grid, and compare it with the point numbered `baseline`."""
+    """Summarise each point of a sweep's grid, with 95% intervals.
+
+    Args:
+        source: A `Results`, or the path of a results file.
+        baseline: The number of the point that the others are compared with.
+
+    Returns:
+        A `Report`.
+
+    Example:
+        >>> results = fastcog.sweep("pole", seeds=2)
+        >>> fastcog.report(results).to_csv()[:15]
+        'run,seed,status'
+    """
     results = opened(source)
     return Report(results, count("baseline", baseline, 0, len(results.points) - 1))

@@ -27,16 +27,26 @@ Fetch = Callable[[np.ndarray, bool, bool], Payload]  # runs, their curves?, thei
 
 
 class Results:
-    """One row a run, in order. `results["steps"]` is a column, and `columns` has them all."""
+    """The runs of a sweep or an evaluation, one a row. `results["steps"]` is a column.
+
+    Example:
+        >>> results = fastcog.sweep("pole", seeds=2)
+        >>> print(len(results), results["solved"], results.policy(1).task)
+        2 [ True  True] pole
+    """
 
     def __init__(self, plan: Plan, stored: Columns, fetch: Fetch) -> None:
         self._plan, self._stored, self._fetch = plan, stored, fetch
         self.kind: str = plan.kind
+        """The kind of run: "learn" or "evaluate"."""
         self.task: str = plan.task
+        """The task's name."""
         self.points: list[Point] = plan.points
         """The settings that vary, at each point of the grid. The column `point` indexes this."""
         self.versions: list[dict[str, str]] = plan.versions
+        """Each set of software versions that wrote to the file."""
         self.columns: Columns = self._arranged()
+        """Every column, by name."""
 
     @classmethod
     def in_memory(cls, plan: Plan, table: Table) -> "Results":
@@ -70,12 +80,12 @@ class Results:
         return planned[~np.isin(planned, self["run"])]
 
     def settings(self, run: int) -> dict[str, Any]:
-        """All of a run's settings."""
+        """All the settings of the run numbered `run`."""
         point = self.points[self["point"][self._row(run)]]
         return dict(self._plan.identity.get("settings", {})) | point
 
     def policy(self, run: int) -> "Policy":
-        """A run's final policy."""
+        """The final policy of the run numbered `run`."""
         from ..policies.policy import Policy
 
         row = self._row(run)
@@ -88,12 +98,12 @@ class Results:
             raise InputError(f"the policy of run {run} is damaged: {error}") from None
 
     def curve(self, run: int) -> Curve:
-        """A run's learning curve."""
+        """The learning curve of the run numbered `run`: an array for each measure."""
         return self._fetch(self["run"][[self._row(run)]], True, False).curves[0]
 
     @typed
     def curves(self, name: str, steps: Sequence[float] | np.ndarray | None = None) -> np.ndarray:
-        """One measure of the learning curves, as an array of runs by points.
+        """The measure `name` of the learning curves, as an array of runs by points.
 
         Runs record their own points, and short rows end in NaN. Given `steps`, the points are
         those numbers of steps instead: each run has its latest value there, keeps its
@@ -115,6 +125,7 @@ class Results:
 
     @property
     def curve_names(self) -> list[str]:
+        """The measures that the learning curves hold."""
         return list(next(filter(None, self._curves), ()))
 
     @cached_property
@@ -173,7 +184,19 @@ def ranges(numbers: np.ndarray, most: int = 8) -> str:
 
 @typed
 def load(path: PathLike) -> Results:
-    """Open a results file, with any runs that a running or killed sweep has left beside it."""
+    """Open a results file, with any runs that a running or killed sweep has left beside it.
+
+    Args:
+        path: The file. A policy file is opened by `Policy.load`.
+
+    Returns:
+        A `Results`.
+
+    Example:
+        >>> _ = fastcog.sweep("pole", seeds=2, out="pole.h5")
+        >>> len(fastcog.load("pole.h5"))
+        2
+    """
     source = _File(Path(path), read_plan(path))
     return Results(source.plan, source.catalogue.index.columns, source.fetch)
 
@@ -219,7 +242,20 @@ def _from_memory(table: Table, runs: np.ndarray, curves: bool, policies: bool) -
 
 @typed
 def export(source: Results | PathLike, *, run: int, out: PathLike | None = None) -> "Policy":
-    """One run's policy, which is saved as a policy file if `out` is given."""
+    """Take one run's policy out of a sweep.
+
+    Args:
+        source: A `Results`, or the path of a results file.
+        run: The run's number.
+        out: A policy file to write.
+
+    Returns:
+        The `Policy`.
+
+    Example:
+        >>> fastcog.export(fastcog.sweep("pole", seeds=2), run=1, out="pole.json").task
+        'pole'
+    """
     policy = opened(source).policy(run)
     if out is not None:
         policy.save(out)

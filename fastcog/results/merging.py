@@ -21,10 +21,21 @@ from .writer import Writer, writing
 def merge(
     files: Iterable[PathLike] | PathLike, *, out: PathLike, complete: bool = False
 ) -> Results:
-    """Join files of one sweep into `out`, which keeps any runs of that sweep that it holds.
+    """Join files of one sweep, such as its shards. Files that conflict are refused.
 
-    Files that conflict are refused. Runs that no file holds are named in a warning or, if
-    the sweep must be `complete`, refused before anything is written.
+    Args:
+        files: Their paths.
+        out: The file to write, which keeps any runs of that sweep that it holds.
+        complete: Refuse a sweep that lacks a run, and write nothing. Otherwise a warning names it.
+
+    Returns:
+        The `Results` in `out`.
+
+    Example:
+        >>> for shard in (1, 2):
+        ...     _ = fastcog.sweep("pole", seeds=2, shard=f"{shard}/2", out=f"{shard}.h5")
+        >>> len(fastcog.merge(["1.h5", "2.h5"], out="pole.h5", complete=True))
+        2
     """
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
     plans = _agreeing_plans(paths)

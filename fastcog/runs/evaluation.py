@@ -46,11 +46,23 @@ def evaluate(
     out: PathLike | None = None,
     progress: Callable[[Tally], None] | None = None,
 ) -> Results:
-    """Train fresh controllers on a frozen partition, and test them as they learn.
+    """Test a partition: train fresh controllers on it, and score them as they learn.
 
-    `source` is a policy, its file, the name of a `baseline`, or a partition with its `task`. Any
-    actions and values in it are ignored. `preset` is "curve", "best-trial" or "likas", and
-    `settings` and `grid` change it. The other arguments are those of `sweep`.
+    Args:
+        source: A policy, its file, the name of a `baseline`, or a partition. Any actions and
+            values in it are ignored.
+        task: The task, where it is not built in or `source` is a bare partition.
+        preset: "curve", "best-trial" or "likas".
+        settings, grid: Changes to the preset, as in `sweep`.
+        seeds, seed, jobs, scheduler, shard, out, progress: As in `sweep`.
+
+    Returns:
+        A `Results`.
+
+    Example:
+        >>> results = fastcog.evaluate("grid-10x10", seeds=3, settings={"test_cap": 1000})
+        >>> results.curves("score", steps=[10_000, 50_000]).shape
+        (3, 2)
     """
     policy, task = open_policy(_policy(source, task), task)
     name = partial(canonical, task, model=Protocol)

@@ -39,13 +39,27 @@ def sweep(
     out: PathLike | None = None,
     progress: Callable[[Tally], None] | None = None,
 ) -> Results:
-    """Learn a task at every point of `grid`, `seeds` times each. `task` may be a TOML spec,
-    which the other arguments override.
+    """Learn a task many times, over seeds and a grid of settings.
 
-    `seeds` is a count (100) under the master `seed` (0), or a list of seeds. `jobs` is a number of
-    threads (one a core), `scheduler` a Dask scheduler's address, and `shard` is like "3/10".
-    Runs are stored in `out` as they finish, and the same call resumes. Without `out` they stay in
-    memory. `progress` is given the counts several times a second, and may raise to stop.
+    Args:
+        task: A task, or the path of a TOML spec, which the other arguments override.
+        seeds: The runs at each point of the grid (100), or a list of seeds.
+        seed: The master seed (0), from which each run's own is derived.
+        preset, settings: As in `learn`.
+        grid: A list of values for each setting that varies. Every combination is a point.
+        jobs: The number of threads, by default one a core.
+        scheduler: The address of a Dask scheduler.
+        shard: Such as "3/10", for the third of every ten runs.
+        out: A file that stores runs as they finish, so that the same call resumes.
+        progress: Called several times a second with the counts. It may raise to stop the sweep.
+
+    Returns:
+        A `Results`, which stays in memory if there is no `out`.
+
+    Example:
+        >>> results = fastcog.sweep("pole", seeds=2, grid={"gravity": [9.8, 3.7]})
+        >>> print(results["task.gravity"])
+        [9.8 3.7 9.8 3.7]
     """
     spec, task = _spec_and_task(task)
     name = partial(canonical, task)

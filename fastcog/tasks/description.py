@@ -32,6 +32,7 @@ def itself(state: State) -> State:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Description:
     name: str = "task"
+    """What summaries and files call it."""
     step: Callable[[Any, State, Any, Any], tuple[Any, Any, Any]]
     """From `(params, state, action, rng)` to `(next state, reward, terminal)`."""
     extents: Mapping[str, Any]
@@ -41,20 +42,25 @@ class Description:
     controls: Any = None
     """A row of numbers for each action. `step` then gets that row in place of the index."""
     success: Success = Return()
+    """When it counts as solved: a `Survive` or a `Return`."""
     train_start: Any = None
     """A number or a `(low, high)` for each state variable, or a function of `(params, rng)`."""
     test_start: Any = None
+    """The same, for the trials that score a policy."""
     params: Mapping[str, float] = field(default_factory=dict)
+    """Numbers that `step` reads as `params.NAME`, and that a run may change."""
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The range that a parameter may be set in."""
     periods: Mapping[str, float] = field(default_factory=dict)
     """The length of the circle, for each observed variable that wraps round."""
     observe: Callable[[State], Any] = itself
+    """From the state to what the policy sees, which `extents` then describes."""
     state_names: Any = None
     """The restorable state's variables, where `observe` hides or changes them."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Settings that suit this task, under either preset."""
     compiled: bool = True
+    """False runs it as plain Python: any code will do, at thousands of steps a second."""
 
     restorable = True  # whether a step may begin from any state
     costly = False  # whether steps are too slow to check the policy more often than is asked
@@ -88,18 +94,22 @@ class Description:
 
     @property
     def state_size(self) -> int:
+        """The number of variables in the state."""
         return len(self.variables)
 
     @property
     def observes_state(self) -> bool:
+        """Whether the policy sees the state itself."""
         return self.observe is itself
 
     @property
     def scale(self) -> State:
+        """Half of each extent."""
         return tuple((high - low) / 2 for low, high in self.extents.values())
 
     @property
     def period(self) -> tuple[float | None, ...] | None:
+        """For each observed variable, the length of its circle or None. None if none wraps."""
         return tuple(map(self.periods.get, self.extents)) if self.periods else None
 
     def extra_steps(self) -> int:
@@ -129,7 +139,7 @@ class Description:
 
     @typed
     def parameters(self, changes: Mapping[str, Any]) -> dict[str, float]:
-        """All the parameters, with checked changes."""
+        """All the parameters, with `changes` checked and applied."""
         params, given = dict(self.params), set()
         names = {fold(name): name for name in params}
         for key, value in changes.items():

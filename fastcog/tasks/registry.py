@@ -24,8 +24,19 @@ STOCK = {
 
 @typed
 def get_task(task: str | Task) -> Task:
-    """The checked task that a user has named: built in, `FILE.py:NAME`, `MODULE:NAME` or
-    `gym:ENV_ID`. A file or module is run afresh each time."""
+    """Find a task by name, and check it. A file or module is run afresh each time.
+
+    Args:
+        task: A built-in name, `FILE.py:NAME`, `MODULE:NAME`, `gym:ENV_ID`, or a `Task`.
+
+    Returns:
+        The `Task`.
+
+    Example:
+        >>> puck = fastcog.get_task("puck")
+        >>> puck.variables, puck.actions
+        (('x', 'v'), ('left', 'right'))
+    """
     found = task if isinstance(task, Task) else _named(task)
     if not is_built_in(found):
         found.check()

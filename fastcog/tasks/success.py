@@ -11,10 +11,17 @@ from ..base.inputs import MAX_STEPS, InputError, count, number
 
 @dataclass(frozen=True)
 class Survive:
-    """At least `share` of the test starts last `steps` steps without a terminal state."""
+    """A task's `success`: enough of the test starts last, without a terminal state.
+
+    Example:
+        >>> fastcog.Survive(1e4, share=0.9)
+        Survive(steps=10000, share=0.9)
+    """
 
     steps: int
+    """How long a trial must last."""
     share: float = 0.6
+    """The share of starts that must last so long."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "steps", count("steps", self.steps, 1, MAX_STEPS))
@@ -25,13 +32,17 @@ class Survive:
 
 @dataclass(frozen=True)
 class Return:
-    """Trials of up to `steps` steps earn `at_least` on average, undiscounted.
+    """A task's `success`: trials earn enough on average, undiscounted.
 
-    Without `at_least` there is no target, and the learner earns as much as it can.
+    Example:
+        >>> fastcog.Return(-110, steps=200)
+        Return(at_least=-110.0, steps=200)
     """
 
     at_least: float | None = None
+    """The mean return to reach. With none, the learner earns as much as it can."""
     steps: int = 1000
+    """The longest trial."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "steps", count("steps", self.steps, 1, MAX_STEPS))

@@ -9,7 +9,22 @@ from .own import adapters, checker, portable
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task(Description):
-    """A system to be controlled. docs/tasks.md describes each field."""
+    """A system to be controlled. It needs `step`, `extents`, and `actions` or `controls`.
+
+    Example:
+        >>> def step(p, state, action, rng):
+        ...     x = state[0] + (p.stride if action == 1 else -p.stride)
+        ...     return (x,), -1, x >= 1
+        >>> walk = fastcog.Task(
+        ...     step=step,
+        ...     extents={"x": (0, 1)},
+        ...     actions=["back", "on"],
+        ...     params={"stride": 0.1},
+        ...     success=fastcog.Return(-10, steps=30),
+        ... )
+        >>> walk.variables
+        ('x',)
+    """
 
     def __reduce__(self) -> tuple:
         return portable.rebuild, (type(self), portable.dumps(vars(self)))

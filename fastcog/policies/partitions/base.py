@@ -24,23 +24,27 @@ _lookup_lock = Lock()  # a lookup may update its own index
 
 class BasePartition(Model):
     kind: str
+    """What a policy file calls this kind of partition."""
     region: tuple[Count, ...] = ()
     """Each cell's region, numbered from 0 without gaps. Left out, each cell is a region."""
 
     @property
     @abstractmethod
-    def dimensions(self) -> int: ...
+    def dimensions(self) -> int:
+        """The number of coordinates in an observation."""
 
     @property
     @abstractmethod
-    def cells(self) -> int: ...
+    def cells(self) -> int:
+        """The number of cells."""
 
     @property
     def regions(self) -> int:
+        """The number of regions."""
         return max(self.region) + 1
 
     def locate(self, observation: Sequence[float]) -> int:
-        """The region that holds an observation."""
+        """The region that holds an `observation`."""
         point = vector("the observation", observation, self.dimensions)
         kernel, data, _ = _lookups.get(id(self)) or self._prepare_lookup()
         with _lookup_lock:

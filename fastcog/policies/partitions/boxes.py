@@ -16,8 +16,14 @@ MAX_BOXES = 2**18
 
 
 class Boxes(BasePartition):
-    """An edge belongs to the bin above it, and the outer bins are unbounded. Cells are numbered
-    with the last coordinate changing fastest."""
+    """A partition into a grid. An edge belongs to the bin above it, and the outer bins are
+    unbounded. Cells are numbered with the last coordinate changing fastest.
+
+    Example:
+        >>> grid = fastcog.Boxes(edges=[[0.0], [-1.0, 1.0]])
+        >>> grid.regions, grid.locate([0.5, 0.0])
+        (6, 4)
+    """
 
     kind: Literal["boxes"] = "boxes"
     edges: tuple[tuple[Coordinate, ...], ...] = Field(min_length=1, max_length=MAX_DIMENSIONS)

@@ -11,11 +11,18 @@ from .base import BasePartition, Coordinate
 
 
 class Hyperplane(BasePartition):
-    """Cell 1 is where `weights · observation + offset > 0`, and cell 0 is the rest."""
+    """A partition in two. Cell 1 is where `weights · observation + offset > 0`.
+
+    Example:
+        >>> fastcog.Hyperplane(weights=[-1.76, -1.0]).locate([-0.2, 0.1])
+        1
+    """
 
     kind: Literal["hyperplane"] = "hyperplane"
     weights: tuple[Coordinate, ...] = Field(min_length=1, max_length=MAX_DIMENSIONS)
+    """One for each coordinate."""
     offset: Coordinate = 0.0
+    """What moves the boundary off the origin."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -15,14 +15,22 @@ from .base import BasePartition, Coordinate, Length
 
 
 class Prototypes(BasePartition):
-    """An observation belongs to the prototype that minimises the sum of
-    `((observation - prototype) / scale)²`, and to the lowest index in a tie."""
+    """A partition by nearest prototype: the one that minimises the sum of
+    `((observation - prototype) / scale)²`, and the lowest index in a tie.
+
+    Example:
+        >>> halves = fastcog.Prototypes(scale=[2.4, 5.5], prototypes=[[0.3, 0.6], [-0.3, -0.6]])
+        >>> halves.locate([0.2, 0.1])
+        0
+    """
 
     kind: Literal["prototypes"] = "prototypes"
     scale: tuple[Length, ...] = Field(min_length=1, max_length=MAX_DIMENSIONS)
+    """For each coordinate, the length of a unit of distance."""
     period: tuple[Length | None, ...] | None = None
     """For each coordinate, the length of its circle, or None."""
     prototypes: tuple[tuple[Coordinate, ...], ...] = Field(min_length=1, max_length=MAX_PROTOTYPES)
+    """An observation for each cell, in the task's own units."""
     states: tuple[tuple[float, ...], ...] | None = None
     """The state that each prototype came from, for a task that shows the agent something else."""
 

@@ -21,13 +21,20 @@ Cut = tuple[Annotated[Count, Field(ge=0)], Coordinate]
 
 
 class Tree(BasePartition):
-    """`nodes` lists a cut, then the tree below it, then the tree at or above it. A cut is
-    `(coordinate, value)` and a leaf is None. The leaves are the cells, in the order listed."""
+    """A partition by a tree of cuts. Its leaves are the cells, in the order listed.
+
+    Example:
+        >>> tree = fastcog.Tree(coordinates=2, nodes=[(1, -0.3), None, (0, 0.0), None, None])
+        >>> tree.regions, tree.locate([0.5, 0.0])
+        (3, 2)
+    """
 
     kind: Literal["tree"] = "tree"
     coordinates: Annotated[Count, Field(ge=1, le=MAX_DIMENSIONS)]
     """How many an observation has."""
     nodes: tuple[Cut | None, ...] = Field(min_length=1, max_length=2 * MAX_LEAVES - 1)
+    """A cut, then the tree below it, then the tree at or above it. A cut is
+    `(coordinate, value)`, and a leaf is None."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
