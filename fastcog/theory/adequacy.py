@@ -21,13 +21,25 @@ SHOWN = 20  # findings in a printed audit
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """The two rules of Definition 3.4, with one entry a state in each array."""
+    """The two rules of Definition 3.4, with one entry a state in each array.
+
+    Example:
+        >>> q, q1 = [[0.9, 0.5], [0.9, 0.5]], [[0.95, 0.4], [0.3, 0.85]]
+        >>> print(theory.audit(q, q1, epsilon=0.2))
+        Adequate at 1 of 2 states
+          1 breaks the policy rule: incremental regret is 0.55
+    """
 
     states: Sequence[Hashable]
-    value_error: np.ndarray  # |V1 - V|
-    regret: np.ndarray  # of the worst action in pref_δ
-    breaks_value_rule: np.ndarray  # |V1 - V| > ε
-    breaks_policy_rule: np.ndarray  # pref_δ holds an action outside pref1_ε
+    """Their names."""
+    value_error: np.ndarray
+    """|V1 - V|."""
+    regret: np.ndarray
+    """Of the worst action in pref_δ."""
+    breaks_value_rule: np.ndarray
+    """Whether |V1 - V| > ε."""
+    breaks_policy_rule: np.ndarray
+    """Whether pref_δ holds an action outside pref1_ε."""
 
     @property
     def adequate(self) -> np.ndarray:
@@ -61,7 +73,21 @@ class Audit:
 
 @exactly_typed
 def incremental_regret(values: ArrayLike, look_ahead: ArrayLike, delta: float = 0.0) -> np.ndarray:
-    """The most that each state loses, by Q1, when the agent picks from pref_δ by Q."""
+    """The most that a state loses, by Q1, when the agent picks from pref_δ by Q.
+
+    Args:
+        values: Q, as states × actions.
+        look_ahead: Q1, in the same shape.
+        delta: δ: the agent may pick any action so near its best.
+
+    Returns:
+        An array with an entry for each state.
+
+    Example:
+        >>> q, q1 = [[0.9, 0.5], [0.9, 0.5]], [[0.95, 0.4], [0.3, 0.85]]
+        >>> print(theory.incremental_regret(q, q1))
+        [0.   0.55]
+    """
     q, q1 = _paired(values, look_ahead)
     return q1.max(1) - q1.min(1, where=preference_sets(q, delta), initial=np.inf)
 
@@ -74,7 +100,23 @@ def audit(
     delta: float = 0.0,
     states: Sequence[Hashable] | None = None,
 ) -> Audit:
-    """Judge ε-adequacy at each state. `states` names the rows, which are otherwise numbered."""
+    """Judge ε-adequacy at each state.
+
+    Args:
+        values: Q, as states × actions.
+        look_ahead: Q1, in the same shape.
+        epsilon: ε, the error that is allowed.
+        delta: δ: the agent may pick any action so near its best.
+        states: Names for the rows, which are otherwise numbered.
+
+    Returns:
+        An `Audit`.
+
+    Example:
+        >>> q, q1 = [[0.9, 0.5], [0.9, 0.5]], [[0.95, 0.4], [0.3, 0.85]]
+        >>> print(theory.audit(q, q1, epsilon=0.2).adequate)
+        [ True False]
+    """
     checks.tolerances(epsilon, delta)
     q, q1 = _paired(values, look_ahead)
     names = range(len(q)) if states is None else states
@@ -90,7 +132,22 @@ def audit(
 
 @exactly_typed
 def audit_process(process: Process, values: ArrayLike, epsilon: float, delta: float = 0.0) -> Audit:
-    """Audit the states that an agent can reach from the start by picking from pref_δ."""
+    """Audit the states that an agent can reach from the start by picking from pref_δ.
+
+    Args:
+        process: The `Process`.
+        values: Q, as states × actions.
+        epsilon: ε, the error that is allowed.
+        delta: δ: the agent may pick any action so near its best.
+
+    Returns:
+        An `Audit`.
+
+    Example:
+        >>> process = theory.three_node()
+        >>> print(theory.audit_process(process, theory.optimal_values(process), epsilon=0.1))
+        Adequate at 2 of 2 states
+    """
     q = available_values(process, values)
     rows = np.flatnonzero(reachable(process, preference_sets(q, delta)))
     names = [process.states[row] for row in rows.tolist()]
@@ -99,12 +156,23 @@ def audit_process(process: Process, values: ArrayLike, epsilon: float, delta: fl
 
 @exactly_typed
 def incompatibilities(look_ahead: ArrayLike, epsilon: float, delta: float = 0.0) -> list[str]:
-    """The rules of Definition 3.5 that some pair of these states breaks. Compatible states, which
-    may share a region, break none.
+    """The rules of Definition 3.5 that some pair of these states breaks.
 
-    preferences: their pref1_ε differ (Equations 19 and 43).
-    values: their V1 are more than δ apart (20 and 44).
-    top actions: their pref1_δ differ (21 and 45), or their pref1_0 if δ > ε / 2 (22 and 46).
+    - preferences: their pref1_ε differ (Equations 19 and 43).
+    - values: their V1 are more than δ apart (20 and 44).
+    - top actions: their pref1_δ differ (21 and 45), or their pref1_0 if δ > ε / 2 (22 and 46).
+
+    Args:
+        look_ahead: Q1, as states × actions.
+        epsilon: ε, the error that is allowed.
+        delta: δ, at most ε.
+
+    Returns:
+        The names of those rules. Compatible states, which may share a region, break none.
+
+    Example:
+        >>> theory.incompatibilities([[0.95, 0.4], [0.3, 0.85]], epsilon=0.2, delta=0.1)
+        ['preferences', 'top actions']
     """
     checks.tolerances(epsilon, delta)
     q1 = checks.action_values(look_ahead, "look_ahead")

@@ -13,7 +13,18 @@ from . import checks
 
 @exactly_typed
 def partition(regions: Iterable[Hashable]) -> np.ndarray:
-    """One detector a region, in order of first appearance, from the name of each state's region."""
+    """One detector a region, in order of first appearance.
+
+    Args:
+        regions: The name of each state's region.
+
+    Returns:
+        States × detectors.
+
+    Example:
+        >>> theory.partition(["edge", "in", "edge"]).tolist()
+        [[1.0, 0.0], [0.0, 1.0], [1.0, 0.0]]
+    """
     numbers: dict[Hashable, int] = {}
     region = np.array([numbers.setdefault(name, len(numbers)) for name in regions])
     _check_size(len(region), len(numbers))
@@ -24,7 +35,18 @@ def partition(regions: Iterable[Hashable]) -> np.ndarray:
 def tiles(points: ArrayLike, low: ArrayLike, high: ArrayLike, normalise: bool = True) -> np.ndarray:
     """Boxes that may overlap: tile i holds the points with `low[i] <= point <= high[i]`.
 
-    Normalised detectors sum to 1 at each point.
+    Args:
+        points: States × coordinates.
+        low: Each tile's lowest corner.
+        high: Each tile's highest corner.
+        normalise: Make the detectors sum to 1 at each point.
+
+    Returns:
+        States × detectors.
+
+    Example:
+        >>> theory.tiles([[0], [1], [2]], low=[[0], [1]], high=[[1], [2]]).tolist()
+        [[1.0, 0.0], [0.5, 0.5], [0.0, 1.0]]
     """
     at = checks.finite(points, "points", (None, None))
     lows = checks.shaped(low, "low", (None, at.shape[1]))
@@ -45,9 +67,20 @@ def tiles(points: ArrayLike, low: ArrayLike, high: ArrayLike, normalise: bool = 
 def gaussians(
     points: ArrayLike, centres: ArrayLike, width: ArrayLike, normalise: bool = True
 ) -> np.ndarray:
-    """exp(-|point - centre|² / width), where the width, 2σ², is shared or one a centre.
+    """Detectors of the form exp(-|point - centre|² / width).
 
-    Normalised detectors sum to 1 at each point.
+    Args:
+        points: States × coordinates.
+        centres: Detectors × coordinates.
+        width: 2σ², shared or one a centre.
+        normalise: Make the detectors sum to 1 at each point.
+
+    Returns:
+        States × detectors.
+
+    Example:
+        >>> theory.gaussians([[0], [1]], centres=[[0], [2]], width=2).round(2).tolist()
+        [[0.88, 0.12], [0.5, 0.5]]
     """
     at = checks.finite(points, "points", (None, None))
     means = checks.finite(centres, "centres", (None, at.shape[1]))

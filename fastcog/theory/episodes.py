@@ -25,7 +25,21 @@ Steps = list[tuple[int, int]]
 def sample_episodes(
     process: Process, count: int, policy: ArrayLike | None = None, seed: int = 0
 ) -> list[Episode]:
-    """Episodes from the process's start, under a policy or at random."""
+    """Draw episodes from the process's start.
+
+    Args:
+        process: The `Process`.
+        count: How many.
+        policy: Each action's chance at each state. By default they are equal.
+        seed: It fixes the draws.
+
+    Returns:
+        For each episode, a list of (state, action) names.
+
+    Example:
+        >>> theory.sample_episodes(theory.three_node(), 2, policy=[[0, 0, 1], [0, 0, 1]])
+        [[('y', 'up')], [('x', 'up')]]
+    """
     checks.require(count >= 1 and count % 1 == 0, f"count must be a whole number above 0: {count}")
     chances, rng = checked_policy(process, policy), np.random.default_rng(seed)
     checks.within(round(count * visits(process, chances).sum()), checks.MAX_STEPS, "expected steps")
@@ -37,7 +51,20 @@ def sample_episodes(
 
 @exactly_typed
 def first_visit_values(process: Process, episodes: Iterable[Episode]) -> np.ndarray:
-    """The mean return after the first use of each action at each state, or NaN if it had none."""
+    """The mean return after the first use of each action at each state.
+
+    Args:
+        process: The `Process`.
+        episodes: Lists of (state, action) names, as from `sample_episodes`.
+
+    Returns:
+        States × actions, with NaN where an action was never used.
+
+    Example:
+        >>> episode = [("x", "right"), ("y", "up")]
+        >>> theory.first_visit_values(theory.three_node(), [episode]).tolist()
+        [[nan, 89.0, nan], [nan, nan, 100.0]]
+    """
     total, count = np.zeros((2, *process.rewards.shape))
     for steps in _numbered(process, episodes):
         earliest = dict(zip(steps[::-1], _returns(process, steps)[::-1], strict=True))
@@ -57,7 +84,20 @@ def gradient_weights(
 ) -> np.ndarray:
     """The weights that Equations 13-14 learn from zero. With one detector a state, Q-learning.
 
-    The target is the greedy one-step look-ahead (17), or with `whole_path` the return (16).
+    Args:
+        process: The `Process`.
+        detectors: States × detectors.
+        episodes: Lists of (state, action) names, as from `sample_episodes`.
+        alpha: The learning rate.
+        whole_path: Learn the return (16) in place of the greedy one-step look-ahead (17).
+
+    Returns:
+        Detectors × actions.
+
+    Example:
+        >>> episode = [("x", "right"), ("y", "up")]
+        >>> theory.gradient_weights(theory.three_node(), [[1, 0], [0, 1]], [episode]).tolist()
+        [[0.0, -0.1, 0.0], [0.0, 0.0, 10.0]]
     """
     checks.require(0 < alpha <= 1, f"alpha must be above 0 and at most 1, not {alpha}")
     f, available = checked_detectors(detectors, len(process.states)), process.available

@@ -17,7 +17,18 @@ from .process import Process
 
 @exactly_typed
 def three_node(gamma: float = 0.9) -> Process:
-    """Figure 4, starting from x or y with equal chance. The third node, w, is terminal."""
+    """Figure 4, starting from x or y with equal chance. The third node, w, is terminal.
+
+    Args:
+        gamma: The discount.
+
+    Returns:
+        A `Process`.
+
+    Example:
+        >>> theory.three_node().states
+        ('x', 'y')
+    """
     transitions = np.zeros((2, 3, 2))
     transitions[0, 1, 1] = transitions[1, 0, 0] = 1
     rewards = np.array([[-np.inf, -1, 10], [-1, -np.inf, 100]])
@@ -28,7 +39,19 @@ def three_node(gamma: float = 0.9) -> Process:
 
 @exactly_typed
 def gridworld(gamma: float = 0.9, slip: float = 0.0) -> Process:
-    """The 5×4 gridworld of Figure 1. `slip` is the chance that a random action is taken instead."""
+    """The 5×4 gridworld of Figure 1.
+
+    Args:
+        gamma: The discount.
+        slip: The chance that a random action is taken instead.
+
+    Returns:
+        A `Process`.
+
+    Example:
+        >>> len(theory.gridworld().states)
+        19
+    """
     require(0 <= slip <= 1, f"slip must be from 0 to 1, not {slip}")
     params, cells = walled.Params(slip=0.0), _cells(walled.COLUMNS, walled.ROWS, walled.GOAL)
     sure = Process.from_step(
@@ -45,7 +68,19 @@ def gridworld(gamma: float = 0.9, slip: float = 0.0) -> Process:
 
 @exactly_typed
 def two_action_gridworld(size: int = 10, gamma: float = 0.9) -> Process:
-    """Figure 6. Chapter 4 works at size 4."""
+    """The square gridworld of Figure 6.
+
+    Args:
+        size: The length of a side. Chapter 4 works at 4.
+        gamma: The discount.
+
+    Returns:
+        A `Process`.
+
+    Example:
+        >>> theory.two_action_gridworld(2).states
+        ((1, 1), (1, 2), (2, 1))
+    """
     largest = isqrt(MAX_STATES)
     require(
         size in range(2, largest + 1),

@@ -26,8 +26,22 @@ def one_step_weights(
 ) -> np.ndarray:
     """Soft state aggregation (Equations 30-33), or a partition's one-step values (23, 26-28).
 
-    These equations describe a smaller process whose states are the detectors. The result is its
-    optimal values, or its values under `policy`, which is detectors × actions.
+    These equations describe a smaller process whose states are the detectors.
+
+    Args:
+        process: The `Process`.
+        detectors: States × detectors.
+        probabilities: P(s), or counts of visits.
+        policy: Each action's chance at each detector. By default the policy is optimal.
+
+    Returns:
+        That process's values, as detectors × actions.
+
+    Example:
+        >>> grid = theory.two_action_gridworld(2)
+        >>> regions = theory.partition(["start", "rest", "rest"])
+        >>> theory.one_step_weights(grid, regions, [1, 3, 1]).round(2).tolist()
+        [[0.45, 0.45], [-0.5, 0.5]]
     """
     checks.require(process.available.all(), "states that share values need the same actions")
     f = checked_detectors(detectors, len(process.states))
@@ -52,6 +66,18 @@ def regional_weights(
     """Each detector's mean of the values, which minimises regional errors (Equation 38).
 
     Given a partition and a policy's values, these are the whole-path region values (23 and 25).
+
+    Args:
+        values: Q, as states × actions.
+        detectors: States × detectors.
+        probabilities: P(s), or counts of visits.
+
+    Returns:
+        Detectors × actions.
+
+    Example:
+        >>> theory.regional_weights([[1, 0], [0, 1]], [[1], [1]], probabilities=[3, 1]).tolist()
+        [[0.75, 0.25]]
     """
     q, f = _paired(values, detectors)
     return _members(f, probabilities) @ q
@@ -59,7 +85,20 @@ def regional_weights(
 
 @exactly_typed
 def global_weights(values: ArrayLike, detectors: ArrayLike, probabilities: ArrayLike) -> np.ndarray:
-    """The weights that minimise the global error (Equation 41); the smallest, if several do."""
+    """The weights that minimise the global error (Equation 41); the smallest, if several do.
+
+    Args:
+        values: Q, as states × actions.
+        detectors: States × detectors.
+        probabilities: P(s), or counts of visits.
+
+    Returns:
+        Detectors × actions.
+
+    Example:
+        >>> theory.global_weights([[1], [0]], [[1, 0], [0.5, 0.5]], [1, 1]).round(2).tolist()
+        [[1.0], [-1.0]]
+    """
     q, f = _paired(values, detectors)
     root = np.sqrt(_checked_probabilities(probabilities, len(f)))[:, None]
     return np.linalg.lstsq(root * f, root * q)[0]
@@ -67,8 +106,21 @@ def global_weights(values: ArrayLike, detectors: ArrayLike, probabilities: Array
 
 @exactly_typed
 def is_convex(weights: ArrayLike, values: ArrayLike, detectors: ArrayLike) -> np.ndarray:
-    """Definition 4.1 for each detector: is its row of weights a convex combination of the rows of
-    values at the states that it recognises? One set of coefficients must serve every action."""
+    """Definition 4.1: is a detector's row of weights a convex combination of the rows of values
+    at the states that it recognises? One set of coefficients must serve every action.
+
+    Args:
+        weights: Detectors × actions.
+        values: Q, as states × actions.
+        detectors: States × detectors.
+
+    Returns:
+        The answer for each detector.
+
+    Example:
+        >>> theory.is_convex([[1], [-1]], [[1], [0]], [[1, 0], [0.5, 0.5]]).tolist()
+        [True, False]
+    """
     q, f = _paired(values, detectors)
     w = checks.finite(weights, "weights (detectors × actions)", (f.shape[1], q.shape[1]))
     scale = abs(q).max() or 1.0

@@ -26,14 +26,38 @@ def preferred(values: np.ndarray, tolerance: float) -> np.ndarray:
 
 @exactly_typed
 def preference_sets(values: ArrayLike, tolerance: float = 0.0) -> np.ndarray:
-    """True for the actions that are within `tolerance` of their state's best."""
+    """The actions that are near their state's best.
+
+    Args:
+        values: Q, as states × actions.
+        tolerance: How far below the best an action may be.
+
+    Returns:
+        States × actions, True for those actions.
+
+    Example:
+        >>> theory.preference_sets([[0.9, 0.8, 0.1]], tolerance=0.1).tolist()
+        [[True, True, False]]
+    """
     checks.non_negative(tolerance, "the tolerance", ())
     return preferred(checks.action_values(values, "values"), tolerance)
 
 
 @exactly_typed
 def is_pure(values: ArrayLike, tolerance: float = 0.0) -> bool:
-    """Do all these states have the same preference set? If not, they are a mixed set."""
+    """Do all these states have the same preference set?
+
+    Args:
+        values: Q, as states × actions.
+        tolerance: How far below the best an action may be.
+
+    Returns:
+        True for a pure set, and False for a mixed one.
+
+    Example:
+        >>> theory.is_pure([[0.9, 0.1], [0.2, 0.7]])
+        False
+    """
     sets = preference_sets(values, tolerance)
     return bool((sets == sets[0]).all())
 
@@ -46,9 +70,21 @@ def importance(
 ) -> np.ndarray:
     """How much the choice of action matters in each row (section 3.4.2).
 
-    gap: from the best action to the best one outside pref_ε, or 0 where there is none.
-    deviation: the standard deviation of the values.
-    half_difference: |w₁ - w₂| / 2, for two actions.
+    - gap: from the best action to the best one outside pref_ε, or 0 where there is none.
+    - deviation: the standard deviation of the values.
+    - half_difference: |w₁ - w₂| / 2, for two actions.
+
+    Args:
+        values: Q, as states × actions.
+        measure: One of those three.
+        epsilon: ε, for the gap.
+
+    Returns:
+        An array with an entry for each row.
+
+    Example:
+        >>> print(theory.importance([[1.0, 0.25], [0.5, 0.5]]))
+        [0.75 0.  ]
     """
     q = checks.action_values(values, "values")
     available = q > -np.inf

@@ -16,19 +16,30 @@ from .checks import require
 @exactly_typed
 @dataclass(frozen=True, eq=False)
 class Process:
-    """Terminal states are left out: the probability missing from a transition ends the episode.
+    """A finite, episodic Markov decision process.
 
-    `transitions` is states × actions × next states, or a sparse matrix with a row for each
-    (state, action), which is how it is kept. `rewards` holds the expected reward of each action,
-    and -inf where a state lacks that action. `start` holds each state's chance of being first.
+    Terminal states are left out: the probability missing from a transition ends the episode.
+
+    Example:
+        >>> step = lambda state, action: (state + action, -1, state + action == 2)
+        >>> walk = theory.Process.from_step(step, [0, 1], ["stay", "go"], start=0, gamma=0.5)
+        >>> theory.optimal_values(walk).tolist()
+        [[-1.75, -1.5], [-1.5, -1.0]]
     """
 
     states: Sequence[Hashable] = field(repr=False)
+    """Their names."""
     actions: Sequence[str]
+    """Their names."""
     transitions: Any = field(repr=False)
+    """States × actions × next states, or a sparse matrix with a row for each (state, action),
+    which is how it is kept."""
     rewards: np.ndarray = field(repr=False)
+    """The expected reward of each action at each state, and -inf where a state lacks it."""
     start: np.ndarray = field(repr=False)
+    """Each state's chance of being first."""
     gamma: float = 0.9
+    """The discount, below 1."""
 
     def __post_init__(self) -> None:
         count, actions = len(self.states), len(self.actions)
@@ -58,7 +69,10 @@ class Process:
         start: Hashable,
         gamma: float = 0.9,
     ) -> "Process":
-        """Tabulate a deterministic `step(state, action) -> (next state, reward, terminal)`."""
+        """Tabulate a deterministic `step`, from (state, action) to (next state, reward, terminal).
+
+        Every episode begins at the state `start`. `states`, `actions` and `gamma` are the fields.
+        """
         checks.within(len(states), checks.MAX_STATES, "states")
         index = {state: i for i, state in enumerate(states)}
         require(start in index, f"the start {start!r} is not one of the states")

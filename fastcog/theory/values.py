@@ -17,13 +17,37 @@ from .process import Process
 
 @exactly_typed
 def look_ahead(process: Process, values: ArrayLike) -> np.ndarray:
-    """Q1 of Definition 3.1: each action's reward, plus the discounted best value that follows."""
+    """Each action's reward, plus the discounted best value that follows (Definition 3.1).
+
+    Args:
+        process: The `Process`.
+        values: Q, as states × actions.
+
+    Returns:
+        Q1, as states × actions.
+
+    Example:
+        >>> theory.look_ahead(theory.three_node(), [[0, 0, 10], [0, 0, 100]]).tolist()
+        [[-inf, 89.0, 10.0], [8.0, -inf, 100.0]]
+    """
     return _back_up(process, available_values(process, values).max(1))
 
 
 @exactly_typed
 def policy_values(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
-    """Q of a policy, by solving Equation 6. These are the whole-path values of Equation 25."""
+    """The values of a policy, by solving Equation 6: the whole-path values of Equation 25.
+
+    Args:
+        process: The `Process`.
+        policy: Each action's chance at each state. By default they are equal.
+
+    Returns:
+        Q, as states × actions.
+
+    Example:
+        >>> theory.policy_values(theory.three_node()).round(1).tolist()
+        [[-inf, 57.1, 10.0], [29.2, -inf, 100.0]]
+    """
     chances = checked_policy(process, policy)
     earned = (chances * np.where(process.available, process.rewards, 0)).sum(1)
     return _back_up(process, _accumulate(process.gamma * _moves(process, chances), earned))
@@ -31,7 +55,18 @@ def policy_values(process: Process, policy: ArrayLike | None = None) -> np.ndarr
 
 @exactly_typed
 def optimal_values(process: Process) -> np.ndarray:
-    """Q* of Equation 4, by policy iteration."""
+    """The optimal values of Equation 4, by policy iteration.
+
+    Args:
+        process: The `Process`.
+
+    Returns:
+        Q*, as states × actions.
+
+    Example:
+        >>> theory.optimal_values(theory.three_node()).round(1).tolist()
+        [[-inf, 89.0, 10.0], [79.1, -inf, 100.0]]
+    """
     values = policy_values(process)
     choice, tried = values.argmax(1), set()
     while (key := hash(choice.tobytes())) not in tried:  # rounding could make ties alternate
@@ -44,7 +79,19 @@ def optimal_values(process: Process) -> np.ndarray:
 
 @exactly_typed
 def visits(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
-    """Expected visits to each state in an episode. Without cycles, the chance of entering it."""
+    """Expected visits to each state in an episode. Without cycles, the chance of entering it.
+
+    Args:
+        process: The `Process`.
+        policy: Each action's chance at each state. By default they are equal.
+
+    Returns:
+        An array with an entry for each state.
+
+    Example:
+        >>> print(theory.visits(theory.two_action_gridworld(2)))
+        [1.  0.5 0.5]
+    """
     moves = _moves(process, checked_policy(process, policy))
     reached = _spread(moves, process.start > 0)
     trapped = reached & ~_spread(moves.T, moves.sum(1) < 1 - checks.SUM_TOLERANCE)
@@ -57,7 +104,19 @@ def visits(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
 
 @exactly_typed
 def state_probabilities(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
-    """P(s): the share of all steps that are taken from each state."""
+    """P(s): the share of all steps that are taken from each state.
+
+    Args:
+        process: The `Process`.
+        policy: Each action's chance at each state. By default they are equal.
+
+    Returns:
+        An array that sums to 1.
+
+    Example:
+        >>> print(theory.state_probabilities(theory.two_action_gridworld(2)))
+        [0.5  0.25 0.25]
+    """
     counts = visits(process, policy)
     return counts / counts.sum()
 
