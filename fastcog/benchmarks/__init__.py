@@ -2,7 +2,8 @@
 
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import repeat
 from time import perf_counter
 from typing import Any, Literal
 
@@ -14,9 +15,17 @@ from fastcog_kernels.compiler.link import compile_seconds
 
 from ..base.arguments import typed
 from ..base.files import PathLike, read_json
-from ..base.inputs import Model, count, fold, unknown
+from ..base.inputs import InputError, Model, count, fold, unknown
 from ..base.versions import versions
-from .workloads import WORKLOADS, Work
+from ..tasks.registry import get_task, label
+from ..tasks.task import Task
+from .compiling import COMPILING
+from .stages import STAGES
+from .subjects import Subject
+from .workloads import BALANCED, WORKLOADS, Work
+
+NAMES = *WORKLOADS, *STAGES, *COMPILING
+RESTORING = {"q-update", "investigation", "learning-step", "stage-investigate"}
 
 
 class Timing(Model):
@@ -34,7 +43,9 @@ class Timing(Model):
 
 class Bench(Model):
     format: Literal["fastcog-bench"] = "fastcog-bench"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    task: str = "pole"
+    """Version 1 had no other."""
     hardware: dict[str, str]
     versions: dict[str, str]
     repeats: int
@@ -49,6 +60,7 @@ class Bench(Model):
 def bench(
     name: str = "",
     *,
+    task: str | Task = "pole",
     repeats: int = 15,
     compare: PathLike | None = None,
     progress: Callable[[str, int, int], None] | None = None,
@@ -57,43 +69,76 @@ def bench(
 
     Args:
         name: Only the benchmarks whose names contain this are run.
-        repeats: How many times each is timed.
+        task: The task to time. Benchmarks that cannot suit it are left out.
+        repeats: How many times each is timed, but for the compiler's, which run once.
         compare: A file of `fastcog bench --json`, which gives each timing a `speedup`.
         progress: Called before each benchmark with its name, its index and their number.
 
     Returns:
-        A record of `hardware`, `versions` and `timings`, with `to_dict()`. A timing has
+        A record of `task`, `hardware`, `versions` and `timings`, with `to_dict()`. A timing has
         `median_ns` an operation, and its quartiles `low_ns` and `high_ns`.
 
     Example:
         >>> list(fastcog.bench("physics-step", repeats=1).timings)
         ['physics-step']
     """
-    repeats = count("repeats", repeats, 1, 10_000)
-    names = [known for known in WORKLOADS if fold(name) in known]
-    if not names:
-        raise unknown("benchmark", name, WORKLOADS)
-    saved = {} if compare is None else read_json(compare, Bench).timings
-    timings = {}
+    repeats, found = count("repeats", repeats, 1, 10_000), get_task(task)
+    subject, names = BALANCED if found is BALANCED.task else Subject(found), _chosen(name, found)
+    saved, timings = {} if compare is None else _saved(compare, found), {}
     for index, chosen in enumerate(names):
         if progress:
             progress(chosen, index, len(names))
-        timings[chosen] = _time(WORKLOADS[chosen], repeats, saved.get(chosen))
-    return Bench(hardware=hardware(), versions=versions(), repeats=repeats, timings=timings)
+        timing = _time(chosen, subject, repeats)
+        speedup = saved[chosen].median_ns / timing.median_ns if chosen in saved else None
+        timings[chosen] = timing.model_copy(update={"speedup": speedup})
+    return Bench(
+        task=label(found),
+        hardware=hardware(),
+        versions=versions(),
+        repeats=repeats,
+        timings=timings,
+    )
 
 
-def _time(prepare: Callable[[], Work], repeats: int, saved: Timing | None) -> Timing:
-    before = compile_seconds()
-    work = prepare()
-    operations = work()  # compiles, and warms the caches
-    low, median, high = np.percentile([nanoseconds(work) for _ in range(repeats)], [25, 50, 75])
+def _chosen(part: str, task: Task) -> list[str]:
+    named = [name for name in NAMES if fold(part) in name]
+    if not named:
+        raise unknown("benchmark", part, NAMES)
+    restores = task.restorable and task.settings.get("investigation") in (None, "mini-trials")
+    unsuited = (set() if restores else RESTORING) | (set() if task.compiled else {"compile-edit"})
+    if unsuited.issuperset(named):
+        lack = "mini-trials" if named[0] in RESTORING else "a compiled step"
+        raise InputError(f"{named[0]} needs {lack}, which {task.name} lacks")
+    return [name for name in named if name not in unsuited]
+
+
+def _saved(path: PathLike, task: Task) -> dict[str, Timing]:
+    saved = read_json(path, Bench)
+    if fold(saved.task) != fold(label(task)):
+        raise InputError(f"{path} timed {saved.task!r:.80}, not {label(task)!r}: use --task")
+    return saved.timings
+
+
+def _time(name: str, subject: Subject, repeats: int) -> Timing:
+    if name in COMPILING:  # once, since it takes seconds
+        seconds = COMPILING[name](subject.task)
+        return _timing([seconds * 1e9], 1, seconds)
+    before, works = compile_seconds(), _works(name, subject)
+    operations = next(works)()  # compiles, and warms the caches
+    times = [nanoseconds(next(works)) for _ in range(repeats)]
+    return _timing(times, operations, compile_seconds() - before)
+
+
+def _works(name: str, subject: Subject) -> Iterator[Work]:
+    if name in STAGES:
+        return map(STAGES[name], repeat(subject))
+    return repeat(WORKLOADS[name](subject=subject))
+
+
+def _timing(times: list[float], operations: int, compiling: float) -> Timing:
+    low, median, high = np.percentile(times, [25, 50, 75])
     return Timing(
-        median_ns=median,
-        low_ns=low,
-        high_ns=high,
-        operations=operations,
-        compile_seconds=compile_seconds() - before,
-        speedup=saved.median_ns / median if saved else None,
+        median_ns=median, low_ns=low, high_ns=high, operations=operations, compile_seconds=compiling
     )
 
 

@@ -1,4 +1,4 @@
-"""What `fastcog bench` times, all on the pole with one learned policy of 28 prototypes.
+"""The loops that `fastcog bench` times: the pieces of the core, and Score.
 
 Each workload prepares itself and gives a function that does some work and says how much.
 """
@@ -10,17 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from fastcog_kernels import microbench
+from fastcog_kernels.frozen.trials import score_in_turn
 
-from ..base import purposes
 from ..base.inputs import MAX_STEPS
-from ..engine.score import Score, new_trials
-from ..engine.simulator import Simulator
+from ..engine.score import Population, Score
 from ..engine.trials import Trajectory, trajectory
 from ..learning.agent import Learner
+from ..learning.frugal.contest import HORIZON
 from ..learning.settings import set_up
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from ..tasks.builtin import POLE
+from .subjects import Subject
 
 Work = Callable[[], int]
 
@@ -28,6 +29,12 @@ START = (0.1, -0.05, 0.02, 0.1)
 RECORDED = 200_000  # steps
 TRIAL_STEPS = 1_000_000
 BATCH = 256
+POLICIES, STARTS = 24, 4  # of a population
+
+
+@cache
+def default_policy() -> Policy:
+    return Policy.load(Path(__file__).with_name("pole2.json"))
 
 
 @cache
@@ -59,49 +66,86 @@ def recorded() -> Trajectory:
     return trajectory(small_policy(), steps=RECORDED, start=START)
 
 
-def trained_learner() -> Learner:
-    """A learner that has the small policy's values, and trusts them."""
-    policy = small_policy()
-    settings = set_up(POLE, "thesis", policy.settings | {"trial_steps": MAX_STEPS}).settings
-    learner = Learner(Simulator(POLE, {}), settings, 0, prototypes_of(policy))
-    regions = learner.agent.regions[: learner.prototypes]
-    regions["value"] = np.array(policy.values)[list(policy.partition.region)]
-    regions["updates"], regions["investigated"] = settings.min_updates, True
-    return learner
+class _Balanced(Subject):
+    start = START
+
+    def __init__(self) -> None:
+        super().__init__(POLE)
+        self.cap = TRIAL_STEPS
+
+    def policy(self, size: int) -> Policy:
+        return {2: default_policy, 28: small_policy, 4096: large_policy}[size]()
+
+    def trials_for(self, steps: int) -> int:
+        return 1
 
 
-def _on_agent(function: Callable, inputs: Callable[[Trajectory], tuple]) -> Work:
-    learner, args = trained_learner(), inputs(recorded())
-    kernel = learner.simulator.kernel(function, **learner.bindings)
-    return lambda: kernel(learner.agent, *args) or len(args[-1])
+BALANCED = _Balanced()
 
 
-def _regions(path: Trajectory) -> np.ndarray:
-    """The primary prototype at each step."""
-    partition = small_policy().partition
-    cells = np.zeros(len(path.actions), np.int64)
-    kernel = Simulator(POLE, {}).kernel(microbench.lookups, **partition._bindings())
-    kernel(partition._data(), path.observations, cells)
-    return np.array([partition.region.index(region) for region in partition.region])[cells]
+def physics_step(subject: Subject = BALANCED) -> Work:
+    simulator, actions, one = subject.simulator(), subject.recorded.actions, subject.starts(1)
+    replay = partial(simulator.call, simulator.kernel(microbench.physics), simulator.params)
+    return lambda: replay(one.copy()[0], actions) or len(actions)
 
 
-def lookup(policy: Callable[[], Policy]) -> Work:
-    partition, seen = policy().partition, recorded().observations
-    kernel = Simulator(POLE, {}).kernel(microbench.lookups, **partition._bindings())
+def lookup(size: int, subject: Subject = BALANCED) -> Work:
+    partition, seen = subject.policy(size).partition, subject.recorded.observations
+    kernel = subject.simulator().kernel(microbench.lookups, **partition._bindings())
     data, cells = partition._data(), np.zeros(len(seen), np.int64)
     return lambda: kernel(data, seen, cells) or len(seen)
 
 
-def learning_step(head_start: int = 0) -> Work:
-    """Figure 32 through one long safe trial, of which `head_start` steps have gone."""
-    learner = trained_learner()
-    run = learner.run
-    run.state, run.in_trial = START, True
+def trained_learner(subject: Subject) -> Learner:
+    """The thesis's learner with 28 prototypes. It trusts its values, which are the policy's."""
+    policy = subject.policy(28)
+    changes = policy.settings | {"trial_steps": MAX_STEPS} if subject.start else {}
+    changes = changes or {"fixed_partition": True, "trial_steps": subject.cap}
+    partition = prototypes_of(policy)
+    if not subject.task.observes_state:
+        states = np.resize(subject.recorded.states, (28, subject.task.state_size))
+        partition = Prototypes(**dict(partition) | {"states": states.tolist()})
+    settings = set_up(subject.task, "thesis", changes).settings
+    learner = Learner(subject.simulator(), settings, 0, partition)
+    regions = learner.agent.regions[: learner.prototypes]
+    regions["value"] = np.array(policy.values)[list(partition.region)] if policy.values else 0.0
+    regions["updates"], regions["investigated"] = settings.min_updates, True
+    return learner
 
-    def work(steps: int = TRIAL_STEPS) -> int:
+
+def _on_agent(function: Callable, subject: Subject, *args: np.ndarray) -> Work:
+    learner = trained_learner(subject)
+    kernel = learner.simulator.kernel(function, **learner.bindings)
+    return lambda: learner.simulator.call(kernel, learner.agent, *args) or len(args[-1])
+
+
+def q_update(subject: Subject = BALANCED) -> Work:
+    partition, path = subject.policy(28).partition, subject.recorded
+    cells = np.zeros(len(path.actions), np.int64)
+    kernel = subject.simulator().kernel(microbench.lookups, **partition._bindings())
+    kernel(partition._data(), path.observations, cells)
+    primaries = np.array([partition.region.index(region) for region in partition.region])
+    return _on_agent(microbench.q_updates, subject, primaries[cells], path.actions[:-1])
+
+
+def investigation(subject: Subject = BALANCED) -> Work:
+    states = subject.recorded.states
+    some = states if subject.start else states[: len(states) // 20]  # it may have many actions
+    return _on_agent(microbench.investigations, subject, some)
+
+
+def learning_step(head_start: int = 0, subject: Subject = BALANCED) -> Work:
+    """Figure 32. The pole's is one long safe trial, of which `head_start` steps have gone."""
+    learner = trained_learner(subject)
+    run = learner.run
+    if subject.start:
+        run.state, run.in_trial = subject.start, True
+
+    def work(steps: int = 5 * subject.steps) -> int:
         before = run.steps + run.probe_steps
-        learner.advance(MAX_STEPS, int(before + steps))
-        if run.trials:
+        while run.steps + run.probe_steps < before + steps:  # it pauses after a long trial
+            learner.advance(MAX_STEPS, int(before + steps))
+        if subject.start and run.trials:
             raise RuntimeError("the benchmark's learner dropped the pole")
         return int(run.steps + run.probe_steps - before)
 
@@ -109,24 +153,50 @@ def learning_step(head_start: int = 0) -> Work:
     return work
 
 
-def frozen(policy: Callable[[], Policy], trials: int) -> Work:
-    """Trials from scratch each time, with the indexing of the policy included."""
-    simulator, chosen = Simulator(POLE, {}), policy()
-    batch = new_trials(POLE, trials, 0, purposes.TRIAL, start=START if trials == 1 else None)
-    cap = TRIAL_STEPS if trials == 1 else 4 * TRIAL_STEPS // trials
-    return lambda: Score(simulator, chosen).run(batch.copy(), cap)
+def frozen_step(size: int, subject: Subject = BALANCED) -> Work:
+    """One trial at a time, from scratch, with the indexing of the policy included."""
+    simulator, policy = subject.simulator(), subject.policy(size)
+    batch = subject.starts(subject.trials_for(subject.steps))
+
+    def work() -> int:
+        score = Score(simulator, policy)
+        if len(batch) == 1:
+            return score.run(batch.copy(), subject.cap)
+        in_turn = simulator.kernel(score_in_turn, **score.bindings)
+        return sum(simulator.drive(in_turn, score.field, batch.copy(), subject.cap))
+
+    return work
 
 
-WORKLOADS: dict[str, Callable[[], Work]] = {
-    "physics-step": partial(_on_agent, microbench.physics, lambda path: (START, path.actions)),
-    "lookup": partial(lookup, small_policy),
-    "lookup-4096": partial(lookup, large_policy),
-    "q-update": partial(
-        _on_agent, microbench.q_updates, lambda path: (_regions(path), path.actions[:-1])
-    ),
-    "investigation": partial(_on_agent, microbench.investigations, lambda path: (path.states,)),
+def frozen_batch(size: int, subject: Subject = BALANCED) -> Work:
+    steps = (20 if subject.task.compiled else 2) * subject.steps
+    simulator, policy = subject.simulator(), subject.policy(size)
+    batch = subject.starts(max(min(subject.trials_for(steps), 2**16), BATCH))
+    cap = min(subject.cap, steps // BATCH)
+    return lambda: Score(simulator, policy).run(batch.copy(), cap)
+
+
+def population(subject: Subject = BALANCED) -> Work:
+    """Generations of a search near the policy of two prototypes, each made ready and run."""
+    simulator, policy, starts = subject.simulator(), subject.policy(2), subject.starts(STARTS)
+    near, cap = prototypes_of(policy), min(subject.cap, HORIZON, subject.steps // STARTS // 10)
+    shape = 20 if subject.task.compiled else 1, POLICIES, *np.shape(near.prototypes)
+    nudges = np.random.default_rng(0).uniform(-0.01, 0.01, shape) * near.scale
+    action = np.tile(policy.action, (POLICIES, 1))
+    generations = [Population(near.scale, near.period, x + near.prototypes, action) for x in nudges]
+    return lambda: sum(int(Score(simulator, x)(starts, cap)["steps"].sum()) for x in generations)
+
+
+WORKLOADS: dict[str, Callable[..., Work]] = {
+    "physics-step": physics_step,
+    "lookup": partial(lookup, 28),
+    "lookup-4096": partial(lookup, 4096),
+    "q-update": q_update,
+    "investigation": investigation,
     "learning-step": learning_step,
-    "frozen-step": partial(frozen, small_policy, 1),
-    "frozen-step-4096": partial(frozen, large_policy, 1),
-    "frozen-batch": partial(frozen, small_policy, BATCH),
+    "frozen-step": partial(frozen_step, 28),
+    "frozen-step-4096": partial(frozen_step, 4096),
+    "frozen-batch": partial(frozen_batch, 28),
+    "frozen-batch-2": partial(frozen_batch, 2),
+    "score-population": population,
 }

@@ -7,20 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from .core.primitives import as_tuple
-from .core.records import Agent, State, put
-from .core.slots import DIMENSIONS, STATE_SIZE, Params, locate, observe, step
+from .core.primitives import as_tuple, seldom
+from .core.records import NEW, Agent, State, Trial, put
+from .core.slots import DIMENSIONS, STATE_SIZE, Params, locate, observe, step, test_start, truncated
 from .learner.criteria import state_value
 from .learner.investigation import investigate, region_of
 from .learner.values import back_up, reliable_source
 
 
-def physics(agent: Agent, start: State, actions: np.ndarray) -> None:
-    """Replay the actions, so that each step waits for the one before."""
-    p, state = Params(*agent.params), start
+def physics(params: State, trial: Trial, actions: np.ndarray) -> None:
+    """Replay the actions, so that each step waits for the one before. Restart at an ending."""
+    p, rng = Params(*params), trial.rng
+    state = test_start(p, rng) if trial.status == NEW else as_tuple(trial.state, STATE_SIZE)
     for row in range(len(actions)):
-        state = step(p, state, actions[row], agent.run.world)[0]
-    put(agent.run.state, state)
+        state, _, terminal = step(p, state, actions[row], rng)
+        if seldom(terminal or truncated(state)):
+            state = test_start(p, rng)
+    put(trial.state, state)
 
 
 def lookups(partition: Any, observations: np.ndarray, cells: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import fastcog
-from fastcog.benchmarks.workloads import WORKLOADS
+from fastcog.benchmarks import STAGES, WORKLOADS
 from sweep_kit import command
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -77,10 +77,11 @@ def test_prune_and_inspect(run):
     assert sum(region["visits"] for region in regions) == pytest.approx(1)
 
 
-def test_bench_times_each_piece_and_compares(run):
+def test_bench_times_each_piece_and_compares(run, monkeypatch):
+    monkeypatch.setattr("fastcog.benchmarks.NAMES", [*WORKLOADS, *STAGES])  # compiling is slow
     status, out, _ = run("bench", "--repeats", "1", "--json")
     timings = json.loads(out)["timings"]
-    assert (status, list(timings)) == (0, list(WORKLOADS))
+    assert (status, list(timings)) == (0, [*WORKLOADS, *STAGES])
     assert timings["frozen-step-4096"]["operations"] == 1_000_000  # its policy balances
     out = run("bench", "Physics", "--repeats", "2", "--compare", SAMPLES / "bench-1.json")[1]
     [row] = out.splitlines()[2:]
@@ -105,6 +106,7 @@ def test_bench_times_each_piece_and_compares(run):
         (["prune", SAMPLES / "policy-1-boxes.json", "--out", "out.json"], "only prototypes"),
         (["inspect", POLE, "--out", "picture.txt"], ".png"),
         (["bench", "lookpu"], "did you mean 'lookup'"),
+        (["bench", "--task", "pol"], "did you mean 'pole'"),
         (["bench", "--compare", POLE], "not a fastcog-bench file"),
     ],
 )

@@ -1,0 +1,61 @@
+"""A task to be timed, with policies for it. The pole's are learned, and any other's are random."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fastcog_kernels.core.records import State
+
+from ..base import purposes
+from ..engine.score import Score, new_trials
+from ..engine.simulator import Simulator
+from ..engine.trials import Trajectory, follow
+from ..policies.partitions import Prototypes
+from ..policies.policy import Policy, task_fields
+from ..tasks.task import Task
+
+MOST_TRIALS = 200  # in a recording
+
+
+class Subject:
+    start: State | None = None  # from which its policies never fail, if there is one
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.steps = 200_000 if task.compiled else 1000  # in a piece of work
+        self.cap = min(task.success.steps, self.steps)
+
+    def simulator(self) -> Simulator:
+        return Simulator(self.task, {})
+
+    def starts(self, trials: int) -> np.ndarray:
+        start = self.start if trials == 1 else None
+        return new_trials(self.task, trials, 0, purposes.TRIAL, start=start)
+
+    def policy(self, size: int) -> Policy:
+        """So many prototypes, spread over the extents, which take the actions in turn."""
+        task, (low, high) = self.task, np.array(list(self.task.extents.values())).T
+        points = np.random.default_rng(0).uniform(low, high, (size, len(low)))
+        partition = Prototypes(scale=task.scale, period=task.period, prototypes=points.tolist())
+        action = tuple(cell % len(task.actions) for cell in range(size))
+        return Policy(**task_fields(task), partition=partition, action=action)
+
+    @cached_property
+    def paths(self) -> list[Trajectory]:
+        """Trials of the policy of 28 prototypes."""
+        score, paths, steps = Score(self.simulator(), self.policy(28)), [], 0
+        for start in self.starts(1 if self.start else MOST_TRIALS):
+            paths.append(follow(score, start, min(self.cap, self.steps)))
+            if (steps := steps + len(paths[-1].actions)) >= self.steps:
+                break
+        return paths
+
+    @cached_property
+    def recorded(self) -> Trajectory:
+        """Those trials end to end, and repeated to make up a piece of work."""
+        columns = map(np.concatenate, zip(*self.paths, strict=True))
+        return Trajectory(*(rows[np.arange(self.steps) % len(rows)] for rows in columns))
+
+    def trials_for(self, steps: int) -> int:
+        """How many trials take about so many steps."""
+        return max(round(steps / np.mean([len(path.actions) for path in self.paths])), 1)
