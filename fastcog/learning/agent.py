@@ -7,7 +7,7 @@ import numpy as np
 from fastcog_kernels.compiler.link import Kernel
 from fastcog_kernels.core import records
 from fastcog_kernels.core.rng import streams
-from fastcog_kernels.learner import investigation, loop, memory
+from fastcog_kernels.learner import investigation, loop, memory, stack
 
 from ..base import purposes
 from ..engine.simulator import Simulator
@@ -65,9 +65,13 @@ class Trainee:
 
     def new_agent(self, settings: dict[str, Any], partition: Any, cells: int, memory: Any) -> None:
         size, actions = self.simulator.task.state_size, len(self.simulator.task.actions)
+        readings = {
+            "stack_keeps": stack.KEEPS.index(settings["stack"]),
+            "discount_once": settings["discount"] == "once",
+        }
         self.agent = records.Agent(
             params=self.simulator.params,
-            settings=as_record(records.SETTINGS, settings),
+            settings=as_record(records.SETTINGS, settings | readings),
             run=self.run,
             partition=partition,
             regions=np.zeros(cells, records.region_dtype(size, actions)),

@@ -18,6 +18,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
 Natural = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
 Keyword = BeforeValidator(fold)
+Stack = Annotated[Literal["latest", "first", "random"], Keyword]
+Discount = Annotated[Literal["stepwise", "once"], Keyword]
 
 LONG_TRIAL = 100_000
 SLOW_BUDGET = 2_000_000  # steps, where they are not compiled
@@ -37,6 +39,8 @@ class Settings(Model):
     enough_samples: Positive = 10
     timeout: Annotated[Count, Field(ge=1, le=10_000)] = 10
     coin: Share = 0.1
+    stack: Stack = "latest"
+    discount: Discount = "stepwise"
     fe_interval: Positive = 5
     consolidate_trigger: Positive = 500
     tie_tolerance: Share = 1e-6
@@ -97,11 +101,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 THESIS_ONLY = {
     *("alpha", "delta", "compatibility", "min_updates", "enough_samples", "coin", "fe_interval"),
     *("consolidate_trigger", "tie_tolerance", "fixed_partition", "explore", "scale_tolerances"),
-    *("trust_timeouts", "check_interval", "restart_trials"),
+    *("trust_timeouts", "check_interval", "restart_trials", "stack", "discount"),
 }
 
-# With no investigations, the updates and the choices in trials must do all the work.
-WITHOUT_INVESTIGATION = {"alpha": 0.3, "explore": 0.05}
+# With no investigations, the updates and the choices in trials must do all the work. A
+# surprising state is added at once, in any trial.
+WITHOUT_INVESTIGATION = {"alpha": 0.3, "explore": 0.05, "fe_interval": 1}
 
 
 class Setup(NamedTuple):
@@ -174,6 +179,8 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     if chosen["target"] is None:
         chosen["spend"] = True
     settings = Settings(**chosen)
+    if not frugal and "max_steps" not in chosen:
+        settings = _with_room_for_trials(settings)
     if settings.scale and len(settings.scale) != len(task.extents):
         raise InputError(f"scale needs {len(task.extents)} numbers, not {len(settings.scale)}")
     if settings.investigation == "mini-trials" and not task.restorable:
@@ -183,6 +190,12 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     if frugal and settings.fixed_partition:
         raise InputError("fixed_partition needs learner=thesis")
     return Setup(suited(task, settings), preset, settings, params)
+
+
+def _with_room_for_trials(settings: Settings) -> Settings:
+    """So that `trial_steps=1e8`, the published rule, is not cut short by the default budget."""
+    wanted = min(10 * settings.trial_steps, MAX_STEPS)
+    return settings.model_copy(update={"max_steps": max(settings.max_steps, wanted)})
 
 
 def suited(task: Task, settings: Settings) -> Task:

@@ -9,6 +9,7 @@ _POLE_SETTINGS = {
     "coin": 0.3,
     "enough_samples": 3,
     "fe_interval": 3,
+    "consolidate_trigger": 20,
     "scale": (2.4, 4.0, 0.34, 1.6),
     "restart_trials": 400,
 }
@@ -28,7 +29,7 @@ TUNED: dict[str, dict[str, Any]] = {
         "epsilon": 0.05,
         "delta": 0.025,
         "fe_interval": 3,
-        "consolidate_trigger": 100,
+        "consolidate_trigger": 20,
         "enough_samples": 100,
         "timeout": 20,
     },

@@ -34,6 +34,7 @@ class Controller(Trainee):
             chunk=np.zeros(traces.CHUNK, traces.STEP),
         )
         self.new_agent(fields, partition._data(), partition.cells, memory)
+        self.run.delta = protocol.delta * (protocol.controller == "active")
         self.agent.regions["primary"] = partition.region
         self.values = self.agent.regions["value"][:regions]
         self.kernel = simulator.kernel(training.train, **partition._bindings(), **SIMULATED)

@@ -1,15 +1,16 @@
 """The tester's settings and presets. docs/evaluate.md explains each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..base.inputs import Count, InputError, Model, fold, split, unknown
 from ..engine.trials import MAX_START
-from ..learning.settings import Natural, Positive, Share, check_tolerances
+from ..learning.settings import Discount, Natural, Positive, Share, Stack, check_tolerances
 from ..tasks.success import Survive
 from ..tasks.task import Task
+from . import REVISION
 
 MAX_BATCHES = 100_000  # in one run
 MAX_TEST_TRIALS = 100_000
@@ -41,6 +42,8 @@ class Protocol(Model):
     coin: Share = 0.1
     timeout: Annotated[Count, Field(ge=1, le=10_000)] = 10
     enough_samples: Positive = 10
+    stack: Stack = "latest"
+    discount: Discount = "stepwise"
 
     # The actor-critic's
     critic_rate: Share = 0.5
@@ -111,6 +114,18 @@ def make_protocol(task: Task, preset: str, changes: Mapping[str, Any]) -> Protoc
             f"{task.name} cannot be put in a chosen state, as start and the active controller need"
         )
     return protocol
+
+
+def method_revisions(protocols: Sequence[Protocol]) -> dict[str, int]:
+    """In 0.1.0 the active controller's choice of action ignored `delta`. No other run differs."""
+    revised = any(each.controller == "active" and each.delta for each in protocols)
+    return {"tester": REVISION} | ({"active controller": 2} if revised else {})
+
+
+def as_released(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Less the settings that 0.1.0 lacked, where they change nothing, so that its files resume."""
+    unchanged = [(name, Protocol.model_fields[name].default) for name in ("stack", "discount")]
+    return {name: x for name, x in settings.items() if (name, x) not in unchanged}
 
 
 def _implied(task: Task, given: Protocol) -> dict[str, Any]:

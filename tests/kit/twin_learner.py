@@ -30,6 +30,13 @@ def compatible(q1, q2, epsilon, delta):
     )
 
 
+def push(stack, region, state, keeps, random):
+    """The stack is a dict, oldest first, of each region's state and its number of pushes."""
+    held, pushes = stack.pop(region, (state, 0))
+    lucky = keeps == "random" and pushes and random() * (pushes + 1) < 1
+    stack[region] = state if keeps == "latest" or lucky else held, pushes + 1
+
+
 @dataclass
 class Twin:
     s: object  # the settings
@@ -68,7 +75,7 @@ class Twin:
     def choose(self, q):
         if self.s.explore and self.random() < self.s.explore:
             return int(self.random() * self.actions)
-        best = sorted(preferred(q, self.s.tie_tolerance * abs(max(q))))
+        best = sorted(preferred(q, self.delta) | preferred(q, self.s.tie_tolerance * abs(max(q))))
         return best[int(self.random() * len(best))] if len(best) > 1 else best[0]
 
     def update(self, region, action, target, rate):
@@ -84,7 +91,7 @@ class Twin:
         self.prototypes.append(state)
 
     def trial(self):
-        state, stack, steps, terminal = self.start(), [], 0, False
+        state, stack, steps, terminal = self.start(), {}, 0, False
         self.returns.append(0.0)
         if not self.prototypes:
             self.add(state, [0.0] * self.actions, updates=0)
@@ -103,8 +110,7 @@ class Twin:
             reliable = terminal or self.source(k) or timed_out
             surprise = surprising(j.q, action, new, self.epsilon, self.delta)
             if self.s.investigation == "none":
-                due = extract and surprise and reliable
-                if due and self.prototype(j) and self.may_leave(previous):
+                if extract and surprise and self.prototype(j) and self.may_leave(previous):
                     j.updates = [min(n, 1) for n in j.updates]
                     self.leave(previous, [new if a == action else q for a, q in enumerate(j.q)])
                     self.extracted()
@@ -114,13 +120,13 @@ class Twin:
             if reliable:
                 self.update(j, action, new, self.s.alpha)
             if self.random() < self.s.coin or surprise or not j.investigated:
-                stack = [item for item in stack if item[1] is not j] + [(previous, j)]
+                push(stack, j, previous, self.s.stack, self.random)
         self.lengths.append(steps)
         self.sizes.append((len(set(self.regions)), len(self.prototypes)))
         self.terminals += terminal
         if self.s.scale_tolerances and (span := max(self.targets) - min(self.targets)):
             self.epsilon, self.delta = self.s.epsilon * span, self.s.delta * span
-        for state, _ in reversed(stack):
+        for state, _ in reversed(stack.values()):
             if extract:
                 self.update_representation(state)
             else:
@@ -150,11 +156,13 @@ class Twin:
             if outcome is None:
                 return 0.0, False
             state, reward, terminal = outcome
-            earned, discount = earned + discount * reward, discount * self.s.gamma
+            earned += discount * reward
+            discount *= self.s.gamma if self.s.discount == "stepwise" else 1
             if terminal:
                 return earned, True
             if self.region(state) is not region:
                 break
+        discount *= self.s.gamma if self.s.discount == "once" else 1
         return earned + discount * max(self.region(state).q), self.source(self.region(state))
 
     def investigate(self, state, region):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastcog_kernels.core.rng import random
+from twin_learner import push
 
 
 class Twin:
@@ -26,7 +27,10 @@ class Twin:
             return int(np.searchsorted(weights, random(self.choices) * weights[-1], "right"))
         if self.s.exploration == "epsilon-greedy" and random(self.choices) < self.s.explore:
             return self.pick(range(len(q)))
-        near = np.flatnonzero(q >= q.max() - self.s.tie_tolerance * abs(q.max()))
+        tied = q >= q.max() - self.s.tie_tolerance * abs(q.max())
+        near = np.flatnonzero(
+            tied | (q >= q.max() - self.s.delta * (self.s.controller == "active"))
+        )
         return self.pick(near) if len(near) > 1 else near[0]
 
     def step(self, state, action):
@@ -55,14 +59,13 @@ class Twin:
             if s.controller == "actor-critic":
                 self.criticise(j, action, reward + (0 if failed else s.gamma * self.critic[k]))
             if s.controller == "active" and self.worth_a_look(j, action, target):
-                stack.pop(j, None)
-                stack[j] = state
+                push(stack, j, state, s.stack, lambda: random(self.choices))
             history.append((j, action, reward))
             state = after
         if s.controller == "monte-carlo":
             self.average(history, 0 if failed else self.q[k].max())
         for j in reversed(stack):
-            self.investigate(stack[j], j)
+            self.investigate(stack[j][0], j)
         self.lengths.append(len(history))
 
     def average(self, history, value):
@@ -103,9 +106,11 @@ class Twin:
         for _ in range(self.s.timeout):
             state, reward, failed = self.step(state, action)
             self.probe_steps += 1
-            earned, discount = earned + discount * reward, discount * self.s.gamma
+            earned += discount * reward
+            discount *= self.s.gamma if self.s.discount == "stepwise" else 1
             if failed:
                 return earned, True
             if (k := self.region_of(state)) != j:
                 break
+        discount *= self.s.gamma if self.s.discount == "once" else 1
         return earned + discount * self.q[k].max(), self.reliable(k)

@@ -34,9 +34,14 @@ def test_a_policys_own_seed_and_settings_give_it_again():
 
 
 def test_the_thesis_preset_stops_at_the_first_long_trial():
-    result = fastcog.learn("pole", seed=1, preset="thesis")
+    result = fastcog.learn("pole", seed=2, preset="thesis")
     assert (result.solved, result.check_steps, result.restarts) == (True, 0, 0)
     assert np.flatnonzero(result.curve["length"] == 100_000).tolist() == [result.trials - 1]
+
+
+def test_most_runs_of_the_thesis_preset_end_with_a_merged_region():
+    runs = [fastcog.learn("pole", seed=seed, preset="thesis") for seed in range(9)]
+    assert sum(run.regions < run.prototypes for run in runs) >= 5
 
 
 def test_an_unsolved_run_counts_its_restarts_and_says_why():

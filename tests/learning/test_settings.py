@@ -82,7 +82,7 @@ def test_a_released_setting_changes_the_default_run(name):
 
 @pytest.mark.parametrize("name", sorted(THESIS_ONLY))
 def test_a_setting_that_only_the_thesis_reads_chooses_that_learner(name):
-    changes = {name: RELEASED[name], "max_steps": 1}
+    changes = {name: Settings.model_fields[name].default, "max_steps": 1}
     result = fastcog.learn("pole", settings=changes)
     assert (result.policy.settings["learner"], "learner=thesis" in result.note) == ("thesis", True)
     assert set_up(POLE, changes=changes | {"learner": "frugal"}).settings.learner == "frugal"
@@ -114,7 +114,15 @@ def test_a_tasks_row_lists_its_parameters(task):
 
 def test_splitting_on_surprise_brings_its_own_rates_unless_they_are_given():
     settings = set_up(POLE, changes={"Investigation": "None", "explore": 0.5}).settings
-    assert (settings.alpha, settings.explore) == (0.3, 0.5)
+    assert (settings.alpha, settings.explore, settings.fe_interval) == (0.3, 0.5, 1)
     assert (
         set_up(POLE, changes={"learner": "thesis"}).settings.alpha == POLE.thesis_settings["alpha"]
     )
+
+
+@pytest.mark.parametrize(
+    ("changes", "budget"),
+    [({}, 1e8), ({"trial_steps": "1e8"}, 1e9), ({"trial_steps": 1e8, "max_steps": 5}, 5)],
+)
+def test_the_budget_has_room_for_the_published_rule_unless_it_is_given(changes, budget):
+    assert set_up(POLE, "thesis", changes).settings.max_steps == budget

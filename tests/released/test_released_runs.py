@@ -1,4 +1,4 @@
-"""The thesis preset and the tester give what they gave in 0.1.0, bit for bit."""
+"""With its settings, the thesis's learner and the tester give what 0.1.0 gave, bit for bit."""
 
 import pytest
 from released_kit import RELEASE, behaviour, contents, counts, differences, evaluation, recorded
@@ -6,10 +6,13 @@ from released_kit import RELEASE, behaviour, contents, counts, differences, eval
 import fastcog
 
 
-@pytest.mark.parametrize("name", recorded("counts-thesis"))
+# Not the puck's run: its delta is above 0, which 0.1.0 ignored in choosing an action.
+@pytest.mark.parametrize("name", [name for name in recorded("counts-thesis") if "pole" in name])
 def test_the_thesis_preset_learns_the_same(name):
     preset, task, seed = name.split("-")
-    learned = fastcog.learn(task, seed=int(seed), preset=preset)
+    learned = fastcog.learn(
+        task, seed=int(seed), preset=preset, settings={"consolidate_trigger": 500}
+    )
     assert counts(learned) == recorded("counts-thesis")[name]
     assert behaviour(learned.policy) == behaviour(fastcog.Policy.load(RELEASE / f"{name}.json"))
 

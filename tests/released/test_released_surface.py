@@ -96,8 +96,8 @@ def test_benchmarks(name):
 
 
 @pytest.mark.parametrize("task", ["pole", "puck"])
-def test_the_thesis_preset_keeps_its_settings(task):
-    old = OLD["learner settings"][f"thesis {task}"]
+def test_the_thesis_preset_keeps_its_settings_but_consolidates_sooner(task):
+    old = OLD["learner settings"][f"thesis {task}"] | {"consolidate_trigger": 20}
     assert not differences(old, plain(uses.learner_settings(task, "thesis")))
 
 

@@ -12,6 +12,7 @@ import fastcog
 from fastcog import InputError
 from fastcog.base import files
 from fastcog.results import writer
+from fastcog.results.catalogue import read_plan
 from fastcog.runs.fanout import fan_out
 from fastcog.runs.job import Order, attempt, revisions
 from fastcog.runs.planning import make_plan
@@ -103,6 +104,18 @@ def test_an_old_evaluation_resumes_and_merges_with_a_new_one(out):
     for results in (resumed, fastcog.merge(both, out=out.with_name("c.h5"))):
         # A policy names the version that made it.
         assert [run[:2] for run in contents(results)] == [run[:2] for run in contents(fresh)]
+
+
+def test_an_evaluation_is_told_apart_by_what_has_changed_since_the_release(out):
+    def identity(**settings):
+        settings |= {"max_steps": 20, "test_cap": 5}
+        path = out.with_name(f"{len(list(out.parent.glob('*.h5')))}.h5")
+        fastcog.evaluate("diagonal", seeds=1, settings=settings, out=path)
+        return read_plan(path).identity
+
+    assert identity(delta=0.01)["revisions"] == {"tester": 1}
+    assert identity(controller="active", delta=0.01)["revisions"]["active controller"] == 2
+    assert identity(controller="active", stack="first")["settings"]["stack"] == "first"
 
 
 def test_only_a_real_environment_depends_on_the_driver():

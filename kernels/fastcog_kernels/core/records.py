@@ -15,6 +15,7 @@ Settings: TypeAlias = Any
 Run: TypeAlias = Any
 Region: TypeAlias = Any
 Profile: TypeAlias = Any
+Entry: TypeAlias = Any
 Trial: TypeAlias = Any
 
 
@@ -63,6 +64,8 @@ SETTINGS = record(
     consolidate_trigger="i8",
     max_prototypes="i8",
     trial_steps="i8",
+    stack_keeps="i8",
+    discount_once="?",
     scale_tolerances="?",
     trust_timeouts="?",
     definition_3_5="?",
@@ -127,7 +130,7 @@ def profile_dtype(actions: int) -> np.dtype:
 
 @cache
 def entry_dtype(state_size: int) -> np.dtype:
-    return record(region="i8", pushed="i8", state=("f8", state_size))
+    return record(region="i8", pushed="i8", rivals="i8", state=("f8", state_size))
 
 
 NEW, RUNNING, TERMINAL, CAPPED = range(4)

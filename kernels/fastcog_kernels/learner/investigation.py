@@ -21,14 +21,20 @@ def look_ahead(agent: Agent, k: int, earned: float, discount: float) -> tuple[fl
     return earned + discount * state_value(region.value), reliable_source(region, agent.settings)
 
 
+def accrue(agent: Agent, earned: float, discount: float, reward: float) -> tuple[float, float]:
+    """A mini-trial's earnings and discount after one more step."""
+    if agent.settings.discount_once:  # the whole mini-trial counts as one step
+        return earned + reward, agent.settings.gamma
+    return earned + discount * reward, discount * agent.settings.gamma
+
+
 def simulated_trial(agent: Agent, state: State, j: int, action: int) -> tuple[float, bool]:
     """Repeat an action until the region is left, a terminal state, or the time-out."""
     earned, discount, k = 0.0, 1.0, j
     for _ in range(agent.settings.timeout):
         state, reward, terminal = step(Params(*agent.params), state, action, agent.run.world)
         agent.run.probe_steps += 1
-        earned += discount * reward
-        discount *= agent.settings.gamma
+        earned, discount = accrue(agent, earned, discount, reward)
         if terminal:
             return earned, True
         k = region_of(agent, observe(state))

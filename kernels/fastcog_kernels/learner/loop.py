@@ -65,7 +65,7 @@ def continue_trial(agent: Agent, budget: int) -> int:
     j, taken, terminal, cut = regions[cell].primary, 0, False, False
     while taken < min(budget, left) and not (terminal or cut):
         region, previous, previous_cell = regions[np.uint64(j)], state, cell
-        action = select_action(region, settings, run.choices)
+        action = select_action(region, settings, run.delta, run.choices)
         state, reward, terminal = step(p, previous, action, run.world)
         remember(agent, cell, observe(previous), action, reward, observe(state), terminal)
         run.earned += reward
@@ -80,7 +80,7 @@ def continue_trial(agent: Agent, budget: int) -> int:
             reliable = reliable_source(following, settings)
             reliable |= settings.trust_timeouts & ((taken == left) | cut)
         surprise = surprising(region.value, action, target, run.epsilon, run.delta)
-        split = splitting and surprise and reliable and reliable_prototype(region, settings)
+        split = splitting and surprise and reliable_prototype(region, settings)  # section 6.2.5
         if split and separable(agent, previous, previous_cell):
             split_on_surprise(agent, previous, previous_cell, action, target)
             break  # the partition has changed, and may need more room

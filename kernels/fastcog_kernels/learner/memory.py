@@ -14,7 +14,7 @@ from ..core.primitives import as_tuple
 from ..core.records import Agent, State, record
 from ..core.slots import ACTIONS, DIMENSIONS, observe
 from ..partitions.prototypes import offset
-from .investigation import cell_of, look_ahead
+from .investigation import accrue, cell_of, look_ahead
 
 KEPT = 64  # transitions a prototype and action
 
@@ -73,8 +73,7 @@ def recalled_trial(agent: Agent, state: State, j: int, action: int) -> tuple[flo
             return 0.0, False
         place = most_alike(agent, store, observation)
         agent.run.recalls += 1
-        earned += discount * store.reward[place]
-        discount *= agent.settings.gamma
+        earned, discount = accrue(agent, earned, discount, store.reward[place])
         if store.terminal[place]:
             return earned, True
         for d in range(DIMENSIONS):

@@ -5,19 +5,32 @@ at every few steps and pops only between trials, so it is the pop that searches.
 """
 
 from ..core.primitives import as_tuple
-from ..core.records import Agent, State, put
+from ..core.records import Agent, Entry, State, put
+from ..core.rng import below
 from ..core.slots import STATE_SIZE
+
+KEEPS = ("latest", "first", "random")  # of the states that a trial pushes from one region
+LATEST, FIRST, RANDOM = range(len(KEEPS))
 
 
 def push(agent: Agent, state: State, j: int) -> None:
     run, region = agent.run, agent.regions[j]
     if region.entry >= run.depth or agent.stack[region.entry].region != j:
         region.entry = run.depth
+        agent.stack[run.depth].rivals = 0
         run.depth += 1
     run.pushes += 1
     entry = agent.stack[region.entry]
     entry.region, entry.pushed = j, run.pushes
-    put(entry.state, state)
+    if agent.settings.stack_keeps == LATEST or replaces(agent, entry):
+        put(entry.state, state)
+
+
+def replaces(agent: Agent, entry: Entry) -> bool:
+    """Under the other two rules, does the state being pushed take the entry?"""
+    entry.rivals += 1
+    drawn = agent.settings.stack_keeps == RANDOM
+    return entry.rivals == 1 or (drawn and below(agent.run.choices, entry.rivals) == 0)
 
 
 def pop(agent: Agent) -> State:

@@ -43,12 +43,12 @@ def update_by_profile(agent: Agent, region: Region, profile: Profile) -> None:
             back_up(agent, region, action, profile.value[action], 1.0 / samples)
 
 
-def select_action(region: Region, settings: Settings, rng: Stream) -> int:
-    """A best action, at random among near-ties, or now and then any action."""
+def select_action(region: Region, settings: Settings, delta: float, rng: Stream) -> int:
+    """At random from pref_δ (section 6.2.2) and the near-ties, or now and then any action."""
     if settings.explore > 0.0 and random(rng) < settings.explore:
         return below(rng, ACTIONS)
     best = state_value(region.value)
-    bar = best - settings.tie_tolerance * abs(best)  # relative, since values decay towards zero
+    bar = best - greater(delta, settings.tie_tolerance * abs(best))
     choice = ties = 0
     for action in range(ACTIONS):
         choice = action if region.value[action] == best else choice

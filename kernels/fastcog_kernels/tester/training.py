@@ -36,7 +36,7 @@ def softmax(region: Region, temperature: float, rng: Stream) -> int:
 def choose(agent: Agent, j: int) -> int:
     if agent.memory.control.temperature > 0.0:
         return softmax(agent.regions[j], agent.memory.control.temperature, agent.run.choices)
-    return select_action(agent.regions[j], agent.settings, agent.run.choices)
+    return select_action(agent.regions[j], agent.settings, agent.run.delta, agent.run.choices)
 
 
 def experience(

@@ -82,6 +82,9 @@ def twin_of(learner, seed):
         (plain(GRIDWORLD), "default", BUSY | SLIPPERY | SPARSE, 40, {"add"}),
         (plain(GRIDWORLD), "default", BUSY | SLIPPERY | {"fixed_partition": True}, 10, set()),
         (plain(TORUS), "default", BUSY | SLIPPERY | RECALLED, 30, {"add", "untried"}),
+        (POLE, "thesis", BUSY | {"stack": "first", "delta": 0.05}, 60, {"add"}),
+        (POLE, "thesis", BUSY | {"stack": "random", "discount": "once"}, 60, {"add"}),
+        (plain(TORUS), "default", BUSY | SLIPPERY | RECALLED | {"discount": "once"}, 30, {"add"}),
         (plain(PUCK), "thesis", BUSY | {"trial_steps": 100}, 15, {"add"}),
         (plain(MOUNTAIN_CAR), "default", BUSY | {"trial_steps": 20}, 20, {"add"}),
         (plain(ACROBOT), "default", BUSY | {"trial_steps": 4, "timeout": 2}, 10, {"add"}),
@@ -140,7 +143,7 @@ def test_the_same_source_runs_uncompiled():
     assert contents(runs[0]) == contents(runs[1])
 
 
-def corridor(length, reward=0.0, **more):
+def corridor(length, reward=0.0, start=0.0, **more):
     """Walk right from 0 and fall off at `length`, in regions with values 1, 2, 4 and 8."""
 
     def step(p, state, action, rng):
@@ -152,7 +155,7 @@ def corridor(length, reward=0.0, **more):
         extents={"x": (0.0, 4.0)},
         actions=("on", "on too"),
         success=fastcog.Survive(2),
-        train_start=lambda p, rng: (0.0,),
+        train_start=lambda p, rng: (start,),
         test_start=lambda p, rng: (0.0,),
         compiled=False,
     )
@@ -211,6 +214,23 @@ def test_an_action_that_was_never_tried_is_not_recalled():
     learner, regions = corridor(length=2, reward=-1.0, investigation="remembered", coin=1)
     run_trials(learner, 1)
     assert regions["updates"][:2].tolist() == [[5, 3], [5, 3]]
+
+
+@pytest.mark.parametrize(("delta", "both"), [(9.9, False), (10, True)])
+def test_the_agent_chooses_among_the_actions_within_delta(delta, both):
+    learner, regions = corridor(length=1, delta=delta, alpha=0)
+    run_trials(learner, 20)
+    assert (regions["updates"][0] > 3).tolist() == [True, both]
+
+
+@pytest.mark.parametrize(("own", "following", "prototypes"), [(3, 0, 5), (2, 3, 4)])
+def test_without_investigations_only_the_surprised_region_must_be_reliable(
+    own, following, prototypes
+):
+    changes = {"investigation": "none", "epsilon": 0.1, "fixed_partition": False}
+    learner, regions = corridor(length=9, start=0.25, reward=5.0, trial_steps=1, **changes)
+    regions["updates"][:2] = [[3, own], [following, following]]
+    assert run_trials(learner, 1).prototypes == prototypes  # in the very first trial
 
 
 def test_values_never_become_subnormal():

@@ -39,7 +39,17 @@ def controller(name, compiled=False, **changes):
 )
 def test_each_controller_matches_its_twin(name, kind, exploration, monkeypatch):
     monkeypatch.setattr(traces, "CHUNK", 7)  # so that Monte Carlo folds within a trial
-    ours, protocol = controller(name, controller=kind, exploration=exploration, min_updates=2)
+    assert_matches_twin(name, controller=kind, exploration=exploration, delta=0.02)
+
+
+@pytest.mark.parametrize("discount", ["stepwise", "once"])
+@pytest.mark.parametrize("stack", ["latest", "first", "random"])
+def test_each_reading_of_the_active_controller_matches_its_twin(stack, discount):
+    assert_matches_twin("gridworld", controller="active", stack=stack, discount=discount)
+
+
+def assert_matches_twin(name, **changes):
+    ours, protocol = controller(name, min_updates=2, **changes)
     partition, draws = CASES[name][0], streams(2, 5, purposes.TESTER, 0)
 
     def region_of(state):
