@@ -5,20 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.core.records import RUNNING, STREAM, State, aligned, trial_dtype
 from fastcog_kernels.core.rng import streams
-from fastcog_kernels.frozen import lanes, planes, tables, trials
+from fastcog_kernels.frozen import lanes, planes, populations, tables, trials
 from fastcog_kernels.partitions import candidates
 
 from ..policies.partitions import Partition, Prototypes
-from ..policies.partitions.prototypes import Period, lookup_data
+from ..policies.partitions.prototypes import Period
 from ..policies.policy import Policy
+from ..tasks.description import itself
 from ..tasks.task import Task
 from .simulator import Simulator
 
-BY_PLANES = {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
-BY_TABLE = {"act_in_lanes": lanes.act_lane_by_lane}
+BY_TABLE: dict[str, Any] = {
+    "act": tables.act_by_table,
+    "act_in_lanes": lanes.act_lane_by_lane,
+    "seat": lanes.seat_nothing,
+}
+BY_PLANES = BY_TABLE | {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
+BY_MEMBER = {slot: getattr(populations, slot) for slot in BY_TABLE}
 
 
 class Rule(NamedTuple):
@@ -68,13 +73,14 @@ class Score:
         task, rows = simulator.task, np.array(conditions or [simulator.params], float)
         self.simulator = simulator
         self.shape = len(policies.points) if isinstance(policies, Population) else 1, len(rows)
-        data, self.bindings = _prepared(simulator, policies)
+        data, self.bindings, own = _prepared(simulator, policies)
         # Uncompiled, one trial follows another, as an environment that cannot be restored needs.
         kernel = lanes.score_in_lanes if task.compiled else trials.score_in_turn
-        self.bindings["VARIED"] = len(rows) > 1
+        seen = 0 if simulator.bindings["observe"] is itself else task.state_size
+        self.bindings |= {"VARIED": len(rows) > 1, "SEEN": seen}
         self.kernel = simulator.kernel(kernel, **self.bindings)
-        sizes = task.state_size, len(task.extents), len(task.actions), len(task.params)
-        room = aligned(1, lanes.lanes_dtype(*sizes))[0], np.zeros(lanes.LANES, STREAM)
+        sizes = seen + len(task.extents), len(task.params)
+        room = aligned(1, lanes.lanes_dtype(*sizes, **own))[0], np.zeros(lanes.LANES, STREAM)
         self.field = trials.Field(data, rows, *room)
 
     def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
@@ -87,8 +93,10 @@ class Score:
         """Each policy under each condition gets the same starts, and the same noise, unless
         `starts` has a row a policy."""
         batch = np.empty((self.shape[0], starts.shape[-1], self.shape[1]), starts.dtype)
-        batch[:] = starts[..., None]
-        batch["policy"], _, batch["condition"] = np.indices(batch.shape)
+        as_bytes = np.dtype((np.void, starts.itemsize))  # NumPy copies records field by field
+        batch.view(as_bytes)[:] = starts.view(as_bytes)[..., None]
+        batch["policy"] = np.arange(self.shape[0])[:, None, None]
+        batch["condition"] = np.arange(self.shape[1])
         return batch
 
     def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
@@ -100,34 +108,30 @@ class Score:
         return sum(self.slices(batch, cap))
 
 
-def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[Any, dict]:
-    """The kernels' form of the policies, and the bindings that read it."""
-    compiled = simulator.task.compiled
+def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[Any, dict, dict]:
+    """The kernels' form of the policies, the bindings that read it, and its fields in the lanes."""
     if isinstance(given, Population):
-        return _population(given, compiled)
-    partition, (lookup, action) = given.partition, table(given)
-    if isinstance(partition, Prototypes):
-        small = partition.cells <= candidates.SCAN_LIMIT
-        if small and not compiled:
-            alone = Population(partition.scale, partition.period, lookup.points[None], action[None])
-            packed, bindings = _population(alone, compiled)
-            return packed, partition._bindings() | bindings
-        if small and not any(partition.period or ()):
-            policy = planes.allocate(lookup, action, len(simulator.task.actions))
-            simulator.kernel(planes.fill)(policy)
-            return policy, partition._bindings() | BY_PLANES
-        lookup = lookup._replace(label=action)  # any prototype of the right action will do
-    bindings = partition._bindings() | BY_TABLE | {"act": tables.act_by_table}
-    return tables.Table(lookup, action), bindings
+        return _population(given)
+    task, partition = simulator.task, given.partition
+    if not isinstance(partition, Prototypes):
+        return table(given), partition._bindings() | BY_TABLE, {}
+    small, periodic = partition.cells <= candidates.SCAN_LIMIT, any(partition.period or ())
+    action = np.array(given.action)[list(partition.region)]
+    if small and (partition.cells <= 2 or periodic or not task.compiled):
+        points = np.array([partition.prototypes])
+        alone = Population(partition.scale, partition.period, points, action[None])
+        member, bindings, own = _population(alone)
+        return member, partition._bindings() | bindings, own
+    lookup = partition._data()
+    if not small:  # any prototype of the right action will do
+        policy = tables.Table(lookup._replace(label=action), action)
+        return policy, partition._bindings() | BY_TABLE, {}
+    flat = planes.allocate(lookup, action, len(task.actions))
+    simulator.kernel(planes.fill)(flat)
+    return flat, partition._bindings() | BY_PLANES, planes.room(len(task.actions))
 
 
-def _population(given: Population, compiled: bool) -> tuple[Any, dict]:
-    size = given.action.shape[1]
-    padded = np.minimum(np.arange(size + -size % WIDTH), size - 1)  # a later copy never wins
-    points = np.concatenate(given.points[:, padded])
-    lookup = lookup_data(given.scale, given.period, points, len(points))
-    policies = tables.Table(lookup, given.action.take(padded, axis=1))
-    bindings = BY_TABLE | {"PERIODIC": any(given.period or ())}
-    if compiled:
-        return policies, bindings | {"act": tables.act_in_population}
-    return tables.packed(policies), bindings | {"act": tables.act_in_packed}
+def _population(given: Population) -> tuple[Any, dict, dict]:
+    period = tuple(length or 0.0 for length in given.period or (None,) * len(given.scale))
+    policies = populations.packed(given.scale, period, given.points, given.action)
+    return policies, BY_MEMBER | {"PERIODIC": any(period)}, populations.room(len(period))

@@ -288,11 +288,12 @@ def ordinary(p, state, action, rng):
 def test_the_checks_leave_an_ordinary_step_on_the_vector_path(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))  # cached code cannot be shown
     task = make(step=ordinary, params={"mass": 2}, compiled=True)
-    room = aligned(1, lanes.lanes_dtype(2, 2, 2, 1))[0], streams(lanes.LANES, 0)
-    kernel = link(lanes.step_lanes, task.bindings() | {"VARIED": False})
-    kernel((2.0,), Field(0, np.zeros((1, 1)), *room), 0)
+    room = aligned(1, lanes.lanes_dtype(2, 1))[0], streams(lanes.LANES, 0)
+    slots = {"VARIED": False, "SEEN": 0, "act_in_lanes": lanes.seat_nothing}
+    kernel = link(lanes.run_ticks, task.bindings() | slots)
+    kernel(Field(0, np.zeros((1, 1)), *room), 0, 0)
     (code,) = kernel.function.inspect_llvm().values()
-    assert re.search(r"llvm\.sqrt\.v\d+f64", code)
+    assert len(re.findall(r"call .*llvm\.sqrt\.v\d+f64", code)) >= 2  # narrow, and wide
 
 
 def either(a, b):

@@ -19,7 +19,7 @@ import numba
 from numba.extending import is_jitted
 
 from ..core.primitives import LOWERED
-from ..core.slots import OUT_OF_LINE, Slot
+from ..core.slots import OUT_OF_LINE, Slot, Swapped
 from .arithmetic import total
 from .cache import keep_on_disk
 from .digests import OURS, describe, environment, hashed, in_library, is_ours, source
@@ -118,8 +118,10 @@ def digest(bindings: Mapping[str, Any]) -> str:
 
 
 class _Linker:
-    def __init__(self, bindings: Mapping[str, Any], target: Target) -> None:
-        self.bindings, self.target = bindings, target
+    def __init__(
+        self, bindings: Mapping[str, Any], target: Target, swap: Swapped | None = None
+    ) -> None:
+        self.bindings, self.target, self.swap = bindings, target, swap
         self.done: dict[Callable, tuple[Any, str] | None] = {}
 
     def resolve(self, value: Any, used: Uses, home: str) -> tuple[Any, str]:
@@ -130,6 +132,10 @@ class _Linker:
         if isinstance(value, Slot):
             bound = self.bindings.get(f"{home}.{value.name}", self.bindings[value.name])
             return self.resolve(bound, used, home)
+        if isinstance(value, Swapped):
+            return _Linker(self.bindings, self.target, value).resolve(value.slot, used, home)
+        if self.swap and value is self.swap.old:
+            return self.callee(self.swap.new)
         if is_ours(value):
             lowered = value in LOWERED
             return (self.target.form(value), value.__name__) if lowered else self.callee(value)
@@ -155,7 +161,10 @@ class _Linker:
             home, options = JITTED, function.targetoptions.get("error_model", "python")
             function = function.py_func
         code, defaults, keywords = function.__code__, function.__defaults__, function.__kwdefaults__
-        scope, text = self.inside(function, {}, home)
+        if self.swap and code.co_exceptiontable and not home.startswith(("fastcog.", OURS)):
+            scope, text = _Linker(self.bindings, self.target).inside(function, {}, home)
+        else:
+            scope, text = self.inside(function, {}, home)
         cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
         copy = FunctionType(code, scope | {"__name__": __name__}, None, defaults, cells)
         own = describe((code, options, defaults, *(keywords or {}).items()))

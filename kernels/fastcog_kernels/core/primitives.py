@@ -174,7 +174,7 @@ def _store(array: Any, start: int, vector: Vector) -> None: ...
 
 
 def load(array: Any, start: int) -> Vector:
-    """`array[start : start + 8]`, of a contiguous float64 array."""
+    """`array[start : start + 8]`, of a contiguous array. Integers keep their bits."""
     array[start + WIDTH - 1]  # costs nothing, and lets Numba's bounds checks see the access
     return _load(array, start)
 
@@ -190,7 +190,10 @@ def _lower_keyed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind, mask = _INT64, _INT64(~INDEX_MASK)
     if distance.type == _DOUBLES:
         kind, mask = _INTEGERS, _broadcast(builder, mask)
-        index = builder.add(_broadcast(builder, index), _INTEGERS(list(range(WIDTH))))
+        if index.type == _DOUBLES:
+            index = builder.bitcast(index, _INTEGERS)
+        else:
+            index = builder.add(_broadcast(builder, index), _INTEGERS(list(range(WIDTH))))
     key = builder.or_(builder.and_(builder.bitcast(distance, kind), mask), index)
     if signature.args[0] != types.none:
         key = _lesser(builder, builder.bitcast(best, kind), key)
@@ -198,12 +201,12 @@ def _lower_keyed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @_primitive(lambda best, distance, index: distance, _lower_keyed)
-def nearer(best: Any, distance: Any, index: int) -> Any:
+def nearer(best: Any, distance: Any, index: Any) -> Any:
     """The smaller of the key `best` (or None) and the key of this distance.
 
     A key is a distance with its last 14 bits replaced by an index. Keys compare as integers, so
     one minimum finds the nearest prototype and the lowest index of a tie, without a branch. The
-    lanes of a vector take the indices from `index` upwards.
+    lanes of a vector take the indices from `index` upwards, or from a vector of integers.
     """
 
 

@@ -10,6 +10,18 @@ class Slot:
     name: str
 
 
+@dataclass(frozen=True)
+class Swapped:
+    """A slot's function, in which each call of `old`, however deep, is one of `new`.
+
+    `new` may raise where `old` would not, so the swap stops at a user's `try`.
+    """
+
+    slot: Slot
+    old: Callable
+    new: Callable
+
+
 OUT_OF_LINE: set[Callable] = set()
 
 
@@ -39,6 +51,8 @@ PERIODIC: Any = Slot("PERIODIC")  # whether any coordinate is
 # Score.
 act: Any = Slot("act")  # (policies, which, observation) -> action
 act_in_lanes: Any = Slot("act_in_lanes")  # (policies, lanes, width): fills lanes.action
+seat: Any = Slot("seat")  # (policies, lanes, lane), when a lane takes a trial
+SEEN: Any = Slot("SEEN")  # the lanes' first row of observations, which is 0 if they are the states
 VARIED: Any = Slot("VARIED")  # whether there are several conditions
 
 # Where an investigation's answers come from: the simulator or remembered transitions.

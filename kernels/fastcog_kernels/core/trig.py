@@ -9,6 +9,7 @@ from math import factorial, pi
 from .primitives import fma, rint, seldom
 
 HALF_PI_TAIL = 6.123233995736766e-17  # π/2 less its nearest float64
+NARROW = 0.785  # just under π/4
 SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(1, 8))
 COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(2, 9))
 
@@ -21,13 +22,23 @@ def series(c: tuple[float, ...], z: float) -> float:
     return fma(high, z2 * z2, low)
 
 
+def near_zero(x: float) -> tuple[float, float]:
+    z = x * x
+    return fma(series(SINE, z), x * z, x), fma(series(COSINE, z), z * z, fma(z, -0.5, 1.0))
+
+
+def narrow_sincos(angle: float) -> tuple[float, float]:
+    """`sincos` of an angle that needs no reduction. In lanes, reduction costs even if unused."""
+    if not abs(angle) <= NARROW:
+        raise ValueError
+    return near_zero(angle)
+
+
 def sincos(angle: float) -> tuple[float, float]:
     x, quarters = angle, rint(angle * (2 / pi))
     if seldom(quarters != 0.0):
         x = fma(quarters, -HALF_PI_TAIL, fma(quarters, -pi / 2, angle))
-    z = x * x
-    sine = fma(series(SINE, z), x * z, x)
-    cosine = fma(series(COSINE, z), z * z, fma(z, -0.5, 1.0))
+    sine, cosine = near_zero(x)
     if not seldom(quarters != 0.0):
         return sine, cosine
     quadrant = fma(rint(quarters * 0.25), -4.0, quarters)  # -2 to 2

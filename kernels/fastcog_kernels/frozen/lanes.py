@@ -2,6 +2,10 @@
 
 Lanes run the task's own scalar step, which LLVM vectorises, so a trial gives the same bits here
 as alone. A lane whose trial ends takes the next one that waits.
+The books are kept only then.
+
+Lanes cannot branch apart, so all pay for any rare path of a step. The common one is the reduction
+of a wide angle. So lanes begin without it, and undo and retake the first step that needs it.
 """
 
 from functools import cache
@@ -9,33 +13,38 @@ from typing import Any
 
 import numpy as np
 
-from ..core.primitives import WIDTH, as_tuple, prefer_wide_vectors
-from ..core.records import CAPPED, FAULT, TERMINAL, State, put, record
+from ..core.primitives import WIDTH, as_tuple, prefer_wide_vectors, scratch
+from ..core.records import CAPPED, FAULT, RUNNING, TERMINAL, State, Stream, put, record
 from ..core.slots import (
     DIMENSIONS,
     PARAMS,
+    SEEN,
     STATE_SIZE,
     VARIED,
     Params,
+    Swapped,
     act,
     act_in_lanes,
     observe,
     out_of_line,
+    seat,
     step,
 )
+from ..core.trig import narrow_sincos, sincos
 from .trials import Field, begin, score_in_turn
 
 LANES = 64
 GROUP = 2 * WIDTH  # lanes that advance together, in use or not
 FEW = 4  # trials that are quicker one at a time
 
+narrow_step: Any = Swapped(step, sincos, narrow_sincos)
+
 
 @cache
-def lanes_dtype(state_size: int, dimensions: int, actions: int, params: int) -> np.dtype:
+def lanes_dtype(rows: int, params: int, **room: tuple) -> np.dtype:
+    """`room` holds the fields that the kind of policy needs."""
     return record(
-        state=("f8", (state_size, LANES)),
-        observation=("f8", (dimensions, LANES)),
-        height=("f8", (actions, LANES)),  # for the policy's own use
+        state=("f8", (rows, LANES)),  # and from row `SEEN`, the observation
         params=("f8", (max(params, 1), LANES)),
         policy=("i8", LANES),
         action=("i8", LANES),
@@ -43,44 +52,86 @@ def lanes_dtype(state_size: int, dimensions: int, actions: int, params: int) -> 
         terminal=("i8", LANES),
         trial=("i8", LANES),
         born=("i8", LANES),  # the tick at which the trial had taken no steps
+        wide="i8",  # whether a step has met an angle that is not narrow
+        **room,
     )
 
 
 def act_lane_by_lane(policies: Any, lanes: Any, width: int) -> None:
     for lane in range(width):
-        observation = as_tuple(lanes.observation[:, lane], DIMENSIONS)
+        observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
         lanes.action[lane] = act(policies, lanes.policy[lane], observation)
 
 
-def set_state(lanes: Any, lane: int, state: State) -> None:
-    put(lanes.state[:, lane], state)
-    put(lanes.observation[:, lane], observe(state))
+def seat_nothing(policies: Any, lanes: Any, lane: int) -> None:
+    pass
 
 
-def step_lanes(params: State, field: Field, width: int) -> int:
-    """One step in every lane. Gives the number that reached a terminal state."""
+def try_narrow_step(p: Any, state: State, action: int, rng: Stream) -> tuple[State, float, int]:
+    drawn = scratch(rng)  # so that every path ends in the same stores
+    try:
+        after, reward, terminal = narrow_step(p, state, action, drawn)
+        ending, words = int(terminal), (drawn.s0, drawn.s1, drawn.s2, drawn.s3)
+    except Exception:
+        after, reward, ending, words = state, 0.0, FAULT, (rng.s0, rng.s1, rng.s2, rng.s3)
+    rng.s0, rng.s1, rng.s2, rng.s3 = words
+    return after, 0.0 if ending == FAULT else reward, ending
+
+
+def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
+    """One step in every lane. Gives whether any reached a terminal state."""
     prefer_wide_vectors()
-    lanes, ended = field.lanes, 0
-    for lane in range(width):
+    lanes, ended, lane = field.lanes, 0, 0
+    while lane < width:  # LLVM would peel the first lane off a `for`, and misalign the rest
         p = Params(*(as_tuple(lanes.params[:, lane], PARAMS) if VARIED else params))
         state = as_tuple(lanes.state[:, lane], STATE_SIZE)
-        state, reward, terminal = step(p, state, lanes.action[lane], field.streams[lane])
-        set_state(lanes, lane, state)
+        action, rng = lanes.action[lane], field.streams[lane]
+        if wide:
+            state, reward, terminal = step(p, state, action, rng)
+        else:
+            state, reward, terminal = try_narrow_step(p, state, action, rng)
+        put(lanes.state[:, lane], state)
+        put(lanes.state[SEEN:, lane], observe(state))
         lanes.earned[lane] += reward
         lanes.terminal[lane] = terminal
-        ended += terminal
+        ended, lane = ended | terminal, lane + 1
     return ended
+
+
+def in_groups(live: int) -> int:
+    """Worked out beside the loops, so that LLVM sees that they have no remainder."""
+    return (live + GROUP - 1) & -GROUP
+
+
+@out_of_line
+def run_ticks(field: Field, live: int, ticks: int) -> int:
+    """Advance all lanes until one ends, and give the ticks taken."""
+    prefer_wide_vectors()
+    params, width = as_tuple(field.conditions[0], PARAMS), in_groups(live)
+    tick = ended = 0
+    while tick < ticks and not ended:
+        act_in_lanes(field.policies, field.lanes, width)
+        if field.lanes.wide:  # two loops, each without the other's step
+            ended = step_lanes(params, field, width, True)
+        else:
+            ended = step_lanes(params, field, width, False)
+        tick += 1
+    return tick
 
 
 @out_of_line
 def board(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) -> None:
     lanes, trial = field.lanes, trials[index]
-    set_state(lanes, lane, as_tuple(trial.state, STATE_SIZE))
+    begin(field, trial)
+    state = as_tuple(trial.state, STATE_SIZE)
+    put(lanes.state[:, lane], state)
+    put(lanes.state[SEEN:, lane], observe(state))
     if VARIED:
         put(lanes.params[:, lane], field.conditions[trial.condition])
     field.streams[lane], lanes.policy[lane] = trial.rng, trial.policy
     lanes.earned[lane], lanes.terminal[lane] = trial.earned, 0
     lanes.trial[lane], lanes.born[lane] = index, tick - trial.steps
+    seat(field.policies, lanes, lane)
 
 
 @out_of_line
@@ -93,60 +144,64 @@ def alight(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
     return lanes.trial[lane]
 
 
-def retire(field: Field, live: int, trials: np.ndarray, tick: int, cap: int) -> int:
-    """Write back the trials that have ended, close the gaps, and give the lanes still in use."""
+def unfinished(trials: np.ndarray, index: int) -> int:
+    """The first such trial from `index` on, or the number of trials."""
+    while index < len(trials) and trials[index].status >= TERMINAL:
+        index += 1
+    return index
+
+
+def retire(
+    field: Field, live: int, trials: np.ndarray, waiting: int, tick: int, cap: int
+) -> tuple[int, int]:
+    """Give each lane that has ended a waiting trial, or else that of the last lane in use.
+
+    Gives the lanes still in use, and the next trial that waits.
+    """
     lanes = field.lanes
     for lane in range(live - 1, -1, -1):
-        if lanes.terminal[lane] == FAULT:  # the step was undone: take it where it can raise
-            index = alight(field, lane, trials, tick - 1)
+        if not lanes.terminal[lane] and tick - lanes.born[lane] < cap:
+            continue
+        undone = lanes.terminal[lane] == FAULT
+        index = alight(field, lane, trials, tick - undone)
+        if undone:  # take the step where it can reduce an angle, or raise
             score_in_turn(field, trials[index : index + 1], cap, 1)
-        if lanes.terminal[lane] or tick - lanes.born[lane] == cap:
-            ending = TERMINAL if lanes.terminal[lane] else CAPPED
-            trials[alight(field, lane, trials, tick)].status = ending
-            live -= 1
-            board(field, lane, trials, alight(field, live, trials, tick), tick)
-    return live
-
-
-def in_groups(live: int) -> int:
-    """Worked out beside the loops, so that LLVM sees that they have no remainder."""
-    return (live + GROUP - 1) // GROUP * GROUP
-
-
-@out_of_line
-def run_ticks(field: Field, live: int, ticks: int) -> int:
-    """Advance all lanes until one ends, and give the ticks taken."""
-    prefer_wide_vectors()
-    params, width = as_tuple(field.conditions[0], PARAMS), in_groups(live)
-    for tick in range(ticks):
-        act_in_lanes(field.policies, field.lanes, width)
-        if step_lanes(params, field, width):
-            return tick + 1
-    return ticks
+            lanes.wide = True
+        else:
+            trials[index].status = TERMINAL if lanes.terminal[lane] else CAPPED
+        if trials[index].status != RUNNING:
+            if waiting < len(trials):
+                index, waiting = waiting, unfinished(trials, waiting + 1)
+            else:
+                live -= 1
+                if lane == live:
+                    continue
+                index = alight(field, live, trials, tick)
+        board(field, lane, trials, index, tick)
+    return live, waiting
 
 
 @out_of_line
 def score_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
     """As `score_in_turn`, though it may pass `budget` by a step a lane."""
     prefer_wide_vectors()
-    live = waiting = tick = taken = 0
-    while taken < budget:
-        while live < LANES and waiting < len(trials):
-            if trials[waiting].status < TERMINAL:
-                begin(field, trials[waiting])
-                board(field, live, trials, waiting, tick)
-                live += 1
-            waiting += 1
-        if live <= FEW:
-            break
-        ticks = (budget - taken) // live + 1
-        for lane in range(live):
-            ticks = min(ticks, cap - (tick - field.lanes.born[lane]))
+    lanes, waiting = field.lanes, unfinished(trials, 0)
+    live = tick = taken = 0
+    while live < LANES and waiting < len(trials):
+        board(field, live, trials, waiting, tick)
+        live, waiting = live + 1, unfinished(trials, waiting + 1)
+    for lane in range(live, LANES):
+        lanes.terminal[lane] = 1
+    while taken < budget and live > FEW:
         for lane in range(live, in_groups(live)):  # spare lanes shadow a trial, to stay valid
-            board(field, lane, trials, alight(field, 0, trials, tick), tick)
-        ticks = run_ticks(field, live, ticks)
+            if lanes.terminal[lane]:
+                board(field, lane, trials, alight(field, 0, trials, tick), tick)
+        oldest = tick
+        for lane in range(live):
+            oldest = min(oldest, lanes.born[lane])
+        ticks = run_ticks(field, live, min((budget - taken) // live + 1, oldest + cap - tick))
         tick, taken = tick + ticks, taken + ticks * live
-        live = retire(field, live, trials, tick, cap)
+        live, waiting = retire(field, live, trials, waiting, tick, cap)
     for lane in range(live):
         alight(field, lane, trials, tick)
     return taken + score_in_turn(field, trials, cap, budget - taken)

@@ -24,8 +24,9 @@ from ..core.primitives import (
     store,
 )
 from ..core.records import State, aligned
-from ..core.slots import ACTIONS, DIMENSIONS, out_of_line
+from ..core.slots import ACTIONS, DIMENSIONS, SEEN, out_of_line
 from ..partitions.prototypes import Lookup, scan
+from .lanes import LANES
 
 MARGIN = 1e-10  # of |wz|² + |wp|², which is well over a tie plus rounding
 
@@ -41,6 +42,11 @@ class Planes(NamedTuple):
 def allocate(partition: Lookup, action: np.ndarray, actions: int) -> Planes:
     table = aligned((len(action) + WIDTH * actions) * (len(partition.weight) + 1))
     return Planes(partition, action, np.zeros(2 * actions, np.int64), table, np.zeros(1))
+
+
+def room(actions: int) -> dict[str, tuple]:
+    """The field in which each lane holds the lowest plane of each action."""
+    return {"height": ("f8", (actions, LANES))}
 
 
 def at(plane: int, row: int) -> np.uint64:
@@ -120,7 +126,7 @@ def lane_heights(policy: Planes, plane: int, lanes: Any, lane: int) -> Vector:
     """One plane, at the observations of eight lanes."""
     height = splat(policy.table[at(plane, 0)])
     for d in range(DIMENSIONS):
-        height = fma(policy.table[at(plane, d + 1)], load(lanes.observation[d], lane), height)
+        height = fma(policy.table[at(plane, d + 1)], load(lanes.state[SEEN + d], lane), height)
     return height
 
 
@@ -136,7 +142,7 @@ def act_in_lanes(policy: Planes, lanes: Any, width: int) -> None:
     if choose_in_lanes(policy, lanes, width):
         for lane in range(width):
             if lanes.action[lane] < 0:
-                observation = as_tuple(lanes.observation[:, lane], DIMENSIONS)
+                observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
                 lanes.action[lane] = act_by_scan(policy, observation)
 
 
@@ -148,7 +154,7 @@ def choose_in_lanes(policy: Planes, lanes: Any, width: int) -> int:
         choice, best, second = 0, lanes.height[0, lane], inf
         for action in range(1, ACTIONS):
             choice, best, second = rank(action, lanes.height[action, lane], choice, best, second)
-        observation = as_tuple(lanes.observation[:, lane], DIMENSIONS)
+        observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
         clear = second - best > margin(largest, policy.partition.weight, observation)
         lanes.action[lane] = choice if clear else -1
         doubtful += not clear

@@ -13,7 +13,7 @@ import fastcog
 from fastcog.policies.partitions.prototypes import lookup_data
 from fastcog_kernels import microbench
 from fastcog_kernels.compiler.link import link
-from fastcog_kernels.frozen import lanes, planes
+from fastcog_kernels.frozen import lanes, planes, populations
 from fastcog_kernels.partitions import candidates, prototypes
 
 seeds = st.integers(0, 2**32)
@@ -135,7 +135,7 @@ def test_a_state_that_is_not_finite_still_gives_a_real_prototype(locate):
 
 @cache
 def plane_kernels(dimensions, actions):
-    bindings = {"DIMENSIONS": dimensions, "ACTIONS": actions, "PERIODIC": False}
+    bindings = {"DIMENSIONS": dimensions, "ACTIONS": actions, "PERIODIC": False, "SEEN": 0}
     return [link(f, bindings) for f in (planes.fill, planes.act, planes.act_in_lanes)]
 
 
@@ -146,11 +146,42 @@ def test_planes_give_the_scans_action_alone_and_in_lanes(actions, seed, layout, 
     action = np.random.default_rng(seed).integers(actions, size=count)
     data = lookup_data(scale, None, points, count)
     policy = planes.allocate(data, action, actions)
-    room = np.zeros(1, lanes.lanes_dtype(4, 4, actions, 0))[0]
+    room = np.zeros(1, lanes.lanes_dtype(4, 0, **planes.room(actions)))[0]
     fill, act, act_in_lanes = plane_kernels(4, actions)
     fill(policy)
     expected = action[cells(prototypes.scan, data, queries)].tolist()
     assert [act(policy, 0, tuple(query)) for query in queries.tolist()] == expected
-    room.observation = queries.T
+    room.state = queries.T
     act_in_lanes(policy, room, lanes.LANES)
     assert room.action.tolist() == expected
+
+
+@cache
+def member_kernels(period):
+    bindings = {"DIMENSIONS": len(period), "PERIODIC": any(period), "SEEN": 0}
+    slots = populations.act, populations.seat, populations.act_in_lanes
+    return [link(function, bindings) for function in slots]
+
+
+@pytest.mark.parametrize("period", [(0.0,) * 4, (2.5, 0.0)])
+@settings(max_examples=60)
+@given(seeds, layouts, st.sampled_from([1, 2, 2, 2, 3, 9, 16, 17]), st.booleans())
+def test_each_lane_acts_by_the_rule_for_its_own_policy(period, seed, layout, size, near):
+    rng, dimensions = np.random.default_rng(seed), len(period)
+    cases = [case(seed + i, layout, size, dimensions, 1) for i in range(lanes.GROUP)]
+    points, queries = np.array([c[0] for c in cases]), np.vstack([c[2] for c in cases])
+    queries += 0 if near else rng.normal(size=queries.shape)  # one doubt sends all to the scan
+    scale, action = cases[0][1], rng.integers(256, size=points.shape[:2])
+    expected = [
+        actions[exact_nearest(own, scale, period, query)]
+        for own, query, actions in zip(points.tolist(), queries.tolist(), action, strict=True)
+    ]
+    policies = populations.packed(scale, period, points, action)
+    act, seat, act_in_lanes = member_kernels(period)
+    assert [act(policies, i, tuple(query)) for i, query in enumerate(queries.tolist())] == expected
+    room = np.zeros(1, lanes.lanes_dtype(dimensions, 0, **populations.room(dimensions)))[0]
+    for lane, query in enumerate(queries):
+        room.policy[lane], room.state[:, lane] = lane, query
+        seat(policies, room, lane)
+    act_in_lanes(policies, room, lanes.GROUP)
+    assert room.action[: lanes.GROUP].tolist() == expected

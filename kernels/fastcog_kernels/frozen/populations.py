@@ -1,0 +1,172 @@
+"""Small policies that share a measure of distance, so that each lane may run another.
+
+Two prototypes are parted by one plane, and its sign gives the action. The plane rounds differently
+from the scan, so the scan decides wherever it is near zero, as it does among more prototypes.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.primitives import WIDTH, Vector, as_tuple, fma, load, nearer, prefer_wide_vectors, store
+from ..core.records import State, put
+from ..core.slots import DIMENSIONS, PERIODIC, SEEN, out_of_line
+from ..partitions.prototypes import offset, scan_among
+from .lanes import LANES
+from .planes import MARGIN
+
+SEATS = 16  # prototypes that a lane can hold
+ACTION_BITS = 8  # of a tag, below the prototype's index
+ACTION_MASK = (1 << ACTION_BITS) - 1
+
+
+class Member(NamedTuple):
+    """One policy, with the fields of a lookup that a scan reads."""
+
+    size: int
+    weight: State
+    period: State
+    frequency: State
+    plane: np.ndarray  # its slopes, its constant, and the two terms of its margin
+    action: np.ndarray
+    blocks: np.ndarray
+
+
+def packed(scale: State, period: State, points: np.ndarray, action: np.ndarray) -> np.ndarray:
+    """A row for each `Member`. Python passes one array sooner than a tuple of them."""
+    count, size, dimensions = points.shape
+    weight = [1 / length for length in scale]
+    head = [size, *weight, *period, *(1 / length if length else 0.0 for length in period)]
+    slots, places = _padding(size, dimensions)
+    parted = size == 2 and not any(period)
+    return np.concatenate(
+        [
+            np.array([head]).repeat(count, axis=0),
+            _planes(points, weight) if parted else np.zeros((count, dimensions + 3)),
+            action[:, slots],
+            points.reshape(count, -1)[:, places],
+        ],
+        axis=1,
+        out=np.empty((count, len(head) + dimensions + 3 + len(slots) + len(places))),
+    )
+
+
+@cache
+def _padding(size: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
+    """The prototypes that fill whole blocks, and their coordinates in the blocks' order."""
+    slots = np.minimum(np.arange(size + -size % WIDTH), size - 1)  # a later copy never wins
+    places = slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]
+    return slots, places.ravel()
+
+
+def _planes(pairs: np.ndarray, weight: list[float]) -> np.ndarray:
+    """The first squared distance less the second. With other than a pair, a plane is unused."""
+    scaled = pairs * weight
+    first, second = (scaled * scaled).sum(axis=2).T
+    planes = np.empty((len(pairs), len(weight) + 3))
+    planes[:, :-3] = (scaled[:, 1] - scaled[:, 0]) * [2 * x for x in weight]
+    planes[:, -3] = first - second
+    planes[:, -2] = MARGIN * max(weight) ** 2
+    planes[:, -1] = MARGIN * (first + second) + 1e-300
+    return planes
+
+
+def member(policies: np.ndarray, which: int) -> Member:
+    row, plane, actions = policies[which], 1 + 3 * DIMENSIONS, 4 + 4 * DIMENSIONS
+    return Member(
+        int(row[0]),
+        as_tuple(row[1:], DIMENSIONS),
+        as_tuple(row[1 + DIMENSIONS :], DIMENSIONS),
+        as_tuple(row[1 + 2 * DIMENSIONS :], DIMENSIONS),
+        row[plane:],
+        row[actions:],
+        row[actions + (len(row) - actions) // (DIMENSIONS + 1) :],
+    )
+
+
+def side(plane: np.ndarray, observation: State) -> tuple[bool, bool]:
+    """Whether the first of two prototypes is the nearer, and whether that is beyond doubt."""
+    height, reach = fma(plane[0], observation[0], plane[DIMENSIONS]), abs(observation[0])
+    for d in range(1, DIMENSIONS):
+        height, reach = fma(plane[d], observation[d], height), reach + abs(observation[d])
+    margin = fma(reach * plane[DIMENSIONS + 1], reach, plane[DIMENSIONS + 2])
+    return height < 0.0, abs(height) > margin
+
+
+def act(policies: np.ndarray, which: int, observation: State) -> int:
+    policy: Any = member(policies, which)
+    if not PERIODIC and policy.size == 2:
+        first, second = int(policy.action[0]), int(policy.action[1])
+        near, clear = side(policy.plane, observation)
+        if clear:
+            return first if near else second
+    return int(policy.action[scan_among(policy, observation, 0, policy.size)])
+
+
+def room(dimensions: int) -> dict[str, tuple]:
+    """The fields in which each lane holds its policy."""
+    return {
+        "plane": ("f8", (dimensions + 3, LANES)),
+        "pair": ("i8", (2, LANES)),  # the actions on its two sides
+        "tag": ("i8", (SEATS, LANES)),
+        "point": ("f8", (SEATS * dimensions, LANES)),
+    }
+
+
+def seat(policies: np.ndarray, lanes: Any, lane: int) -> None:
+    policy: Any = member(policies, lanes.policy[lane])
+    put(lanes.plane[:, lane], policy.plane[: DIMENSIONS + 3])
+    lanes.pair[0, lane], lanes.pair[1, lane] = int(policy.action[0]), int(policy.action[1])
+    for index in range(policy.size if policy.size <= SEATS else 0):
+        lanes.tag[index, lane] = index << ACTION_BITS | int(policy.action[index])
+        first = (index & -WIDTH) * DIMENSIONS + (index & WIDTH - 1)
+        for d in range(DIMENSIONS):
+            lanes.point[index * DIMENSIONS + d, lane] = policy.blocks[first + d * WIDTH]
+
+
+def act_by_planes(lanes: Any, width: int) -> bool:
+    """Gives whether every lane's action is beyond doubt."""
+    prefer_wide_vectors()
+    doubts = lane = 0
+    while lane < width:
+        first, second = lanes.pair[0, lane], lanes.pair[1, lane]
+        near, clear = side(lanes.plane[:, lane], as_tuple(lanes.state[SEEN:, lane], DIMENSIONS))
+        lanes.action[lane] = first if near else second
+        doubts, lane = doubts - (not clear), lane + 1
+    return not doubts
+
+
+def distances(measure: Any, lanes: Any, index: int, lane: int) -> Vector:
+    """From eight lanes' observations to a prototype of each, as the scan rounds them."""
+    row = index * DIMENSIONS
+    gap = offset(measure, 0, load(lanes.state[SEEN], lane) - load(lanes.point[row], lane))
+    total = gap * gap
+    for d in range(1, DIMENSIONS):
+        gap = load(lanes.state[SEEN + d], lane) - load(lanes.point[row + d], lane)
+        gap = offset(measure, d, gap)
+        total = fma(gap, gap, total)
+    return total
+
+
+def act_in_lanes(policies: np.ndarray, lanes: Any, width: int) -> None:
+    if PERIODIC or policies[0, 0] != 2 or not act_by_planes(lanes, width):
+        act_by_scans(policies, lanes, width)
+
+
+@out_of_line
+def act_by_scans(policies: np.ndarray, lanes: Any, width: int) -> None:
+    measure = member(policies, 0)
+    if measure.size > SEATS:
+        for lane in range(width):
+            observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
+            lanes.action[lane] = act(policies, lanes.policy[lane], observation)
+        return
+    for lane in range(0, width, WIDTH):
+        best = nearer(None, distances(measure, lanes, 0, lane), load(lanes.tag[0], lane))
+        for index in range(1, measure.size):
+            tag = load(lanes.tag[index], lane)
+            best = nearer(best, distances(measure, lanes, index, lane), tag)
+        store(lanes.action, lane, best)
+    for lane in range(width):
+        lanes.action[lane] &= ACTION_MASK
