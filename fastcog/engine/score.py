@@ -54,6 +54,11 @@ def new_trials(
     return batch
 
 
+def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two rows of trials as one. NumPy's own ways to join records are many times slower."""
+    return np.frombuffer(bytearray(first.tobytes() + second.tobytes()), first.dtype)
+
+
 def table(rule: Rule | Policy) -> tables.Table:
     return tables.Table(rule.partition._data(), np.array(rule.action)[list(rule.partition.region)])
 

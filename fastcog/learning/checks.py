@@ -11,7 +11,7 @@ import numpy as np
 
 from fastcog_kernels.core.records import CAPPED
 
-from ..engine.score import Score
+from ..engine.score import Score, joined
 from ..tasks.success import Success, Survive, bar
 from .ledger import CHECK, Ledger
 
@@ -115,7 +115,7 @@ class Checker:
         if cap > 4 * SHORT:
             starts, short = self.ledger.fresh(SHORT_ROUNDS * ROUND), self.first[:0]
             for part in np.split(starts, SHORT_ROUNDS):
-                short = np.append(short, self._run(score, part, SHORT))
+                short = joined(short, self._run(score, part, SHORT))
                 lasted = short["status"] == CAPPED
                 share, count = float(lasted.mean()), len(short)
                 doubt = 2.5 * sqrt(max(share * (1 - share), 2 / count) / count)

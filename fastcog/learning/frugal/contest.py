@@ -12,7 +12,7 @@ from fastcog_kernels.core.records import CAPPED
 from fastcog_kernels.frugal.probing import observe_all
 
 from ...base import purposes
-from ...engine.score import Population, Score
+from ...engine.score import Population, Score, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
 from ...tasks.success import Survive, bar, scores
@@ -37,6 +37,7 @@ class Candidate:
     action: np.ndarray
     table: bool = False  # whether each prototype is known to be needed somewhere
     trials: dict[int, np.ndarray] = field(default_factory=dict)  # on the shared starts, by horizon
+    ready: tuple[Space, Score] | None = None  # its Score, and the space that it measures in
 
     @classmethod
     def of(cls, draft: Draft) -> Self:
@@ -80,17 +81,19 @@ class Contest:
 
     def score(self, points: np.ndarray, action: np.ndarray) -> Score:
         """For policies that share their actions."""
-        space, action = self.space, np.broadcast_to(action, points.shape[:2])
+        space, action = self.space, action[None].repeat(len(points), axis=0)
         policies = Population(tuple(space.scale.tolist()), space.period, points, action)
         return Score(self.ledger.simulator, policies)
 
     def solo(self, candidate: Candidate) -> Score:
-        return self.score(candidate.points[None], candidate.action)
+        if not candidate.ready or candidate.ready[0] is not self.space:
+            candidate.ready = self.space, self.score(candidate.points[None], candidate.action)
+        return candidate.ready[1]
 
     def run(self, kind: str, score: Score, starts: np.ndarray, cap: int) -> np.ndarray:
         cap = cap if kind == CHECK else min(cap, self.settings.trial_steps)
         trials = self.ledger.score(kind, score, starts, cap)
-        self.random |= bool((trials["rng"] != starts["rng"]).any())
+        self.random = self.random or bool((trials["rng"] != starts["rng"]).any())
         return trials
 
     def follow(self, kind: str, candidate: Candidate, longest: int = LONGEST_PATH) -> Trajectory:
@@ -110,8 +113,8 @@ class Contest:
 
     def merits(self, trials: np.ndarray) -> np.ndarray:
         """A trial's return, or the share of the horizon that it lasted, with a tie-break."""
-        capped, earned = trials["status"] == CAPPED, np.nan_to_num(trials["earned"], nan=WORST)
-        merit = trials["steps"] / self.horizon if self.surviving else earned
+        capped, earned = trials["status"] == CAPPED, trials["earned"]
+        merit = trials["steps"] / self.horizon if self.surviving else np.fmax(earned, WORST)
         tie_break = self._centring if self.surviving else self.outlook
         if tie_break and capped.any():
             seen = np.empty((capped.sum(), len(self.space.scale)))
@@ -130,7 +133,7 @@ class Contest:
             more = self.run(
                 CHECK, self.solo(candidate), self.starts[len(done) : wanted], self.horizon
             )
-            done = candidate.trials[self.horizon] = np.append(done, more)
+            done = candidate.trials[self.horizon] = joined(done, more[0])
         return done[:count]
 
     def known(self, candidate: Candidate) -> np.ndarray:
@@ -139,7 +142,7 @@ class Contest:
         return candidate.trials[self.horizon]
 
     def estimate(self, trials: np.ndarray) -> float:
-        return float(np.nan_to_num(scores(self.success, trials), nan=WORST).mean())
+        return float(np.fmax(scores(self.success, trials), WORST).mean())
 
     def meets_target(self, trials: np.ndarray) -> bool:
         """By so much that a check could show it, at a cost like that of the run so far."""

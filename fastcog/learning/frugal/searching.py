@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 
+from ...engine.score import joined
 from ...tasks.success import bar
 from .contest import Candidate, Contest
 from .draws import Draws
@@ -70,8 +71,8 @@ class Pace:
         ledger, size = self.contest.ledger, self.size
         wanted = 2 * SIZE * (RIPENING + self.generations) // (size * RIPENING)
         wanted = min(max(wanted, int(SHARE * ledger.total / (size * self.length))), MOST)
-        starts = np.append(ledger.fresh(groups * wanted if self.contest.random else 1), hard)
-        return np.tile(starts.reshape(groups, -1), (size // groups, 1))
+        starts = joined(ledger.fresh(groups * wanted if self.contest.random else 1), hard)
+        return starts.reshape(groups, -1).take(np.arange(size) % groups, axis=0)
 
     def ran(self, trials: np.ndarray) -> None:
         surviving, steps = self.contest.surviving, trials["steps"]
@@ -113,7 +114,8 @@ def _evolve(
 def _gains(merits: np.ndarray, groups: int) -> np.ndarray:
     """Each trial against the others from its start, with less weight on a freak result."""
     grouped = merits.reshape(-1, groups, merits.shape[1])
-    gains = (grouped - np.median(grouped, axis=0)).reshape(merits.shape)
+    ranked, count = np.sort(grouped, axis=0), len(grouped)  # `np.median` takes five times as long
+    gains = (grouped - (ranked[(count - 1) // 2] + ranked[count // 2]) / 2).reshape(merits.shape)
     return (np.sign(gains) * np.sqrt(np.abs(gains))).mean(axis=1)
 
 
