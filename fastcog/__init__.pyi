@@ -24,8 +24,13 @@ from .results.loading import load as load
 from .results.merging import merge as merge
 from .runs.evaluation import evaluate as evaluate
 from .runs.sweeps import sweep as sweep
+from .tasks.draws import choice as choice
+from .tasks.draws import exponential as exponential
+from .tasks.draws import integers as integers
 from .tasks.draws import normal as normal
+from .tasks.draws import poisson as poisson
 from .tasks.draws import uniform as uniform
+from .tasks.integration import rk4 as rk4
 from .tasks.registry import get_task as get_task
 from .tasks.success import Return as Return
 from .tasks.success import Survive as Survive

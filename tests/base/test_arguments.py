@@ -12,6 +12,7 @@ import fastcog
 from fastcog import InputError, theory
 from fastcog.animation import animate
 from fastcog.base.arguments import typed
+from fastcog_kernels.compiler.digests import is_ours
 from sweep_kit import TESTS
 
 MODULES = map(import_module, ("fastcog", "fastcog.theory", "fastcog.baselines", "fastcog.plots"))
@@ -19,7 +20,7 @@ PUBLIC = {name: getattr(module, name) for module in MODULES for name in module._
 FUNCTIONS = {
     name: thing
     for name, thing in (PUBLIC | {"animate": animate}).items()
-    if inspect.isfunction(thing) and name not in ("uniform", "normal")  # these two are compiled
+    if inspect.isfunction(thing) and not is_ours(thing)  # a task compiles the draws and rk4
 }
 RESULTS = TESTS / "samples" / "results-v1.h5"
 POLICY = TESTS / "samples" / "policy-1-handwritten.json"

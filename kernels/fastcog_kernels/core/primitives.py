@@ -240,6 +240,27 @@ def as_tuple(array: Any, length: int) -> tuple[float, ...]:
     return tuple(array[:length].tolist())
 
 
+def _type_moved(state: Any, rate: Any, time: Any) -> Any:
+    tuples = isinstance(state, types.BaseTuple) and isinstance(rate, types.BaseTuple)
+    return types.UniTuple(types.float64, len(state)) if tuples and len(state) == len(rate) else None
+
+
+def _lower_moved(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kinds = signature.return_type, signature.return_type, types.float64
+    state, rate, time = map(context.cast, [builder] * 3, args, signature.args, kinds)
+    pairs = zip(*(cgutils.unpack_tuple(builder, x) for x in (state, rate)), strict=True)
+    items = [builder.fadd(x, builder.fmul(time, slope)) for x, slope in pairs]
+    return context.make_tuple(builder, signature.return_type, items)
+
+
+@_primitive(_type_moved, _lower_moved)
+def moved(state: Any, rate: Any, time: float) -> tuple[float, ...]:
+    """`state + time * rate`, of two tuples of any one length."""
+    if len(state) != len(rate):
+        raise ValueError(f"a state of {len(state)} numbers has {len(rate)} rates of change")
+    return tuple(float(x) + float(time) * float(dx) for x, dx in zip(state, rate, strict=True))
+
+
 def _lower_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     words = ir.ArrayType(_INT64, signature.return_type.size // 8)
     copy = cgutils.alloca_once(builder, words)
@@ -251,6 +272,15 @@ def _lower_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any
 def scratch(record: Any) -> Any:
     """A copy of a record of 64-bit fields, in registers. It lasts until its caller returns."""
     return record.copy()
+
+
+@_primitive(
+    lambda condition, a, b: a if a == b else None,
+    lambda context, builder, _, args: builder.select(*args),
+)
+def select(condition: bool, a: Any, b: Any) -> Any:
+    """One of two numbers of one type, with no branch."""
+    return a if condition else b
 
 
 def _lower_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -7,6 +7,7 @@ Every step earns -1 but the one that lifts the tip a link's length above the piv
 from math import pi, tau
 from typing import NamedTuple
 
+from ..core.integration import rk4
 from ..core.primitives import rint
 from ..core.records import Outcome, State, Stream
 from ..core.rng import uniform
@@ -20,7 +21,7 @@ class Params(NamedTuple):
     dt: float = 0.2
 
 
-def rates(p: Params, state: State, torque: float) -> State:
+def rates(state: State, p: Params, torque: float) -> State:
     """The equations of Sutton and Barto, with unit masses, lengths and moments put in."""
     angle1, angle2, rate1, rate2 = state
     sine2, cosine2 = sincos(angle2)
@@ -34,24 +35,8 @@ def rates(p: Params, state: State, torque: float) -> State:
     return rate1, rate2, -(coupling * acceleration2 + load1) / inertia, acceleration2
 
 
-def moved(state: State, rate: State, time: float) -> State:
-    return (
-        state[0] + time * rate[0],
-        state[1] + time * rate[1],
-        state[2] + time * rate[2],
-        state[3] + time * rate[3],
-    )
-
-
 def step(p: Params, state: State, action: int, rng: Stream) -> Outcome:
-    """One Runge-Kutta step of the fourth order."""
-    torque = action - 1.0
-    k1 = rates(p, state, torque)
-    k2 = rates(p, moved(state, k1, p.dt / 2), torque)
-    k3 = rates(p, moved(state, k2, p.dt / 2), torque)
-    k4 = rates(p, moved(state, k3, p.dt), torque)
-    slope = moved(moved(moved(k1, k2, 2.0), k3, 2.0), k4, 1.0)
-    angle1, angle2, rate1, rate2 = moved(state, slope, p.dt / 6)
+    angle1, angle2, rate1, rate2 = rk4(rates, state, p.dt, p, action - 1.0)
     after = (
         angle1 - tau * rint(angle1 / tau),
         angle2 - tau * rint(angle2 / tau),

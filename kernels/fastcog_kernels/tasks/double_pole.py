@@ -6,6 +6,7 @@ The state is x, ẋ, then the angle and spin of the long pole, then those of the
 from math import radians
 from typing import NamedTuple
 
+from ..core.integration import rk4
 from ..core.records import Outcome, State, Stream
 from ..core.trig import sincos
 
@@ -35,7 +36,7 @@ def pole_terms(p: Params, mass: float, half_length: float, angle: float, spin: f
     return force, mass * (1.0 - 0.75 * cosine * cosine), cosine, tipping
 
 
-def rates(p: Params, state: State, push: float) -> State:
+def rates(state: State, p: Params, push: float) -> State:
     _, velocity, angle1, spin1, angle2, spin2 = state
     force1, mass1, cosine1, tipping1 = pole_terms(p, p.long_mass, p.long_half_length, angle1, spin1)
     force2, mass2, cosine2, tipping2 = pole_terms(
@@ -53,28 +54,9 @@ def rates(p: Params, state: State, push: float) -> State:
     )
 
 
-def moved(state: State, rate: State, time: float) -> State:
-    return (
-        state[0] + time * rate[0],
-        state[1] + time * rate[1],
-        state[2] + time * rate[2],
-        state[3] + time * rate[3],
-        state[4] + time * rate[4],
-        state[5] + time * rate[5],
-    )
-
-
-def runge_kutta(p: Params, state: State, push: float, time: float) -> State:
-    k1 = rates(p, state, push)
-    k2 = rates(p, moved(state, k1, time / 2), push)
-    k3 = rates(p, moved(state, k2, time / 2), push)
-    k4 = rates(p, moved(state, k3, time), push)
-    return moved(state, moved(moved(moved(k1, k2, 2.0), k3, 2.0), k4, 1.0), time / 6)
-
-
 def step(p: Params, state: State, action: int, rng: Stream) -> Outcome:
     for _ in range(2):
-        state = runge_kutta(p, state, p.force if action == 1 else -p.force, p.dt / 2)
+        state = rk4(rates, state, p.dt / 2, p, p.force if action == 1 else -p.force)
     upright = (abs(state[2]) <= p.angle_limit) & (abs(state[4]) <= p.angle_limit)
     failed = not (upright & (abs(state[0]) <= p.x_limit))
     return state, -1.0 if failed else 0.0, failed
