@@ -37,6 +37,8 @@ class Job:
     """For each point, the checked settings that `run` takes. The task travels apart from them."""
     measures: Sequence[str] = ()
     """The columns that a report summarises. Left out, all the numeric ones."""
+    holds_gil: bool = False
+    """Whether runs spend so much time in Python that threads gain little."""
 
 
 def revisions(task: Task, **methods: int) -> dict[str, int]:

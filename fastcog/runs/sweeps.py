@@ -47,7 +47,7 @@ def sweep(
         seed: The master seed (0), from which each run's own is derived.
         preset, settings: As in `learn`.
         grid: A list of values for each setting that varies. Every combination is a point.
-        jobs: The number of threads, by default one a core.
+        jobs: The number of workers, by default one a core.
         scheduler: The address of a Dask scheduler.
         shard: Such as "3/10", for the third of every ten runs.
         out: A file that stores runs as they finish, so that the same call resumes.
@@ -107,6 +107,7 @@ def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -
         points=points,
         setups=[setup[1:] for setup in setups],
         measures=("score", "regions", "prototypes", *COSTS),
+        holds_gil=any(setup.settings.learner == "frugal" for setup in setups),
     )
 
 

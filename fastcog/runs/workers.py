@@ -8,7 +8,8 @@ from threading import Event, Thread
 from joblib import Parallel, cpu_count, delayed
 
 from ..results.table import Record
-from .job import Job, Order, attempt
+from .job import Job, Order
+from .processes import Processes
 
 TICK = 0.2  # seconds between turns for the caller
 GRACE = 2.0  # seconds to wait for runs to stop, which one that is compiling cannot
@@ -20,9 +21,12 @@ Pool = Callable[[Iterator[Order], Event], Iterable[Record | None]]
 def threads(job: Job, jobs: int | None) -> Pool:
     jobs = (jobs or cpu_count()) if job.task.compiled else 1  # plain Python may hold state
     parallel = Parallel(jobs, backend="threading", return_as="generator_unordered", batch_size=1)
-    return lambda orders, stop: parallel(
-        delayed(attempt)(job.run, order, stop.is_set) for order in orders
-    )
+
+    def pool(orders: Iterator[Order], stop: Event) -> Iterable[Record | None]:
+        processes = Processes(job.run, jobs - 1 if job.holds_gil else 0, stop)
+        return parallel(map(delayed(processes.attempt), orders))
+
+    return pool
 
 
 class Crew:

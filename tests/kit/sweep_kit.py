@@ -2,6 +2,8 @@
 
 import os
 import sys
+import time
+import traceback
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import fastcog
 from fastcog.cli import main
 from fastcog.results.outcome import Outcome
 from fastcog.runs.job import Job
+from fastcog.runs.processes import Processes
 from fastcog.tasks.builtin import POLE
 
 TESTS = Path(__file__).parents[1]
@@ -33,6 +36,27 @@ def toy_run(point, seed, pulse, broken=(), bias=0.0):
         {"steps": steps, "score": steps / 10 + seed},
         fastcog.Policy(task="pole", partition=partition, action=[0]),
     )
+
+
+def placed_run(folder, home, point, seed, pulse, fate=None, **options):
+    """Away from the process `home` it leaves its own number. At home, some runs wait for that."""
+    if os.getpid() != home:
+        print("noise on standard output")
+        (folder / str(os.getpid())).touch()
+        time.sleep(600 if fate == "hang" else 0)
+        if fate == "exit":
+            os._exit(1)
+        if fate == "raise":
+            raise ImportError
+    elif seed:
+        while not any(folder.iterdir()) and not _process_is_idle():
+            time.sleep(0.02)
+    return toy_run(point, seed, pulse, **options)
+
+
+def _process_is_idle():
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return next(f.f_locals["self"].idle for f in frames if f.f_code is Processes.attempt.__code__)
 
 
 def toy_job(points=({},), identity=None, run=toy_run, **options):
