@@ -261,6 +261,23 @@ def moved(state: Any, rate: Any, time: float) -> tuple[float, ...]:
     return tuple(float(x) + float(time) * float(dx) for x, dx in zip(state, rate, strict=True))
 
 
+def _lower_put(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array, values = signature.args
+    if isinstance(values, types.Array):
+        return context.compile_internal(builder, put, signature, args)
+    for index, kind in enumerate(values):
+        write = context.get_function(operator.setitem, types.none(array, types.intp, kind))
+        write(builder, (args[0], _INT64(index), builder.extract_value(args[1], index)))
+    return context.get_dummy_value()
+
+
+@_primitive(lambda array, values: types.none, _lower_put)
+def put(array: Any, values: Any) -> None:
+    """Write a tuple or an array into an array. LLVM would not unroll a loop over a long tuple."""
+    for d in range(len(values)):
+        array[d] = values[d]
+
+
 def _lower_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     words = ir.ArrayType(_INT64, signature.return_type.size // 8)
     copy = cgutils.alloca_once(builder, words)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .primitives import put as put
+
 State = tuple[float, ...]
 Outcome = tuple[State, float, bool]  # the next state, the reward, and whether it is terminal
 
@@ -40,11 +42,6 @@ def aligned(count: int, dtype: Any = np.float64) -> np.ndarray:
     raw = np.zeros(size + 64, np.uint8)
     skip = -raw.ctypes.data % 64
     return raw[skip : skip + size].view(dtype)
-
-
-def put(array: np.ndarray, values: State) -> None:
-    for d in range(len(values)):
-        array[d] = values[d]
 
 
 STREAM = record(s0="u8", s1="u8", s2="u8", s3="u8")

@@ -3,8 +3,10 @@
 from itertools import product
 from math import inf, nan
 
+import numpy as np
+
 from fastcog_kernels.compiler.link import link
-from fastcog_kernels.core.primitives import fma, greater, lesser, rint
+from fastcog_kernels.core.primitives import as_tuple, fma, greater, lesser, put, rint
 from fastcog_kernels.core.records import aligned
 
 NUMBERS = 0.0, -0.0, 0.1, 0.5, -0.5, 1.5, 2.5, -2.7, 10.0, -1.0, 1e300, inf, nan
@@ -24,3 +26,16 @@ def test_the_two_forms_agree():
 def test_aligned_arrays_begin_on_a_cache_line():
     arrays = [aligned(count) for count in range(1, 20)]
     assert [(len(x), x.ctypes.data % 64) for x in arrays] == [(n, 0) for n in range(1, 20)]
+
+
+def written(out, numbers):
+    put(out[0], as_tuple(numbers, 40))
+    put(out[1], numbers)
+    put(out[:, 0], (1, 2.5))
+
+
+def test_put_writes_tuples_of_any_length_and_arrays():
+    fast, slow = np.zeros((2, 2, 41))
+    link(written, {})(fast, np.arange(40.0))
+    written(slow, np.arange(40.0))
+    assert fast.tolist() == slow.tolist() == [[first, *range(1, 40), 0] for first in (1, 2.5)]
