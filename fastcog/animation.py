@@ -1,14 +1,15 @@
 """A trial as an animated GIF."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from .base.arguments import typed
 from .base.files import PathLike, check_writable, write_atomically
 from .base.inputs import MAX_STEPS, InputError, count
 from .engine.trials import trajectory
-from .policies.policy import Policy, open_policy
+from .policies.policy import Policy, open_policy, world_of
 from .tasks.task import Task
 
 __all__ = ["animate"]
@@ -32,6 +33,7 @@ def animate(
     steps: int | None = None,
     seed: int = 0,
     start: Sequence[float] | None = None,
+    settings: Mapping[str, Any] | None = None,
     task: str | Task | None = None,
 ) -> int:
     """Save the first trial that `trial` runs as a GIF.
@@ -57,8 +59,9 @@ def animate(
     check_destination(out)
     policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
-    path = trajectory(policy, steps=min(cap, MAX_FRAMES), seed=seed, start=start, task=task)
-    params = task.parameters(policy.params)
+    steps = min(cap, MAX_FRAMES)
+    path = trajectory(policy, steps=steps, seed=seed, start=start, settings=settings, task=task)
+    params = world_of(policy, task, settings).params
     frames = (
         draw(task, params, state, observation, f"step {index + 1}: {task.actions[action]}")
         for index, (state, observation, action) in enumerate(zip(*path, strict=True))

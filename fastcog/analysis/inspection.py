@@ -11,6 +11,7 @@ from ..engine.simulator import Simulator
 from ..engine.trials import follow
 from ..learning.settings import set_up_like
 from ..policies.policy import Policy, open_policy
+from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
 from .findings import Inspection
 from .margins import margins, region_means
@@ -54,16 +55,18 @@ def inspect(
     policy, task = open_policy(policy, task)
     if not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state, which a look-ahead needs")
-    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, MAX_STATES)
-    trials = count("trials", trials, 1, MAX_STATES // steps)
+    run = under(task, policy.conditions)
+    most = most_states(run, MAX_STATES)
+    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
+    trials = count("trials", trials, 1, most // steps)
     usual = BUDGET if task.compiled else UNCOMPILED_BUDGET
     budget = count("budget", usual if budget is None else budget, 1, MAX_STEPS)
     seed, setup = count("seed", seed, 0, MAX_SEED), set_up_like(policy, task)
     if epsilon is not None and (epsilon := number("epsilon", epsilon)) < 0:
         raise InputError(f"epsilon may not be negative, as {epsilon} is")
 
-    score, settings = Score(Simulator(task, setup.params), policy), setup.settings
-    paths = [follow(score, one, steps) for one in new_trials(task, trials, seed, purposes.TRIAL)]
+    score, settings = Score(Simulator(run, setup.params), policy), setup.settings
+    paths = [follow(score, one, steps) for one in new_trials(run, trials, seed, purposes.TRIAL)]
     states, observations, _ = map(np.concatenate, zip(*paths, strict=True))
     measured = measure(score, policy.partition, states, settings.gamma, budget, seed)
     values = measured.sites["value"]

@@ -24,7 +24,18 @@ Seed = Annotated[Text, option("The random seed.")]
 Preset = Annotated[str, option("default or thesis.", "NAME")]
 Changes = Annotated[
     list[str] | None,
-    option("Change a setting or a task parameter. May be repeated.", "KEY=VALUE", "--set"),
+    option(
+        "Change a setting, a task parameter or a condition. May be repeated.", "KEY=VALUE", "--set"
+    ),
+]
+Conditions = Annotated[
+    list[str] | None,
+    option(
+        "Change a task parameter, draw it from LOW:HIGH for each trial, or set delay or "
+        "sensor_noise. May be repeated.",
+        "KEY=VALUE",
+        "--set",
+    ),
 ]
 OwnTask = Annotated[str | None, option("The task, where it is not built in.", "TASK", "--task")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -87,8 +87,8 @@ class Simulator:
         try:
             return kernel(*args)
         except Fault as fault:
-            raise InputError(f"{self.task.name} raised {cause(self.task, fault)}") from None
+            raise InputError(f"{self.task.name} raised {cause(self.task.plain, fault)}") from None
         except Exception as error:
-            if isinstance(error, InputError) or is_built_in(self.task):
+            if isinstance(error, InputError) or is_built_in(self.task.plain):
                 raise
             raise InputError(f"{self.task.name} raised {explained(error)}") from error

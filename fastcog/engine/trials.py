@@ -1,7 +1,7 @@
 """Running a saved policy with learning off."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from threading import Event, Lock
 from time import perf_counter
@@ -11,12 +11,14 @@ import numpy as np
 
 from fastcog_kernels.core.records import CAPPED, TERMINAL, State
 from fastcog_kernels.frozen.trials import trace
+from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count, vector
-from ..policies.policy import Policy, open_policy
+from ..policies.policy import Policy, open_policy, world_of
+from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
 from .score import Score, new_trials
 from .simulator import Simulator
@@ -66,6 +68,7 @@ def trial(
     trials: int = 50,
     seed: int = 0,
     start: Sequence[float] | None = None,
+    settings: Mapping[str, Any] | None = None,
     jobs: int = 1,
     task: str | Task | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -92,17 +95,41 @@ def trial(
     """
     policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
-    jobs = count("jobs", jobs, 1, MAX_JOBS) if task.compiled else 1
-    batch = _checked_trials(task, count("trials", trials, 1, MAX_TRIALS), seed, start)
-    stop, lock, tally = Event(), Lock(), np.array([0.0, cap * len(batch)], float)
+    jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
+    simulator = _simulator(policy, task, settings)
+    trials = count("trials", trials, 1, most_states(simulator.task, MAX_TRIALS))
+    batch = _checked_trials(simulator, trials, seed, start)
+    Score(simulator, policy).run(batch[:0], cap)
+    ready = perf_counter()
+    finish(simulator, policy, batch, cap, jobs, progress)
+    return Trials(
+        start=batch["start"][:, : task.state_size].copy(),
+        steps=batch["steps"].copy(),
+        capped=batch["status"] == CAPPED,
+        returns=batch["earned"].copy(),
+        final_state=batch["state"][:, : task.state_size].copy(),
+        seconds=perf_counter() - ready,
+        compile_seconds=ready - began,
+    )
 
-    def pulse() -> None:
-        if stop.is_set():
-            raise CancelledError
+
+def finish(
+    simulator: Simulator,
+    policy: Policy,
+    batch: np.ndarray,
+    cap: int,
+    jobs: int,
+    progress: Callable[[int, int], None] | None,
+    rows: Sequence[State] | None = None,
+) -> None:
+    """Run a flat batch of Score's to its end, a chunk at a time in each of `jobs` threads."""
+    stop, lock, tally = Event(), Lock(), np.array([0.0, cap * len(batch)], float)
 
     def work(chunk: np.ndarray) -> None:
         counted = np.zeros(2)
-        for _ in Score(simulator, policy).slices(chunk, cap):
+        for _ in () if stop.is_set() else Score(simulator, policy, rows).slices(chunk, cap):
+            if stop.is_set():
+                return
             if progress:
                 taken = chunk["steps"].astype(float)
                 now = np.array([taken.sum(), (taken - cap)[chunk["status"] == TERMINAL].sum()])
@@ -110,25 +137,13 @@ def trial(
                     tally[:], counted = tally + now - counted, now
                     progress(*map(int, tally))
 
-    began = perf_counter()
-    simulator = Simulator(task, task.parameters(policy.params), pulse)
-    Score(simulator, policy).run(batch[:0], cap)
-    ready = perf_counter()
+    jobs = jobs if simulator.task.compiled else 1
     chunks = np.array_split(batch, min(len(batch), max(jobs, len(batch) // CHUNK)))
     if jobs == 1:
         for chunk in chunks:
             work(chunk)
     else:
         _in_threads(work, chunks, jobs, stop)
-    return Trials(
-        start=batch["start"].copy(),
-        steps=batch["steps"].copy(),
-        capped=batch["status"] == CAPPED,
-        returns=batch["earned"].copy(),
-        final_state=batch["state"].copy(),
-        seconds=perf_counter() - ready,
-        compile_seconds=ready - began,
-    )
 
 
 def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event) -> None:
@@ -141,14 +156,24 @@ def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event
             stop.set()
 
 
+def _simulator(policy: Policy, task: Task, settings: Mapping[str, Any] | None) -> Simulator:
+    world = world_of(policy, task, settings)
+    return Simulator(under(task, world.conditions), world.params)
+
+
 def _checked_trials(
-    task: Task, trials: int, seed: int, start: Sequence[float] | None
+    simulator: Simulator, trials: int, seed: int, start: Sequence[float] | None
 ) -> np.ndarray:
-    order = ", ".join(task.variables)
-    state: State | None = None if start is None else vector("start", start, task.state_size, order)
+    task, names = simulator.task, simulator.task.variables
+    state = None if start is None else vector("start", start, len(names), ", ".join(names))
     if state and max(map(abs, state)) > MAX_START:
         raise InputError(f"start must be within ±{MAX_START:g}")
-    return new_trials(task, trials, count("seed", seed, 0, MAX_SEED), purposes.TRIAL, start=state)
+    seed = count("seed", seed, 0, MAX_SEED)
+    if task is task.plain or not state:
+        return new_trials(task, trials, seed, purposes.TRIAL, start=state)
+    batch = new_trials(task, trials, seed, purposes.TRIAL)
+    simulator.call(simulator.kernel(dress_all), simulator.params, state, batch)
+    return batch
 
 
 class Trajectory(NamedTuple):
@@ -166,6 +191,7 @@ def trajectory(
     steps: int = 1000,
     seed: int = 0,
     start: Sequence[float] | None = None,
+    settings: Mapping[str, Any] | None = None,
     task: str | Task | None = None,
 ) -> Trajectory:
     """The first trial that `trial` runs with these arguments, step by step.
@@ -186,9 +212,10 @@ def trajectory(
         (200, 4)
     """
     policy, task = open_policy(policy, task)
-    steps = count("steps", steps, 1, MAX_TRAJECTORY)
-    one = _checked_trials(task, 1, seed, start)[0]
-    return follow(Score(Simulator(task, task.parameters(policy.params)), policy), one, steps)
+    simulator = _simulator(policy, task, settings)
+    steps = count("steps", steps, 1, most_states(simulator.task, MAX_TRAJECTORY))
+    path = follow(Score(simulator, policy), _checked_trials(simulator, 1, seed, start)[0], steps)
+    return path._replace(states=path.states[:, : task.state_size])
 
 
 def follow(score: Score, one: Any, steps: int) -> Trajectory:

@@ -10,7 +10,7 @@ from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
 from ..engine.score import Score
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Prototypes
-from ..policies.policy import Policy, open_policy
+from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.task import Task
 from .checks import Checker
 from .frugal.economy import economised
@@ -85,7 +85,8 @@ def prune(
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
     began = work_seconds()
-    simulator = Simulator(setup.task, setup.params, progress and (lambda: progress(ledger.total)))
+    pulse = progress and (lambda: progress(ledger.total))
+    simulator = Simulator(setup.conditioned, setup.params, pulse)
     ledger: Ledger = Ledger(simulator, seed, MAX_STEPS, 0)
     checker = Checker(ledger, setup.success, setup.settings.check_rounds)
     draft = given = Draft(policy.partition, policy.action)
@@ -93,12 +94,10 @@ def prune(
     def as_policy() -> Policy:
         if draft is not given:
             return draft.policy(setup, seed)
-        same = (
-            setup.params == task.parameters(policy.params) and setup.task.controls == task.controls
-        )
-        return (
-            policy if same else changed(policy, params=setup.params, controls=setup.task.controls)
-        )
+        world, controls = (setup.params, setup.conditions), setup.task.controls
+        if world == world_of(policy, task) and controls == task.controls:
+            return policy
+        return changed(policy, params=world[0], conditions=world[1] or None, controls=controls)
 
     try:
         verdict = checker.confirm(Score(simulator, policy))

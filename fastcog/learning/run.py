@@ -22,15 +22,22 @@ class Draft(NamedTuple):
     def policy(self, setup: Setup, seed: int) -> Policy:
         return Policy(
             **task_fields(setup.task),
-            partition=self.partition,
+            partition=self._as_users_see_it(setup) if setup.conditions else self.partition,
             action=self.action,
             values=None if self.values is None else self.values.tolist(),
             params=setup.params,
+            conditions=setup.conditions or None,
             preset=setup.preset,
             settings=setup.settings.model_dump(mode="json") | {"scale": list(self.partition.scale)},
             seed=seed,
             versions=versions(),
         )
+
+    def _as_users_see_it(self, setup: Setup) -> Prototypes:
+        """The partition, less what conditions add to its states."""
+        task, states = setup.task, self.partition.states
+        own = None if task.observes_state or not states else [x[: task.state_size] for x in states]
+        return Prototypes(**dict(self.partition) | {"states": own})
 
 
 def changed(policy: Policy, **changes: Any) -> Policy:

@@ -16,6 +16,7 @@ from ..base.inputs import MAX_SEED, InputError, count
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy
+from ..tasks.conditioned import resting
 from ..tasks.registry import get_task
 from ..tasks.task import Task
 from .frugal.schedule import Frugal
@@ -152,7 +153,7 @@ def run_learner(setup: Setup, seed: int, given: Draft | None, progress: Watcher 
             progress(Progress.of(run))
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
-    simulator = Simulator(setup.task, setup.params, pulse)
+    simulator = Simulator(setup.conditioned, setup.params, pulse)
     ledger = Ledger(simulator, seed, settings.max_steps, settings.max_trials)
     run = (Frugal if settings.learner == "frugal" else Online)(ledger, setup, given)
     try:
@@ -219,6 +220,11 @@ def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) ->
         raise InputError(f"{task.name} needs the partition's states, to restart mini-trials there")
     if source.states is not None and len(source.states[0]) != task.state_size:
         raise InputError(f"the partition's states need {task.state_size} numbers each")
+    if setup.conditions and setup.settings.learner == "thesis":
+        whole = resting(
+            task, setup.conditions, source.states or source.prototypes, source.prototypes
+        )
+        source = Prototypes(**dict(source) | {"states": whole.tolist()})
     actions = len(task.actions)
     return Draft(source, tuple(a % actions for a in action or range(source.regions)))
 

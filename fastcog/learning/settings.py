@@ -9,7 +9,9 @@ from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
 from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, split, unknown
 from ..policies.partitions import Length
-from ..policies.policy import Policy
+from ..policies.policy import Policy, world_of
+from ..tasks.conditioned import under
+from ..tasks.conditions import NAMES, NONE, PARAM_PREFIX, Conditions, World, spellings
 from ..tasks.controls import Controls
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
@@ -23,7 +25,6 @@ Discount = Annotated[Literal["stepwise", "once"], Keyword]
 
 LONG_TRIAL = 100_000
 SLOW_BUDGET = 2_000_000  # steps, where they are not compiled
-PARAM_PREFIX = "task."
 
 
 class Settings(Model):
@@ -116,6 +117,15 @@ class Setup(NamedTuple):
     preset: str
     settings: Settings
     params: dict[str, float]
+    conditions: Conditions = NONE
+
+    @property
+    def conditioned(self) -> Task:
+        """What the simulator runs."""
+        return under(self.task, self.conditions)
+
+    def spelt_out(self) -> dict[str, Any]:
+        return spelt_out(self.settings, self.params) | self.conditions.spelt_out()
 
     @property
     def success(self) -> Success:
@@ -130,8 +140,8 @@ def canonical(task: Task, key: str, model: type[Model] = Settings) -> str:
     if key in model.model_fields:  # as at each of a grid's many points
         return key
     params = [PARAM_PREFIX + name for name in task.params]
-    names = {fold(name.removeprefix(PARAM_PREFIX)): name for name in params}
-    names |= {fold(name): name for name in (*params, *model.model_fields)}
+    names = spellings(task, NAMES if model is Settings else ())
+    names |= {fold(name): name for name in model.model_fields}
     spelling = fold(str(key)).replace("-", "_")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)
@@ -157,7 +167,12 @@ def separate(chosen: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return settings, params
 
 
-def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Setup:
+def set_up(
+    task: Task,
+    preset: str = "default",
+    changes: Mapping[str, Any] | None = None,
+    world: World | None = None,
+) -> Setup:
     """Later ones win: the defaults, the task's own settings, the preset, and `changes`."""
     preset = fold(preset)
     if preset not in PRESETS:
@@ -174,8 +189,11 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     chosen |= implied | own | PRESETS[preset]
     if preset == "thesis" and isinstance(task.success, Survive):
         chosen["trial_steps"] = min(task.success.steps, LONG_TRIAL)
-    chosen, given = separate(chosen | changed)
-    params = task.parameters(given)
+    chosen |= changed
+    given = {key: chosen.pop(key) for key in list(chosen) if key not in Settings.model_fields}
+    if world:  # a policy's own, which holds what the task's settings gave it
+        given = {key: value for key, value in given.items() if key in changed}
+    world = (world or World({})).changed(task, given)
     if chosen["target"] is None:
         chosen["spend"] = True
     settings = Settings(**chosen)
@@ -189,7 +207,7 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
         raise InputError(f"target is a share of the test starts, so not {settings.target}")
     if frugal and settings.fixed_partition:
         raise InputError("fixed_partition needs learner=thesis")
-    return Setup(suited(task, settings), preset, settings, params)
+    return Setup(suited(task, settings), preset, settings, *world)
 
 
 def _with_room_for_trials(settings: Settings) -> Settings:
@@ -205,13 +223,14 @@ def suited(task: Task, settings: Settings) -> Task:
 
 
 def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> Setup:
-    """The settings and parameters stored in a policy, with changes."""
-    stored = _named(task, policy.settings) | _prefixed(policy.params)
+    """The settings, parameters and conditions stored in a policy, with changes."""
+    stored = _named(task, policy.settings)
     if stored.get("target") == LARGEST:  # how 0.1.0 stored the lack of one
         stored["target"] = None
     if not task.restorable:  # it may have seemed so when the policy was learned
         stored.pop("investigation", None)
-    return set_up(task, policy.preset or "default", stored | _named(task, changes or {}))
+    changes = stored | _named(task, changes or {})
+    return set_up(task, policy.preset or "default", changes, world_of(policy, task))
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A frozen partition with an action for each region, and its file."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from ..base.arguments import typed
 from ..base.files import PathLike, read_json, write_atomically
 from ..base.inputs import Count, InputError, Model, fold
 from ..tasks.builtin import BUILT_IN
+from ..tasks.conditions import NONE, Conditions, World, canonical_names, checked
 from ..tasks.controls import Controls
 from ..tasks.registry import GYM, label, task_of_file
 from ..tasks.spaces import Space, flat
 from ..tasks.task import Task
 from .partitions import Partition
 
-SINCE_2 = "controls", "observation_space", "action_space", "confirmed"
+SINCE_2 = "controls", "observation_space", "action_space", "confirmed", "conditions"
 Rows = list | tuple | np.ndarray
 
 
@@ -53,6 +55,8 @@ class Policy(Model):
     """Each region's action values."""
     params: dict[str, float] = {}
     """The task's parameters. Those left out keep their defaults."""
+    conditions: Conditions | None = None
+    """The delay, sensor noise and ranges that it was learned under."""
     preset: str | None = None
     """Of the run that made it."""
     settings: dict[str, Any] = {}
@@ -157,8 +161,14 @@ def open_policy(policy: Policy | PathLike, task: str | Task | None = None) -> tu
         raise InputError(f"{task.name} has actions 0 to {actions - 1}, not {max(policy.action)}")
     if policy.values is not None and len(policy.values[0]) != actions:
         raise InputError(f"values needs {actions} numbers a region, not {len(policy.values[0])}")
-    task.parameters(policy.params)
+    world_of(policy, task)
     return policy, task
+
+
+def world_of(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> World:
+    """The parameters and conditions that a policy was learned under, with a user's changes."""
+    world = World(task.parameters(policy.params), checked(task, policy.conditions or NONE))
+    return world.changed(task, canonical_names(task, changes)) if changes else world
 
 
 def _layout(value: Any, indent: str = "") -> str:

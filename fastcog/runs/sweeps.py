@@ -10,7 +10,7 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..learning import REVISION
 from ..learning.session import run_learner
-from ..learning.settings import Setup, canonical, set_up, spelt_out, suited
+from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
 from ..results.outcome import Outcome
 from ..tasks.registry import get_task
@@ -97,7 +97,7 @@ def _beside(task: str, spec: PathLike) -> str:
 
 def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:
     setups = [set_up(task, preset, point) for point in grid_points(fixed, grid)]
-    shared, points = shared_and_varied(grid, [spelt_out(s.settings, s.params) for s in setups])
+    shared, points = shared_and_varied(grid, [setup.spelt_out() for setup in setups])
     identity = {"preset": setups[0].preset, "settings": shared}
     return Job(
         kind="learn",

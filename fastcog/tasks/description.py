@@ -88,6 +88,11 @@ class Description:
         self.parameters(self.params)
 
     @property
+    def plain(self) -> Self:
+        """The task under no conditions."""
+        return self
+
+    @property
     def variables(self) -> tuple[str, ...]:
         """The names of the state's variables."""
         return tuple(self.state_names or self.extents)

@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from ..options import Json, OwnTask, PolicyFile, Seed, option
+from ..options import Conditions, Json, OwnTask, PolicyFile, Seed, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
 
@@ -10,6 +10,7 @@ def trial(
     trials: Annotated[str, option("How many trials.")] = "50",
     seed: Seed = "0",
     start: Annotated[str | None, option("Begin every trial at this state.", "A,B,...")] = None,
+    changes: Conditions = None,
     jobs: Annotated[str, option("Threads to use.")] = "1",
     task: OwnTask = None,
     animate: Annotated[
@@ -22,12 +23,13 @@ def trial(
 
     from ... import animation
     from ...engine.trials import trial as run
-    from ...policies.policy import open_policy
+    from ...policies.policy import open_policy, world_of
 
     if animate is not None:
         animation.check_destination(animate)
     opened, found = open_policy(policy, task)
     first: dict[str, Any] = {"steps": steps, "seed": seed, "start": start, "task": found}
+    first["settings"] = parse_changes(changes)
     typed: dict[str, Any] = first | {"trials": trials, "jobs": jobs}
     with progress_bar() as show:
         progress = show and (lambda done, total: show("running trials", done, total))
@@ -46,9 +48,8 @@ def trial(
         "speed": f"{total / result.seconds:,.0f} steps a second ({total:,} steps)",
         "time": f"{result.seconds:.2f} s, after {result.compile_seconds:.1f} s loading kernels",
     }
-    stored, usual = found.parameters(opened.params), found.params
-    if changed := [f"{k}={x:g} (not {usual[k]:g})" for k, x in stored.items() if x != usual[k]]:
-        rows["parameters"] = f"the policy's own: {', '.join(changed)}"
+    if changed := world_of(opened, found, first["settings"]).described(found):
+        rows["parameters"] = changed if changes else f"the policy's own: {changed}"
     capped = int(result.capped.sum())
     ending = f"lasted all {lengths.max():,} steps" if capped else "reached the step limit"
     print_summary(f"{policy}: {capped:,} of {len(lengths):,} trials {ending}", rows)

@@ -1,0 +1,121 @@
+"""A task under conditions, as the kernels see it. Users see only the task inside."""
+
+from collections import namedtuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fastcog_kernels.compiler.link import link
+from fastcog_kernels.core.records import State
+from fastcog_kernels.tasks.conditions import Layout, Wrapper
+
+from .conditions import Conditions, World
+from .task import Task
+
+SHORTEST_WINDOW = 4
+MAX_HIDDEN = 2**27  # numbers that conditions may add to all the states in memory
+CARRIED = "restorable", "costly", "survey_steps"  # from the task's class, or else its fields
+
+
+def under(task: Task, *conditions: Conditions | None) -> Task:
+    """The task under the first of the conditions, with room for any. With none it is itself."""
+    return (
+        Conditioned(task, [each for each in conditions if each is not None])
+        if any(conditions)
+        else task
+    )
+
+
+def row(task: Task, world: World) -> State:
+    """A row of parameters for Score, on a task that `under` gave."""
+    extra = task.numbers(world) if isinstance(task, Conditioned) else ()
+    return (*world.params.values(), *extra)
+
+
+def most_states(task: Task, limit: int) -> int:
+    return min(limit, MAX_HIDDEN // max(task.state_size - task.plain.state_size, 1))
+
+
+def resting(task: Task, conditions: Conditions, states: Any, observations: Any) -> np.ndarray:
+    """Whole states for the task's own, as if they had long been seen as `observations`."""
+    layout = layout_of(task, [conditions])
+    middles = [[low / 2 + high / 2 for low, high in conditions.ranges.values()]] * len(states)
+    return np.hstack([states, middles, np.tile(observations, layout.sensed * layout.window)])
+
+
+def layout_of(task: Task, conditions: Sequence[Conditions]) -> Layout:
+    """The window is rounded up, so that most delays share their compiled code."""
+    drawn = {name for each in conditions for name in each.ranges}
+    delay = max(each.delay or 0 for each in conditions)
+    return Layout(
+        params=len(task.params),
+        state_size=task.state_size,
+        dimensions=len(task.extents),
+        drawn=tuple(index for index, name in enumerate(task.params) if name in drawn),
+        noisy=any(each.noisy for each in conditions),
+        window=max(2 ** delay.bit_length(), SHORTEST_WINDOW) if delay else 1,
+    )
+
+
+class Conditioned(Task):
+    """Only a `Simulator` holds one. Its own parameters follow the task's, under their numbers."""
+
+    def __init__(self, task: Task, conditions: Sequence[Conditions]) -> None:
+        self.layout: Layout
+        carried = {name: getattr(task, name) for name in CARRIED}
+        vars(self).update(vars(task) | carried, _plain=task, layout=layout_of(task, conditions))
+        numbers = self.numbers(World(dict(task.params), conditions[0]))
+        vars(self)["params"] = {**task.params, **{str(i): x for i, x in enumerate(numbers)}}
+
+    @property
+    def plain(self) -> Task:  # type: ignore[override]
+        return vars(self)["_plain"]
+
+    @property
+    def state_size(self) -> int:
+        return self.layout.whole_size
+
+    @property
+    def observes_state(self) -> bool:
+        return False
+
+    def extra_steps(self) -> int:
+        return self.plain.extra_steps()
+
+    def numbers(self, world: World) -> State:
+        conditions, params = world.conditions, list(world.params.items())
+        drawn = [params[index] for index in self.layout.drawn]
+        ends = [conditions.ranges.get(name, (value, value)) for name, value in drawn]
+        noise = np.multiply(conditions.sensor_noise or 0.0, self.scale).tolist()
+        random = conditions.noisy or bool(conditions.ranges)
+        lows, highs = [low for low, _ in ends], [high for _, high in ends]
+        return (*lows, *highs, *noise, float(conditions.delay or 0), float(random))
+
+    def bindings(self) -> dict[str, Any]:
+        own = self.plain.bindings()
+        quick: Callable = (lambda f: f) if self.compiled else (lambda f: link(f, {}))
+        wrapper, bound = Wrapper(self.layout, own["Params"], quick), dict(own)
+        for key in own:  # a module of kernels may have a step or an observe of its own
+            slot = key.rpartition(".")[2]
+            observe = own.get(key.removesuffix(slot) + "observe", own["observe"])
+            if slot == "step":
+                bound[key] = wrapper.step(own[key], observe)
+            elif slot == "observe":
+                bound[key] = wrapper.observe(observe)
+        return bound | {
+            "train_start": wrapper.start(own["train_start"], own["observe"]),
+            "test_start": wrapper.start(own["test_start"], own["observe"]),
+            "dress": wrapper.dress(own["observe"]),
+            "truncated": wrapper.on_own(own["truncated"]),
+            "enter": wrapper.enter(own["enter"]),
+            "Params": _params(len(self.params)),
+            "PARAMS": len(self.params),
+            "STATE_SIZE": self.state_size,
+        }
+
+
+@cache
+def _params(count: int) -> type:
+    return namedtuple("Params", [f"p{index}" for index in range(count)])
