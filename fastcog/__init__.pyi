@@ -1,5 +1,7 @@
 from .analysis.findings import Inspection as Inspection
 from .analysis.inspection import inspect as inspect
+from .analysis.robustness import Robustness as Robustness
+from .analysis.robustness import robustness as robustness
 from .base.inputs import InputError as InputError
 from .baselines import baseline as baseline
 from .benchmarks import bench as bench

@@ -44,6 +44,7 @@ def animate(
         steps: The most steps to show. No more than 500 are.
         seed: It fixes the start and the noise.
         start: The state where the trial begins, in place of a random test start.
+        settings: Changes to the parameters and conditions that the policy was learned under.
         task: The policy's task, where it is not built in.
 
     Returns:

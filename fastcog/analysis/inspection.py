@@ -10,7 +10,7 @@ from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import follow
 from ..learning.settings import set_up_like
-from ..policies.policy import Policy, open_policy
+from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
 from .findings import Inspection
@@ -55,7 +55,7 @@ def inspect(
     policy, task = open_policy(policy, task)
     if not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state, which a look-ahead needs")
-    run = under(task, policy.conditions)
+    run = under(task, world_of(policy, task).conditions)
     most = most_states(run, MAX_STATES)
     steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
     trials = count("trials", trials, 1, most // steps)

@@ -18,3 +18,9 @@ def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:
 def share(fraction: float) -> str:
     """A percentage that reads as all or none only when it is."""
     return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"
+
+
+def told_apart(values: Sequence[float]) -> list[str]:
+    """Distinct numbers, to four figures or as many more as keep them distinct."""
+    choices = ([f"{x:.{figures}g}" for x in values] for figures in range(4, 18))
+    return next(texts for texts in choices if len(set(texts)) == len(texts))

@@ -81,6 +81,8 @@ def trial(
         trials: How many to run.
         seed: A trial's result depends on this and its number, not on `trials` or `jobs`.
         start: The state where every trial begins, in place of random test starts.
+        settings: Changes to the parameters and conditions that the policy was learned under,
+            such as `{"gravity": "8:12", "delay": 2, "sensor_noise": 0.01}`.
         jobs: The number of threads.
         task: The policy's task, where it is not built in.
         progress: Called with the steps taken so far, and their total if no more trials fail.
@@ -201,6 +203,7 @@ def trajectory(
         steps: The longest trial.
         seed: It fixes the start and the noise.
         start: The state where the trial begins, in place of a random test start.
+        settings: Changes to the parameters and conditions that the policy was learned under.
         task: The policy's task, where it is not built in.
 
     Returns:

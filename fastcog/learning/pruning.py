@@ -85,8 +85,9 @@ def prune(
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
     began = work_seconds()
-    pulse = progress and (lambda: progress(ledger.total))
-    simulator = Simulator(setup.conditioned, setup.params, pulse)
+    simulator = Simulator(
+        setup.conditioned, setup.params, progress and (lambda: progress(ledger.total))
+    )
     ledger: Ledger = Ledger(simulator, seed, MAX_STEPS, 0)
     checker = Checker(ledger, setup.success, setup.settings.check_rounds)
     draft = given = Draft(policy.partition, policy.action)

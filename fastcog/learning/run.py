@@ -35,9 +35,9 @@ class Draft(NamedTuple):
 
     def _as_users_see_it(self, setup: Setup) -> Prototypes:
         """The partition, less what conditions add to its states."""
-        task, states = setup.task, self.partition.states
-        own = None if task.observes_state or not states else [x[: task.state_size] for x in states]
-        return Prototypes(**dict(self.partition) | {"states": own})
+        task, size, states = setup.task, setup.task.state_size, self.partition.states
+        own = None if task.observes_state or not states else tuple(x[:size] for x in states)
+        return self.partition.model_copy(update={"states": own})
 
 
 def changed(policy: Policy, **changes: Any) -> Policy:

@@ -128,6 +128,7 @@ def learn(
         seed: With the settings, it fixes the result.
         preset: "default" or "thesis".
         settings: Changes to the preset's settings and, as `task.NAME`, to the task's parameters.
+            Conditions go here too: `delay`, `sensor_noise`, and "LOW:HIGH" for a parameter.
         partition: Prototypes to begin from, or a policy or policy file that holds them.
         progress: Called many times a second with the run's counts. It may raise to stop the run.
 

@@ -9,7 +9,7 @@ from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
 from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, split, unknown
 from ..policies.partitions import Length
-from ..policies.policy import Policy, world_of
+from ..policies.policy import Policy
 from ..tasks.conditioned import under
 from ..tasks.conditions import NAMES, NONE, PARAM_PREFIX, Conditions, World, spellings
 from ..tasks.controls import Controls
@@ -167,12 +167,7 @@ def separate(chosen: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return settings, params
 
 
-def set_up(
-    task: Task,
-    preset: str = "default",
-    changes: Mapping[str, Any] | None = None,
-    world: World | None = None,
-) -> Setup:
+def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Setup:
     """Later ones win: the defaults, the task's own settings, the preset, and `changes`."""
     preset = fold(preset)
     if preset not in PRESETS:
@@ -191,9 +186,7 @@ def set_up(
         chosen["trial_steps"] = min(task.success.steps, LONG_TRIAL)
     chosen |= changed
     given = {key: chosen.pop(key) for key in list(chosen) if key not in Settings.model_fields}
-    if world:  # a policy's own, which holds what the task's settings gave it
-        given = {key: value for key, value in given.items() if key in changed}
-    world = (world or World({})).changed(task, given)
+    world = World({}).changed(task, given)
     if chosen["target"] is None:
         chosen["spend"] = True
     settings = Settings(**chosen)
@@ -224,13 +217,13 @@ def suited(task: Task, settings: Settings) -> Task:
 
 def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> Setup:
     """The settings, parameters and conditions stored in a policy, with changes."""
-    stored = _named(task, policy.settings)
+    stored = _named(task, policy.settings) | _prefixed(policy.params)
+    stored |= (policy.conditions or NONE).spelt_out()
     if stored.get("target") == LARGEST:  # how 0.1.0 stored the lack of one
         stored["target"] = None
     if not task.restorable:  # it may have seemed so when the policy was learned
         stored.pop("investigation", None)
-    changes = stored | _named(task, changes or {})
-    return set_up(task, policy.preset or "default", changes, world_of(policy, task))
+    return set_up(task, policy.preset or "default", stored | _named(task, changes or {}))
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:

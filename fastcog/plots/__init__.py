@@ -11,6 +11,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from ..analysis.findings import Inspection
+from ..analysis.robustness import Robustness
 from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
 from ..base.inputs import InputError
@@ -19,6 +20,7 @@ from ..results.loading import Results, opened
 from ..tasks.task import Task
 from .adequacy import adequacy_figure
 from .curves import curves_figure, draw_curves
+from .maps import robustness_figure
 from .regions import draw_partition
 
 __all__ = ["draw_curves", "draw_partition", "plot"]
@@ -28,7 +30,7 @@ FORMATS = "png", "svg", "pdf"
 
 @typed
 def plot(
-    source: Policy | Results | Inspection | PathLike,
+    source: Policy | Results | Inspection | Robustness | PathLike,
     *,
     out: PathLike | None = None,
     measures: str | Sequence[str] | None = None,
@@ -42,10 +44,10 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy's regions, an inspection, or a sweep's learning curves.
+    """Draw a policy's regions, an inspection, a map of robustness, or a sweep's learning curves.
 
     Args:
-        source: A `Policy`, `Results` or `Inspection`, or the path of a policy or results file.
+        source: A `Policy`, `Results`, `Inspection` or `Robustness`, or a policy or results file.
         out: A file to write, which ends in .png, .svg or .pdf.
         measures: For curves, a panel for each of these.
         points, average: For curves, as in `plots.draw_curves`.
@@ -61,7 +63,7 @@ def plot(
     format = None if out is None else picture_format(out)
     if (
         isinstance(source, Results)
-        or not isinstance(source, Policy | Inspection)
+        or not isinstance(source, Policy | Inspection | Robustness)
         and is_hdf5(source)
     ):
         source = opened(source) if run is None else opened(source).policy(run)
@@ -73,6 +75,10 @@ def plot(
     elif isinstance(source, Inspection):
         _refuse("a policy or a sweep", measures=measures, points=points, start=start)
         figure = adequacy_figure(source, axes, at)
+    elif isinstance(source, Robustness):
+        _refuse("a policy", axes=axes, at=at, start=start)
+        _refuse("a sweep's curves", measures=measures, points=points)
+        figure = robustness_figure(source)
     else:
         _refuse("a sweep's curves", measures=measures, points=points)
         figure = Figure(figsize=(7.5, 5.5), layout="constrained")

@@ -19,18 +19,17 @@ MAX_HIDDEN = 2**27  # numbers that conditions may add to all the states in memor
 CARRIED = "restorable", "costly", "survey_steps"  # from the task's class, or else its fields
 
 
-def under(task: Task, *conditions: Conditions | None) -> Task:
-    """The task under the first of the conditions, with room for any. With none it is itself."""
-    return (
-        Conditioned(task, [each for each in conditions if each is not None])
-        if any(conditions)
-        else task
-    )
+def under(task: Task, *conditions: Conditions) -> Task:
+    """The task under the first of the conditions, with room for any. They share their ranges.
+
+    With nothing in them it is the task itself, so unused conditions cost nothing.
+    """
+    return Conditioned(task, conditions) if any(conditions) else task
 
 
 def row(task: Task, world: World) -> State:
     """A row of parameters for Score, on a task that `under` gave."""
-    extra = task.numbers(world) if isinstance(task, Conditioned) else ()
+    extra = task.numbers(world.conditions) if isinstance(task, Conditioned) else ()
     return (*world.params.values(), *extra)
 
 
@@ -47,13 +46,14 @@ def resting(task: Task, conditions: Conditions, states: Any, observations: Any) 
 
 def layout_of(task: Task, conditions: Sequence[Conditions]) -> Layout:
     """The window is rounded up, so that most delays share their compiled code."""
-    drawn = {name for each in conditions for name in each.ranges}
     delay = max(each.delay or 0 for each in conditions)
     return Layout(
         params=len(task.params),
         state_size=task.state_size,
         dimensions=len(task.extents),
-        drawn=tuple(index for index, name in enumerate(task.params) if name in drawn),
+        drawn=tuple(
+            index for index, name in enumerate(task.params) if name in conditions[0].ranges
+        ),
         noisy=any(each.noisy for each in conditions),
         window=max(2 ** delay.bit_length(), SHORTEST_WINDOW) if delay else 1,
     )
@@ -66,7 +66,7 @@ class Conditioned(Task):
         self.layout: Layout
         carried = {name: getattr(task, name) for name in CARRIED}
         vars(self).update(vars(task) | carried, _plain=task, layout=layout_of(task, conditions))
-        numbers = self.numbers(World(dict(task.params), conditions[0]))
+        numbers = self.numbers(conditions[0])
         vars(self)["params"] = {**task.params, **{str(i): x for i, x in enumerate(numbers)}}
 
     @property
@@ -84,14 +84,10 @@ class Conditioned(Task):
     def extra_steps(self) -> int:
         return self.plain.extra_steps()
 
-    def numbers(self, world: World) -> State:
-        conditions, params = world.conditions, list(world.params.items())
-        drawn = [params[index] for index in self.layout.drawn]
-        ends = [conditions.ranges.get(name, (value, value)) for name, value in drawn]
+    def numbers(self, conditions: Conditions) -> State:
+        lows, highs = np.reshape(list(conditions.ranges.values()), (-1, 2)).T.tolist()
         noise = np.multiply(conditions.sensor_noise or 0.0, self.scale).tolist()
-        random = conditions.noisy or bool(conditions.ranges)
-        lows, highs = [low for low, _ in ends], [high for _, high in ends]
-        return (*lows, *highs, *noise, float(conditions.delay or 0), float(random))
+        return (*lows, *highs, *noise, float(conditions.delay or 0), float(conditions.noisy))
 
     def bindings(self) -> dict[str, Any]:
         own = self.plain.bindings()

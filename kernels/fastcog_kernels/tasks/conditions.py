@@ -2,7 +2,7 @@
 
 The wrapped task is a task like any other, with more in its parameters and in its state:
 
-    parameters   its own | lows | highs | noise | delay | whether there is noise or a range
+    parameters   its own | lows | highs | noise | delay | whether there is noise
     state        its own | drawn parameters | what is seen | past readings, the newest first
 
 Numba cannot build a tuple in a loop, so long ones are made by halving.
@@ -57,9 +57,9 @@ def jump(rng: Stream, salt: int) -> None:
     rng.s2, rng.s3 = mixed(rng.s2, salt), mixed(rng.s3, salt)
 
 
-def move_on(p: Any, rng: Stream, before: np.uint64) -> None:
+def move_on(needed: bool, rng: Stream, before: np.uint64) -> None:
     """Where the task drew nothing, draw for it, so that the next copy is not the same again."""
-    if (p[-1] != 0.0) & (rng.s0 == before):
+    if needed & (rng.s0 == before):
         next_word(rng)
 
 
@@ -172,10 +172,10 @@ class Wrapper:
         if not layout.sensed:
             return lambda p, state, sensed, rng, before: sensed
         pick, size = picker(layout.window, layout.dimensions), layout.dimensions
-        kept, stir = (layout.window - 1) * size, move_on if layout.noisy else _stay
+        kept, noisy = (layout.window - 1) * size, layout.noisy
 
         def sense(p: Any, state: State, sensed: State, rng: Stream, before: np.uint64) -> State:
-            stir(p, rng, before)
+            move_on(noisy and p[-1] != 0.0, rng, before)
             readings = blur(rng, observe(state), p[noise_at:-2]) + sensed[size:]
             return pick(readings, int(p[-2])) + readings[:kept]
 
@@ -188,7 +188,7 @@ class Wrapper:
         def started(p: Any, rng: Stream) -> State:
             before, drawn = rng.s0, draw(p, rng)
             state = start(own(*place(p[:params], drawn)), rng)
-            move_on(p, rng, before)
+            move_on(len(drawn) > 0 or p[-1] != 0.0, rng, before)
             return state + drawn + first(p, state, rng)
 
         return started
@@ -198,7 +198,7 @@ class Wrapper:
 
         def dressed(p: Any, state: State, rng: Stream) -> State:
             drawn = draw(p, rng)
-            move_on(p, rng, rng.s0)
+            move_on(len(drawn) > 0 or p[-1] != 0.0, rng, rng.s0)
             return state + drawn + first(p, state, rng)
 
         return dressed
@@ -213,10 +213,6 @@ class Wrapper:
             return lambda p, state, rng: state[:0]
         fill, blur, noise_at = filler(self.layout.window), self.blur, self.noise_at
         return lambda p, state, rng: fill(blur(rng, observe(state), p[noise_at:-2]))
-
-
-def _stay(p: Any, rng: Stream, before: np.uint64) -> None:
-    pass
 
 
 def dress_all(params: State, start: State, trials: np.ndarray) -> None:

@@ -1,0 +1,117 @@
+from collections.abc import Iterator
+from itertools import product
+from math import isnan
+from typing import Annotated, Any
+
+from ...base.texts import printable, tabulate, told_apart
+from ..options import Conditions, Json, OwnTask, PolicyFile, Seed, option, parse_changes
+from ..output import complain, print_json, print_summary, progress_bar
+
+
+def robustness(
+    policy: PolicyFile,
+    grid: Annotated[
+        list[str],
+        option(
+            "A parameter, delay or sensor_noise to vary. May be repeated.",
+            "KEY=A,B,C|KEY=LOW:HIGH:COUNT",
+            "--grid",
+        ),
+    ],
+    steps: Annotated[
+        str | None, option("The longest trial. [default: the task's own, or 10000 of survival]")
+    ] = None,
+    trials: Annotated[str, option("How many trials in each cell.")] = "100",
+    seed: Seed = "0",
+    changes: Conditions = None,
+    jobs: Annotated[str, option("Threads to use.")] = "1",
+    out: Annotated[str | None, option("Draw a curve or a heat map.", "FILE.png|svg|pdf")] = None,
+    task: OwnTask = None,
+    json: Json = False,
+) -> None:
+    """Score a saved policy over a grid of parameters and conditions."""
+    from ...analysis.robustness import robustness as run
+
+    axes = _axes(grid)
+    if out is not None:
+        from ... import plots
+        from ...plots.maps import check_axes
+
+        plots.picture_format(out)
+        check_axes(len(axes))
+    typed: dict[str, Any] = {"steps": steps, "trials": trials, "seed": seed, "jobs": jobs}
+    with progress_bar() as show:
+        progress = show and (lambda done, total: show("running trials", done, total))
+        found = run(
+            policy, axes, settings=parse_changes(changes), task=task, progress=progress, **typed
+        )
+    if found.diverged:
+        complain(
+            f"{found.diverged:,} trials were ended by a step that gave a NaN or infinite number"
+        )
+    if json:
+        print_json(found.to_dict())
+    else:
+        each = f"{found.trials:,} trials of up to {found.steps:,} steps in each cell"
+        print_summary(f"{policy}: the {found.measure}, with {each}", _summary(found))
+        print()
+        for line in tabulate(list((_matrix if len(axes) == 2 else _listing)(found))):
+            print(f"  {line}")
+    if out is not None:
+        plots.plot(found, out=out)
+
+
+def _axes(grid: list[str]) -> dict[str, str]:
+    from ...base.inputs import InputError
+
+    axes: dict[str, str] = {}
+    for pair in grid:
+        key, equals, values = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise InputError(f"--grid needs KEY=A,B,C or KEY=LOW:HIGH:COUNT, not {pair!r}")
+        if key in axes:
+            raise InputError(f"{key} is given twice")
+        axes[key] = values
+    return axes
+
+
+def _summary(found: Any) -> dict[str, str]:
+    rows = {"learned at": found.learned_at, "in every cell": found.fixed}
+    if found.target is not None:
+        met = (found.score >= found.target).sum()
+        rows["target"] = f"{found.target:g}, met in {met:,} of {found.score.size:,} cells"
+    if found.score.ndim == 2 and (reach := [x for x in _reach(found).flat if not isnan(x)]):
+        rows["95% intervals"] = f"within ±{max(reach):.2g}; --json has each"
+    rows["time"] = (
+        f"{found.seconds:.2f} s for {found.total_steps:,} steps, "
+        f"after {found.compile_seconds:.1f} s loading kernels"
+    )
+    return {name: text for name, text in rows.items() if text}
+
+
+def _reach(found: Any) -> Any:
+    return (found.high - found.score).clip(found.score - found.low)
+
+
+def _matrix(found: Any) -> Iterator[list[str]]:
+    (down, rows), (across, columns) = found.axes.items()
+    yield [printable(f"{down} \\ {across}"), *told_apart(columns)]
+    for label, scores in zip(told_apart(rows), found.score, strict=True):
+        yield [label, *(_number(found, x) for x in scores)]
+
+
+def _listing(found: Any) -> Iterator[list[str]]:
+    yield [*map(printable, found.axes), "score", "95% interval"]
+    numbers = zip(found.score.flat, found.low.flat, found.high.flat, strict=True)
+    for labels, cell in zip(product(*map(told_apart, found.axes.values())), numbers, strict=True):
+        score, low, high = (_number(found, x) for x in cell)
+        yield [*labels, score, "-" if isnan(cell[1]) else f"[{low}, {high}]"]
+
+
+def _number(found: Any, value: float) -> str:
+    """A share reads as all or none only when it is."""
+    if found.measure == "mean return":
+        return "-" if isnan(value) else f"{value:.5g}"
+    digits = 2 if found.trials <= 100 else 3
+    least = 10**-digits
+    return f"{min(max(value, least), 1 - least) if 0 < value < 1 else value:.{digits}f}"
