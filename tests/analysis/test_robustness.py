@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import stats
-from toy_tasks import toy
 from typer.testing import CliRunner
 
 import fastcog
 from fastcog.cli import app
+from toy_tasks import toy
 
 WEIGHTS = [0.05, 0.1, 1.0, 0.25]
 BALANCE = fastcog.Policy(

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from toy_tasks import LEAN, toy
 
 import fastcog
 from fastcog.learning.settings import set_up
 from fastcog.tasks.builtin import POLE
+from toy_tasks import LEAN, toy
 
 FIELDS = "start", "steps", "capped", "returns", "final_state"
 WEIGHTS = np.array([0.05, 0.1, 1.0, 0.25])
