@@ -29,7 +29,14 @@ UPPER = 0.975  # the quantile that bounds a 95% interval
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """The outcome of `robustness`. Each array has a dimension for each axis, in order."""
+    """The outcome of `robustness`. Each array has a dimension for each axis, in order.
+
+    Example:
+        >>> policy = fastcog.learn("pole", seed=1).policy
+        >>> found = fastcog.robustness(policy, {"force": "5:15:3", "gravity": [9, 10]}, steps=100)
+        >>> found.score.shape, found.learned_at
+        ((3, 2), 'force=10, gravity=9.8')
+    """
 
     axes: dict[str, tuple[float, ...]]
     """The values of each parameter or condition in the grid."""
@@ -52,11 +59,13 @@ class Robustness:
     steps: int
     """The longest trial."""
     total_steps: int
+    """In all the cells."""
     diverged: int
     """Trials that were ended by a step that gave a NaN or infinite number."""
     seconds: float
     """Without compilation."""
     compile_seconds: float
+    """Spent compiling kernels, or loading them."""
 
     @property
     def learned_at(self) -> str:

@@ -35,7 +35,7 @@ WANDER = toy(wander, params={"push": 0.2, "wind": 0.0}, success=fastcog.Return(-
 def test_shares_are_those_of_trial_with_wilsons_intervals():
     grid = {"delay": [2, 0, 3], "sensor_noise": [0.05, 0.2]}
     fixed, run = (
-        {"half_length": "0.3:1.5", "x_limit": "1:2"},
+        {"half_length": "0.3:1.5"},
         {"steps": 80, "trials": 30, "seed": 3},
     )
     found = fastcog.robustness(BALANCE, grid, settings=fixed, jobs=2, **run)

@@ -13,7 +13,7 @@ from toy_tasks import LEAN, toy
 
 FIELDS = "start", "steps", "capped", "returns", "final_state"
 WEIGHTS = np.array([0.05, 0.1, 1.0, 0.25])
-EVERYTHING = {"delay": 2, "sensor_noise": 0.05, "half_length": "0.3:1.5", "x_limit": "1:2"}
+EVERYTHING = {"delay": 2, "sensor_noise": 0.05, "half_length": "0.3:1.5"}
 
 
 def linear(weights, task):
@@ -112,8 +112,14 @@ def test_a_compiled_task_gives_the_same_bits_in_lanes_alone_and_in_python():
     slow = fastcog.trial(BALANCE, trials=3, task=replace(POLE, compiled=False), **run)
     assert np.array_equal(slow.final_state, many.final_state[:3])
     plain = fastcog.trial(BALANCE, steps=1, trials=100)
-    assert np.array_equal(plain.start[:, 1:], many.start[:, 1:])
-    assert abs(many.start[:, 0]).max() < 2 / 4  # the starts follow the drawn x_limit
+    assert np.array_equal(plain.start, many.start)
+
+
+def test_a_start_follows_the_drawn_parameters():
+    task = replace(DRIFT, test_start=lambda p, rng: (0.0, p.push, p.wind))
+    found = fastcog.trial(STEADY, task=task, steps=1, settings={"wind": (7, 8), "push": "1:2"})
+    assert np.array_equal(found.start[:, 1], found.final_state[:, 1])
+    assert (found.start.astype(int) == (0, 1, 7)).all()
 
 
 def test_an_environment_takes_a_delay():
