@@ -17,10 +17,10 @@ import fastcog
 import peers
 from fastcog.benchmarks import hardware, nanoseconds, workloads
 from fastcog.benchmarks.workloads import BATCH, START, WORKLOADS, Work
-from plain_c import Runner, arrays, plain_c
+from plain_c import Runner, arrays, limit, plain_c
 
 OPENING = 20  # steps; later, chaos makes much of the last bit
-POLICY = workloads.small_policy()
+POLICY, PAIR = workloads.small_policy(), workloads.default_policy()
 BATCH_SIZES = 16, 64, 256, 1024, 4096
 GYMNAX_FORMS = (1, False), (1, True), (4, False), (4, True)
 
@@ -30,6 +30,10 @@ TARGETS = [
     ("fastcog, one trial", "gymnax, one trial", 10),
     ("fastcog, batch", "plain C, batch", 8),
     ("fastcog, batch", "gymnax, batch", 15),
+    ("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes", 0.75),
+    ("fastcog, batch, 2 prototypes", "plain C, batch, 2 prototypes", None),
+    ("fastcog, batch, 2 prototypes", "gymnax, batch, 2 prototypes", None),
+    ("fastcog, population, 2 prototypes", "fastcog, batch, 2 prototypes", 0.5),
     ("fastcog, learning", "plain C, one trial", 1.5),
     ("fastcog, learning after 1e8 steps", "fastcog, learning", 1),
     ("fastcog, one trial among 4,096", "fastcog, one trial", 1 / 8),
@@ -41,10 +45,12 @@ def starts(count: int) -> np.ndarray:
     return np.array([START]) if count == 1 else fastcog.trial(POLICY, steps=1, trials=count).start
 
 
-def checked(name: str, runner: Runner, count: int, cap: int) -> Work:
+def checked(
+    name: str, runner: Runner, count: int, cap: int, policy: fastcog.Policy = POLICY
+) -> Work:
     """A peer's work, once it has agreed with fastcog on the opening steps."""
     begin = starts(count)
-    ours = fastcog.trial(POLICY, steps=OPENING, trials=count, start=START if count == 1 else None)
+    ours = fastcog.trial(policy, steps=OPENING, trials=count, start=START if count == 1 else None)
     error = np.abs(runner(begin, OPENING)[1] - ours.final_state)[ours.capped].max()
     if not error < 1e-11:
         sys.exit(f"{name} is {error:g} from fastcog after {OPENING} steps")
@@ -60,10 +66,10 @@ def best(name: str, options: dict[str, Callable[[], Work]]) -> Work:
     return works[label]
 
 
-def gymnax_at_its_best(sizes: tuple[int, ...], steps: int) -> Work:
+def gymnax_at_its_best(sizes: tuple[int, ...], steps: int, policy: fastcog.Policy = POLICY) -> Work:
     options = {
         f"{size} trials, unroll {form[0]}, distances by {'product' if form[1] else 'difference'}": (
-            partial(checked, "gymnax", peers.gymnax(POLICY, *form), size, steps // size)
+            partial(checked, "gymnax", peers.gymnax(policy, *form), size, steps // size, policy)
         )
         for size in sizes
         for form in GYMNAX_FORMS
@@ -89,6 +95,12 @@ def contenders(c_only: bool) -> dict[str, Callable[[], Work]]:
     ours: dict[str, Callable[[], Work]] = {
         "fastcog, one trial": WORKLOADS["frozen-step"],
         "fastcog, batch": WORKLOADS["frozen-batch"],
+        "fastcog, batch, 2 prototypes": WORKLOADS["frozen-batch-2"],
+        "the limit, batch, 2 prototypes": partial(
+            checked, "limit", limit(PAIR), BATCH, 16_000, PAIR
+        ),
+        "fastcog, population, 2 prototypes": WORKLOADS["score-population"],
+        "plain C, batch, 2 prototypes": partial(checked, "C", plain_c(PAIR), BATCH, 4000, PAIR),
         "fastcog, learning": WORKLOADS["learning-step"],
         "fastcog, learning after 1e8 steps": partial(workloads.learning_step, 10**8),
         "fastcog, one trial among 4,096": WORKLOADS["frozen-step-4096"],
@@ -109,6 +121,7 @@ def contenders(c_only: bool) -> dict[str, Callable[[], Work]]:
     return ours | {
         "gymnax, one trial": partial(gymnax_at_its_best, (1,), 200_000),
         "gymnax, batch": partial(gymnax_at_its_best, BATCH_SIZES, 400_000),
+        "gymnax, batch, 2 prototypes": partial(gymnax_at_its_best, BATCH_SIZES, 400_000, PAIR),
         "Gymnasium, one trial": partial(
             checked, "Gymnasium", peers.gymnasium_plain(POLICY), 1, 5000
         ),
@@ -154,7 +167,10 @@ def draw(medians: dict[str, float], path: Path) -> None:
     colours = ["#2171b5" if name.startswith("fastcog") else "0.65" for name in names]
     bars = ax.barh(names, [medians[name] for name in names], color=colours, log=True)
     ax.bar_label(bars, fmt="{:,.1f}", padding=3)
-    ax.set(xlabel="nanoseconds a step or lookup (less is faster)", title="The pole, 28 prototypes")
+    ax.set(
+        xlabel="nanoseconds a step or lookup (less is faster)",
+        title="The pole, with 28 prototypes unless stated",
+    )
     ax.set_xlim(1, 4 * max(medians.values()))
     figure.savefig(path, dpi=110)
 
@@ -175,7 +191,8 @@ def main() -> None:
     for name, rival, target in TARGETS:
         if rival in times:
             low, median, high = np.percentile(times[rival] / times[name], [25, 50, 75])
-            print(f"| {name} | {rival} | {median:.2f} | {low:.2f} to {high:.2f} | {target:g} |")
+            spread = f"{low:.2f} to {high:.2f}"
+            print(f"| {name} | {rival} | {median:.2f} | {spread} | {target or ''} |")
     short, long = peak_memory(10**6), peak_memory(10**8)
     print(f"\nPeak memory: {short:,} kB at 1e6 steps, and {long:,} kB at 1e8")
     draw({name: float(np.median(x)) for name, x in times.items()}, arguments.out / "speed.png")

@@ -4,7 +4,7 @@ Two prototypes are parted by one plane, and its sign gives the action. The plane
 from the scan, so the scan decides wherever it is near zero, as it does among more prototypes.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,41 +35,40 @@ class Member(NamedTuple):
 
 def packed(scale: State, period: State, points: np.ndarray, action: np.ndarray) -> np.ndarray:
     """A row for each `Member`. Python passes one array sooner than a tuple of them."""
-    count, size, dimensions = points.shape
-    weight = [1 / length for length in scale]
-    head = [size, *weight, *period, *(1 / length if length else 0.0 for length in period)]
-    slots, places = _padding(size, dimensions)
-    parted = size == 2 and not any(period)
-    return np.concatenate(
-        [
-            np.array([head]).repeat(count, axis=0),
-            _planes(points, weight) if parted else np.zeros((count, dimensions + 3)),
-            action[:, slots],
-            points.reshape(count, -1)[:, places],
-        ],
-        axis=1,
-        out=np.empty((count, len(head) + dimensions + 3 + len(slots) + len(places))),
-    )
+    count, size, _ = points.shape
+    blank, slots, places = _layout(scale, period, size)
+    rows, flat = blank.repeat(count, axis=0), points.reshape(count, -1)
+    blocks = rows.shape[1] - len(places)
+    actions = blocks - len(slots)
+    rows[:, actions:blocks], rows[:, blocks:] = action.take(slots, 1), flat.take(places, 1)
+    if size == 2:
+        linear, square = _plane_terms(scale)
+        rows[:, actions - len(scale) - 3 : actions] += flat.dot(linear) + (flat * flat).dot(square)
+    return rows
 
 
-@cache
-def _padding(size: int, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
-    """The prototypes that fill whole blocks, and their coordinates in the blocks' order."""
+@lru_cache(maxsize=64)
+def _layout(scale: State, period: State, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row without its policy, the prototypes that fill whole blocks, and their coordinates."""
+    dimensions, weight = len(scale), [1 / length for length in scale]
     slots = np.minimum(np.arange(size + -size % WIDTH), size - 1)  # a later copy never wins
-    places = slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]
-    return slots, places.ravel()
+    places = (slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]).ravel()
+    measure = *weight, *period, *(1 / length if length else 0.0 for length in period)
+    plane = *np.zeros(dimensions + 1), MARGIN * max(weight) ** 2, 1e-300
+    return np.r_[size, measure, plane, np.zeros(len(slots) + len(places))][None], slots, places
 
 
-def _planes(pairs: np.ndarray, weight: list[float]) -> np.ndarray:
-    """The first squared distance less the second. With other than a pair, a plane is unused."""
-    scaled = pairs * weight
-    first, second = (scaled * scaled).sum(axis=2).T
-    planes = np.empty((len(pairs), len(weight) + 3))
-    planes[:, :-3] = (scaled[:, 1] - scaled[:, 0]) * [2 * x for x in weight]
-    planes[:, -3] = first - second
-    planes[:, -2] = MARGIN * max(weight) ** 2
-    planes[:, -1] = MARGIN * (first + second) + 1e-300
-    return planes
+@lru_cache(maxsize=64)
+def _plane_terms(scale: State) -> tuple[np.ndarray, np.ndarray]:
+    """From a pair's coordinates, and their squares, to the first squared distance less the second.
+
+    The margin covers however BLAS may round these, so no action depends on it.
+    """
+    squared = np.array(scale, float) ** -2
+    linear, square = np.zeros((2, 2 * len(scale), len(scale) + 3))
+    linear[:, :-3] = np.vstack([np.diag(-2 * squared), np.diag(2 * squared)])
+    square[:, -3], square[:, -1] = np.r_[squared, -squared], MARGIN * np.r_[squared, squared]
+    return linear, square
 
 
 def member(policies: np.ndarray, which: int) -> Member:
