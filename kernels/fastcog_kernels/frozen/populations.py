@@ -47,18 +47,18 @@ def packed(scale: State, period: State, points: np.ndarray, action: np.ndarray) 
     return rows
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def _layout(scale: State, period: State, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A row without its policy, the prototypes that fill whole blocks, and their coordinates."""
     dimensions, weight = len(scale), [1 / length for length in scale]
     slots = np.minimum(np.arange(size + -size % WIDTH), size - 1)  # a later copy never wins
     places = (slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]).ravel()
     measure = *weight, *period, *(1 / length if length else 0.0 for length in period)
-    plane = *np.zeros(dimensions + 1), MARGIN * max(weight) ** 2, 1e-300
+    plane = *np.zeros(dimensions + 1), MARGIN * max(weight) ** 2, 1e-200  # over any underflow
     return np.r_[size, measure, plane, np.zeros(len(slots) + len(places))][None], slots, places
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def _plane_terms(scale: State) -> tuple[np.ndarray, np.ndarray]:
     """From a pair's coordinates, and their squares, to the first squared distance less the second.
 
