@@ -1,7 +1,9 @@
 """Score: frozen policies × starts × conditions, run as one batch on the quickest path."""
 
 from collections.abc import Iterator, Sequence
+from threading import get_ident
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +26,8 @@ BY_TABLE: dict[str, Any] = {
 }
 BY_PLANES = BY_TABLE | {"act": planes.act, "act_in_lanes": planes.act_in_lanes}
 BY_MEMBER = {slot: getattr(populations, slot) for slot in BY_TABLE}
+
+_rooms = WeakKeyDictionary[Simulator, dict[tuple, tuple]]()
 
 
 class Rule(NamedTuple):
@@ -84,8 +88,9 @@ class Score:
         seen = 0 if simulator.bindings["observe"] is itself else task.state_size
         self.bindings |= {"VARIED": len(rows) > 1, "SEEN": seen}
         self.kernel = simulator.kernel(kernel, **self.bindings)
-        sizes = seen + len(task.extents), len(task.params)
-        room = aligned(1, lanes.lanes_dtype(*sizes, **own))[0], np.zeros(lanes.LANES, STREAM)
+        room = _room(
+            simulator, lanes.lanes_dtype(seen + len(task.extents), len(task.params), **own)
+        )
         self.field = trials.Field(data, rows, *room)
 
     def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
@@ -98,7 +103,7 @@ class Score:
         """Each policy under each condition gets the same starts, and the same noise, unless
         `starts` has a row a policy."""
         batch = np.empty((self.shape[0], starts.shape[-1], self.shape[1]), starts.dtype)
-        as_bytes = np.dtype((np.void, starts.itemsize))  # NumPy copies records field by field
+        as_bytes = f"V{starts.itemsize}"  # NumPy copies records field by field
         batch.view(as_bytes)[:] = starts.view(as_bytes)[..., None]
         batch["policy"] = np.arange(self.shape[0])[:, None, None]
         batch["condition"] = np.arange(self.shape[1])
@@ -111,6 +116,14 @@ class Score:
     def run(self, batch: np.ndarray, cap: int) -> int:
         """Finish a batch, and give the steps taken."""
         return sum(self.slices(batch, cap))
+
+
+def _room(simulator: Simulator, dtype: np.dtype) -> tuple[Any, np.ndarray]:
+    """Lanes and their streams. They are empty between slices, so a thread shares them."""
+    rooms, key = _rooms.setdefault(simulator, {}), (get_ident(), id(dtype))
+    if key not in rooms:
+        rooms[key] = aligned(1, dtype)[0], np.zeros(lanes.LANES, STREAM)
+    return rooms[key]
 
 
 def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[Any, dict, dict]:
