@@ -25,6 +25,7 @@ nav:
       - Your own system: tutorial.md
   - How-to guides:
       - Use Gymnasium: gymnasium.md
+      - Read and ship a policy: shipping.md
       - Stress a policy: robustness.md
       - Run a sweep: sweeps.md
       - Evaluate a partition: evaluate.md

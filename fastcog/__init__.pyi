@@ -21,11 +21,13 @@ from .policies.policy import Policy as Policy
 from .reports import Report as Report
 from .reports import report as report
 from .results.loading import Results as Results
-from .results.loading import export as export
 from .results.loading import load as load
 from .results.merging import merge as merge
 from .runs.evaluation import evaluate as evaluate
 from .runs.sweeps import sweep as sweep
+from .shipping.explaining import explain as explain
+from .shipping.explanation import Explanation as Explanation
+from .shipping.exporting import export as export
 from .tasks.draws import choice as choice
 from .tasks.draws import exponential as exponential
 from .tasks.draws import integers as integers

@@ -89,15 +89,18 @@ def _is_source(path: PathLike) -> bool:
     return head.startswith(b"#!") or any(map(SOURCE_NAME.fullmatch, names))
 
 
-def check_writable(path: PathLike, hdf5: bool = False) -> None:
-    """Refuse now what could not be written after the work is done, or would destroy other work."""
+def check_writable(path: PathLike, hdf5: bool = False, ours: bool = False) -> None:
+    """Refuse now what could not be written after the work is done, or would destroy other work.
+
+    `ours` says that the file there is source code that we wrote, and that nobody has edited.
+    """
     target = Path(os.path.realpath(path))
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not an ordinary file")
         if not hdf5 and is_hdf5(target):
             raise InputError(f"{path} is an HDF5 file, and is left as it is: use another name")
-        if _is_source(path):
+        if not ours and _is_source(path):
             raise InputError(f"{path} is source code, and is left as it is: use another name")
         TemporaryFile(dir=target.parent).close()
     except OSError as error:
@@ -112,9 +115,9 @@ def free_name(path: PathLike, tag: str = "unconfirmed") -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def write_atomically(path: PathLike, data: bytes) -> None:
+def write_atomically(path: PathLike, data: bytes, ours: bool = False) -> None:
     """After a crash or a full disk, `path` holds either its old contents or all of `data`."""
-    check_writable(path, data.startswith(HDF5_SIGNATURE))
+    check_writable(path, data.startswith(HDF5_SIGNATURE), ours)
     target = Path(os.path.realpath(path))
     with replacing(target, target.parent, like=target) as draft, open(draft, "wb") as file:
         file.write(data)

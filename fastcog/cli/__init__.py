@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_ONE_RUN = "learn", "trial", "robustness", "prune", "inspect", "plot"
+_ONE_RUN = "learn", "trial", "robustness", "prune", "inspect", "explain", "plot"
 _MANY_RUNS = "sweep", "evaluate", "report", "export", "merge"
 for _name in (*_ONE_RUN, *_MANY_RUNS, "bench"):
     app.command(_name)(getattr(import_module(f".commands.{_name}", __name__), _name))

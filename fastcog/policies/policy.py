@@ -119,14 +119,17 @@ class Policy(Model):
 
     def __call__(self, observation: Any) -> Any:
         """What the environment's `step` takes, for an `observation` as it shows it."""
-        shown, taken = self.observation_space, self.action_space
+        shown = self.observation_space
         try:
             numbers = (shown.flattener() if shown else flat)(observation)
         except (TypeError, ValueError, LookupError):
             raise InputError(
                 f"the policy cannot read the observation {observation!r:.80}"
             ) from None
-        action = self.action[self.partition.locate(numbers)]
+        return self._for_step(self.action[self.partition.locate(numbers)])
+
+    def _for_step(self, action: int) -> Any:
+        taken = self.action_space
         controls = self.controls or getattr(BUILT_IN.get(fold(self.task)), "controls", None)
         if controls is None:
             return action + (taken.start or 0 if taken else 0)

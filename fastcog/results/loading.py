@@ -238,25 +238,3 @@ class _File:
 def _from_memory(table: Table, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
     rows = np.searchsorted(table.columns["run"], runs)
     return Payload([table.curves[row] for row in rows], [table.policies[row] for row in rows])
-
-
-@typed
-def export(source: Results | PathLike, *, run: int, out: PathLike | None = None) -> "Policy":
-    """Take one run's policy out of a sweep.
-
-    Args:
-        source: A `Results`, or the path of a results file.
-        run: The run's number.
-        out: A policy file to write.
-
-    Returns:
-        The `Policy`.
-
-    Example:
-        >>> fastcog.export(fastcog.sweep("pole", seeds=2), run=1, out="pole.json").task
-        'pole'
-    """
-    policy = opened(source).policy(run)
-    if out is not None:
-        policy.save(out)
-    return policy

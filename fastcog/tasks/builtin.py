@@ -29,6 +29,11 @@ _POSITIVE, _SIGNED = (1e-6, 1e6), (-1e6, 1e6)
 
 
 class BuiltIn(Task):
+    def __post_init__(self) -> None:
+        """`dataclasses.replace` may change the variables and say nothing of their units."""
+        vars(self)["units"] = {name: x for name, x in self.units.items() if name in self.extents}
+        super().__post_init__()
+
     @property
     def thesis_settings(self) -> Any:  # type: ignore[override]
         return self.settings if self.settings in TUNED.values() else {}
@@ -66,6 +71,7 @@ def _around(**extents: float) -> dict[str, tuple[float, float]]:
 _POLE_EXTENTS = _around(
     x=2.4, x_dot=pole.MAX_VELOCITY, theta=radians(12), theta_dot=pole.MAX_ANGULAR_VELOCITY
 )
+_POLE_UNITS = {"x": "m", "x_dot": "m/s", "theta": "rad", "theta_dot": "rad/s"}
 _POLE_LIMITS = dict.fromkeys(pole.Params._fields, _POSITIVE) | {
     "gravity": _SIGNED,
     "force": (0.0, 1e6),
@@ -75,6 +81,7 @@ POLE = BuiltIn(
     name="pole",
     step=pole.step,
     extents=_POLE_EXTENTS,
+    units=_POLE_UNITS,
     actions=("left", "right"),
     success=Survive(1_000_000),
     train_start=pole.train_start,
@@ -88,6 +95,7 @@ PUCK = BuiltIn(
     name="puck",
     step=puck.step,
     extents=_around(x=2.4, v=puck.MAX_VELOCITY),
+    units={"x": "m", "v": "m/s"},
     actions=("left", "right"),
     success=Survive(1_000_000, share=0.5),  # many of the test starts are beyond saving
     train_start=puck.train_start,
@@ -128,6 +136,7 @@ CARTPOLE = BuiltIn(
     name="gym:CartPole-v1",
     step=cartpole.step,
     extents=_POLE_EXTENTS,
+    units=_POLE_UNITS,
     actions=("left", "right"),
     success=Return(475, steps=500),
     train_start=pole.train_start,
@@ -157,6 +166,7 @@ ACROBOT = BuiltIn(
     extents=_around(
         cos1=1.0, sin1=1.0, cos2=1.0, sin2=1.0, rate1=acrobot.MAX_RATE_1, rate2=acrobot.MAX_RATE_2
     ),
+    units={"rate1": "rad/s", "rate2": "rad/s"},
     actions=("negative", "none", "positive"),
     success=Return(-100, steps=500),
     train_start=acrobot.train_start,
@@ -174,6 +184,8 @@ DOUBLE_POLE = BuiltIn(
     extents=_around(
         x=2.4, x_dot=2.0, theta1=radians(36), theta1_dot=2.0, theta2=radians(36), theta2_dot=6.0
     ),
+    units=_POLE_UNITS
+    | {"theta1": "rad", "theta1_dot": "rad/s", "theta2": "rad", "theta2_dot": "rad/s"},
     actions=("left", "right"),
     success=Survive(100_000),
     test_start=double_pole.START,
@@ -188,6 +200,7 @@ SWING_UP = BuiltIn(
     step=swing_up.step,
     extents=_around(x=2.4, x_dot=6.0, theta=pi, theta_dot=15.0),
     periods={"theta": tau},
+    units=_POLE_UNITS,
     actions=("left", "right"),
     success=Return(850, steps=1000),
     test_start=swing_up.test_start,
@@ -211,6 +224,7 @@ PENDULUM = BuiltIn(
     name="gym:Pendulum-v1",
     step=pendulum.step,
     extents=_around(cos=1.0, sin=1.0, rate=pendulum.MAX_SPEED),
+    units={"rate": "rad/s"},
     controls=(-pendulum.MAX_TORQUE, 0.0, pendulum.MAX_TORQUE),
     success=Return(steps=200),
     train_start=pendulum.train_start,

@@ -79,11 +79,12 @@ class Declared(Model):
     params: Annotated[dict[Parameter, float], _sized(0, MAX_PARAMS)]
     limits: dict[str, Range]
     periods: dict[str, Annotated[float, _must(_SPAN, lambda x: 1 / LARGEST <= x <= LARGEST)]]
+    units: dict[str, str]
     train_start: Box | None
     test_start: Box | None
     settings: dict[Any, Any]
 
-    @field_validator("limits", "periods")
+    @field_validator("limits", "periods", "units")
     @classmethod
     def _of_known_names(cls, given: dict, info: ValidationInfo) -> dict:
         return _among(given, info.data.get("params" if info.field_name == "limits" else "extents"))

@@ -53,6 +53,8 @@ class Description:
     """The range that a parameter may be set in."""
     periods: Mapping[str, float] = field(default_factory=dict)
     """The length of the circle, for each observed variable that wraps round."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of any observed variable, for `explain` and `export` to show."""
     observe: Callable[[State], Any] = itself
     """From the state to what the policy sees, which `extents` then describes."""
     state_names: Any = None

@@ -43,7 +43,7 @@ def test_source_code_is_never_replaced(capsys, words, name):
 def test_other_files_are_replaced_and_keep_their_mode(name):
     policy = fastcog.Policy.load(POLICY)
     if name == "ours.py":
-        fastcog.export(RESULTS, run=0, out=name)
+        fastcog.export(RESULTS, run=0).save(name)
     else:
         Path(name).write_text("" if name == "empty.py" else "something")
     os.chmod(name, 0o640)

@@ -1,17 +1,23 @@
 from typing import Annotated
 
+import typer
+
 from ...base.texts import printable
-from ..options import Text, option
-from ..runs import ResultsFile
+from ..options import OwnTask, Text, option
+from ..output import complain
 
 
 def export(
-    file: ResultsFile,
-    run: Annotated[Text, option("The run's number, as in `report --csv`.", "K")],
-    out: Annotated[str, option("Where to save the policy.", "FILE.json")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A policy or a results file.")],
+    out: Annotated[str, option("Where to write. The ending picks the form.", "FILE.json|c|py")],
+    run: Annotated[Text | None, option("The run's number, as in `report --csv`.", "K")] = None,
+    task: OwnTask = None,
 ) -> None:
-    """Save one run's policy."""
-    from ...results import loading
+    """Write a policy as JSON, C or Python."""
+    from ...shipping import exporting
 
-    policy = loading.export(file, run=run, out=out)
-    print(printable(f"{out}: the policy of run {run}, with {policy.partition.regions:,} regions"))
+    policy = exporting.export(file, run=run, out=out, task=task)
+    whose = file if run is None else f"run {run}"
+    print(printable(f"{out}: the policy of {whose}, with {policy.partition.regions:,} regions"))
+    if out.lower().endswith(tuple(exporting.LANGUAGES)) and not exporting.knows_task(policy, task):
+        complain("add --task to put the task's names, units and ranges in the file's comment")

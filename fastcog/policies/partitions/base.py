@@ -52,6 +52,9 @@ class BasePartition(Model):
 
     def _locate_rows(self, observations: Any) -> np.ndarray:
         """The region of each row of an array."""
+        return np.array(self.region)[self._cells_of(observations)]
+
+    def _cells_of(self, observations: Any) -> np.ndarray:
         try:
             rows = np.require(observations, float, ["C", "W"])
         except (TypeError, ValueError):
@@ -62,7 +65,7 @@ class BasePartition(Model):
         cells = np.empty(len(rows), np.int64)
         with _lookup_lock:
             kernel(data, rows, cells)
-        return np.array(self.region)[cells]
+        return cells
 
     def _prepare_lookup(self) -> tuple[Kernel, Any, Kernel]:
         bindings: dict[str, Any] = self._bindings() | {"DIMENSIONS": self.dimensions}

@@ -30,7 +30,7 @@ from .places import OURS, installed, is_local
 from .scratch import Scratch
 
 # A sweep stores the parameters and settings itself, and these names change no result.
-UNCOUNTED = {"name", "params", "limits", "settings", "state_names", "actions"}
+UNCOUNTED = {"name", "params", "limits", "settings", "state_names", "actions", "units"}
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
 _STATE = Iterator, random.Random, np.random.Generator, np.random.RandomState, type(os.environ)

@@ -1,0 +1,140 @@
+"""Putting a policy into words, and measuring how true the words are."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..base import purposes
+from ..base.arguments import typed
+from ..base.files import PathLike
+from ..base.inputs import MAX_SEED, count
+from ..engine.score import Score, new_trials
+from ..engine.simulator import Simulator
+from ..engine.trials import follow
+from ..policies.partitions import Boxes, Hyperplane, Tree
+from ..policies.policy import Policy, open_policy, world_of
+from ..tasks.conditioned import most_states, under
+from ..tasks.task import Task
+from . import ranges, rules
+from .explanation import Explanation, Rule
+from .legend import variables
+
+MAX_STATES = 2_000_000
+SPREAD = 50_000  # states drawn from the extents
+FEWEST_DIGITS, ENOUGH = 3, 0.99
+CARRIED = "task", "controls", "observation_space", "action_space", "params", "conditions"
+
+
+@typed
+def explain(
+    policy: Policy | PathLike,
+    *,
+    digits: int | None = None,
+    trials: int = 50,
+    steps: int | None = None,
+    seed: int = 0,
+    task: str | Task | None = None,
+) -> Explanation:
+    """Give a policy as rules, in its task's own names and units.
+
+    Args:
+        policy: A policy, or the path of its file.
+        digits: The significant digits of the rules' numbers. By default they are the fewest, from
+            3 up, with which the rules agree with the policy 99% of the time.
+        trials: How many trials supply the visited states.
+        steps: The longest of them. By default it is 1,000, or the task's own limit if less.
+        seed: It fixes the starts and the noise.
+        task: The policy's task, where it is not built in.
+
+    Returns:
+        An `Explanation`.
+
+    Example:
+        >>> plane = fastcog.Hyperplane(weights=[0.1234, 0.5, 4.0, 1.0])
+        >>> policy = fastcog.Policy(task="pole", partition=plane, action=[0, 1])
+        >>> rule = fastcog.explain(policy).rules[0]
+        >>> rule.name, rule.when
+        ('right', ('0.123*x + 0.5*x_dot + 4*theta + theta_dot > 0',))
+    """
+    policy, task = open_policy(policy, task)
+    first = count("digits", FEWEST_DIGITS if digits is None else digits, 1, rules.EXACT)
+    world = world_of(policy, task)
+    simulator = Simulator(under(task, world.conditions), world.params)
+    most = most_states(simulator.task, MAX_STATES)
+    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
+    trials = count("trials", trials, 1, most // steps)
+    seed = count("seed", seed, 0, MAX_SEED)
+
+    named, visits = variables(policy, task), _visits(Score(simulator, policy), trials, steps, seed)
+    samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
+    for kept in range(first, rules.EXACT + 1):
+        wording = _worded(policy, [variable.name for variable in named], task.scale, kept)
+        carried = {name: getattr(policy, name) for name in CARRIED}
+        rounded = Policy(**carried, partition=wording.partition, action=tuple(wording.action))
+        agreement = [float((rounded.act(states) == exact).mean()) for states, exact in samples]
+        if digits is not None or min(agreement) >= ENOUGH:
+            break
+    return Explanation(
+        task=task.name,
+        variables=named,
+        preface=tuple(wording.preface),
+        rules=tuple(_measured(wording, policy, task, visits)),
+        digits=kept,
+        rounded=rounded,
+        states=len(visits),
+        agreement=agreement[0],
+        agreement_in_extents=agreement[1],
+    )
+
+
+def _visits(score: Score, trials: int, steps: int, seed: int) -> np.ndarray:
+    starts = new_trials(score.simulator.task, trials, seed, purposes.TRIAL)
+    return np.concatenate([follow(score, one, steps).observations for one in starts])
+
+
+def _spread(task: Task, seed: int) -> np.ndarray:
+    low, high = np.transpose([*task.extents.values()])
+    bits = np.random.PCG64(seed).random_raw((SPREAD, len(low)))  # the same in every NumPy
+    return low + (high - low) * (bits / 2.0**64)
+
+
+def _worded(
+    policy: Policy, names: Sequence[str], scale: Sequence[float], digits: int
+) -> rules.Wording:
+    partition = policy.partition
+    action = [policy.action[region] for region in partition.region]
+    if len(set(action)) == 1:
+        return rules.constant(partition, action[0])
+    if isinstance(partition, Boxes):
+        return ranges.of_boxes(partition, action, names, digits)
+    if isinstance(partition, Tree):
+        return ranges.of_tree(partition, action, names, digits)
+    if isinstance(partition, Hyperplane):
+        given = np.array(partition.weights), partition.offset
+        return rules.inequality(given, action, names, scale, digits)
+    if plane := rules.as_plane(partition):
+        return rules.inequality(plane, action, names, scale, digits)
+    return rules.nearest(partition, action, names, digits)
+
+
+def _measured(
+    wording: rules.Wording, policy: Policy, task: Task, visits: np.ndarray
+) -> Iterator[Rule]:
+    """A rule's visits are those of the exact cells that it stands for."""
+    rule = wording.rule[policy.partition._cells_of(visits)]
+    ends = np.bincount(rule, minlength=len(wording.rules)).cumsum()
+    groups = np.split(visits[np.argsort(rule, kind="stable")], ends[:-1])
+    periods = getattr(policy.partition, "period", None) or [None] * visits.shape[1]
+    for (action, when), states in zip(wording.rules, groups, strict=True):
+        visited = tuple(map(_middle, states.T, periods)) if len(states) else None
+        yield Rule(action, task.actions[action], tuple(when), len(states) / len(visits), visited)
+
+
+def _middle(values: np.ndarray, period: float | None) -> tuple[float, float]:
+    """On a circle, the range leaves out the widest gap, and so may run on past the seam."""
+    if period:
+        values = np.sort((values + period / 2) % period - period / 2)
+        first = np.argmax(np.diff(values, prepend=values[-1] - period))
+        values[:first] += period
+    low, high = np.quantile(values, [0.05, 0.95], method="nearest").tolist()
+    return low, high

@@ -1,0 +1,93 @@
+"""The comment that begins exported source. A user's words reach a C file nowhere else."""
+
+from textwrap import wrap
+from typing import Any
+from unicodedata import bidirectional
+
+import numpy as np
+
+from ..base.inputs import InputError
+from ..base.texts import tabulate
+from ..policies.policy import Policy
+from ..tasks.controls import control_name
+from ..tasks.registry import OWN
+from ..tasks.task import Task
+from .legend import action_names, variables
+
+LONGEST = 80  # characters of a name
+ACTIVE = "*?\\"  # in C: the ends of a comment, trigraphs, and the joining of lines
+RIGHT_TO_LEFT = "R", "AL", "AN"  # would reorder the numbers beside them
+
+
+def inert(text: Any) -> str:
+    """Text that can only be part of one line of a comment, and that reads as it is stored."""
+    text = str(text)
+    safe = (c if _is_inert(c) else f"<U+{ord(c):04X}>" for c in text[:LONGEST])
+    return "".join(safe) + "..." * (len(text) > LONGEST)
+
+
+def _is_inert(character: str) -> bool:
+    plain = character.isprintable() and character not in ACTIVE
+    return plain and bidirectional(character) not in RIGHT_TO_LEFT
+
+
+def header(policy: Policy, task: Task | None) -> list[str]:
+    lines = [f"A policy for the task {inert(policy.task.removeprefix(OWN))}."]
+    if policy.confirmed is False:
+        lines.append("It is unconfirmed: the run that made it was stopped early.")
+    if params := task.parameters(policy.params) if task else policy.params:
+        listed = ", ".join(f"{inert(name)}={value:g}" for name, value in params.items())
+        lines += wrap(f"The task's parameters: {listed}.", 90)
+    if policy.conditions:
+        listed = ", ".join(inert(f"{k}={x}") for k, x in policy.conditions.spelt_out().items())
+        lines += wrap(f"It was learned under {listed}.", 90)
+    lines += ["", "An observation is these numbers, in this order and in the task's own units:"]
+    lines += _table(_variables(policy, task))
+    return [*lines, "", "The actions:", *_table(_actions(policy, task))]
+
+
+def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
+    named = variables(policy, task)
+    periods = getattr(policy.partition, "period", None) or ()
+    extents = task.extents.values() if task else ()
+    return {
+        "index": [*range(len(named))],
+        "name": [variable.name for variable in named],
+        "unit": [variable.unit for variable in named],
+        "usual range": [f"{low:.4g} to {high:.4g}" for low, high in extents],
+        "period": [f"{length:g}" if length else "" for length in periods],
+    }
+
+
+def _actions(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
+    names, steps = action_names(policy, task), [*for_step(policy, task).values()]
+    unnamed = list(map(control_name, policy.controls) if policy.controls else map(str, names))
+    return {
+        "index": [*names],
+        "name": [] if [*names.values()] == unnamed else [*names.values()],
+        "step takes": [] if steps == [*names] else steps,
+    }
+
+
+def _table(columns: dict[str, list[Any]]) -> list[str]:
+    """Without the columns that are empty."""
+    cells = [[title, *map(inert, column)] for title, column in columns.items()]
+    rows = list(zip(*(column for column in cells if any(column[1:])), strict=True))
+    return [f"  {line}" for line in tabulate(rows)]
+
+
+def for_step(policy: Policy, task: Task | None) -> dict[int, Any]:
+    """What calling the policy gives for each action, with lists in place of arrays."""
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            return {index: _plain(policy._for_step(index)) for index in action_names(policy, task)}
+    except ArithmeticError:
+        raise InputError("a control is too large for the type of its action") from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return value.tolist() if isinstance(value, np.ndarray) else value

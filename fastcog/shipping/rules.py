@@ -1,0 +1,107 @@
+"""A policy as a list of rules whose numbers are rounded, and the policy that those rules are."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.inputs import LARGEST
+from ..policies.partitions import Boxes, Hyperplane, Partition, Prototypes
+
+EXACT = 17  # significant digits that hold any float
+
+
+class Wording(NamedTuple):
+    rules: list[tuple[int, list[str]]]
+    """Each rule's action, and the conditions of which any one calls for it."""
+    rule: np.ndarray
+    """Of each cell of the exact partition."""
+    partition: Partition
+    """With the rounded numbers."""
+    action: Sequence[int]
+    """Of each cell of that."""
+    preface: Sequence[str] = ()
+
+
+def rounded(value: float, digits: int) -> float:
+    return float(f"{min(max(value, -LARGEST), LARGEST):.{digits}g}") + 0.0
+
+
+def written(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def constant(partition: Partition, action: int) -> Wording:
+    everywhere = Boxes(edges=((),) * partition.dimensions)
+    return Wording([(action, ["always"])], np.zeros(partition.cells, int), everywhere, [action])
+
+
+def as_plane(partition: Prototypes) -> tuple[np.ndarray, float] | None:
+    """The weights and offset of two prototypes' border, unless it goes round a circle."""
+    if partition.cells != 2:
+        return None
+    first, second = np.array(partition.prototypes)
+    weights = (second - first) / np.square(partition.scale)
+    periodic = [bool(length) for length in partition.period or [None] * len(weights)]
+    if not weights.any() or weights[periodic].any():
+        return None
+    return weights, -sum(weights * (first + second) / 2)
+
+
+def inequality(
+    plane: tuple[np.ndarray, float],
+    action: Sequence[int],
+    names: Sequence[str],
+    scale: Sequence[float],
+    digits: int,
+) -> Wording:
+    """The variable that counts most, over its extent, gets the coefficient 1."""
+    weights, offset = plane
+    lead = float(weights[np.lexsort((abs(weights), abs(weights) * scale))[-1]])
+    terms = [rounded(weight / lead, digits) for weight in weights.tolist()]
+    bar, sign = rounded(-float(offset) / lead, digits), 1 if lead > 0 else -1
+    # The border itself belongs to cell 0.
+    above, rule = (">", [1, 0]) if lead > 0 else (">=", [0, 1])
+    condition = f"{_sum(terms, names)} {above} {written(bar)}"
+    rules = [(action[rule[0]], [condition]), (action[rule[1]], ["otherwise"])]
+    partition = Hyperplane(weights=tuple(sign * term for term in terms), offset=-sign * bar)
+    return Wording(rules, np.array(rule), partition, action)
+
+
+def _sum(terms: Sequence[float], names: Sequence[str]) -> str:
+    text = ""
+    for term, name in zip(terms, names, strict=True):
+        if term:
+            sign = (" - " if term < 0 else " + ") if text else "-" * (term < 0)
+            text += sign + (name if abs(term) == 1 else f"{written(abs(term))}*{name}")
+    return text
+
+
+def nearest(exact: Prototypes, action: Sequence[int], names: Sequence[str], digits: int) -> Wording:
+    """A rule for each region."""
+    period = exact.period and tuple(x and rounded(x, digits) for x in exact.period)
+    partition = Prototypes(
+        scale=tuple(rounded(length, digits) for length in exact.scale),
+        period=period,
+        prototypes=tuple(tuple(rounded(x, digits) for x in point) for point in exact.prototypes),
+    )
+    rules = {region: (action[cell], list[str]()) for cell, region in enumerate(exact.region)}
+    for region, point in zip(exact.region, partition.prototypes, strict=True):
+        rules[region][1].append(f"nearest to ({', '.join(map(written, point))})")
+    listed = [rules[region] for region in range(exact.regions)]
+    return Wording(listed, np.array(exact.region), partition, action, _measure(partition, names))
+
+
+def _measure(partition: Prototypes, names: Sequence[str]) -> list[str]:
+    lengths = zip(names, map(written, partition.scale), strict=True)
+    squares = " + ".join(f"(d({name})/{length})^2" for name, length in lengths)
+    periods = zip(names, partition.period or (), strict=False)
+    return [
+        f"A point is ({', '.join(names)}). With d for the difference from it, the nearest has",
+        f"the least {squares}.",
+        *(
+            f"d({name}) is the short way round a circle of {written(x)}."
+            for name, x in periods
+            if x
+        ),
+    ]

@@ -1,0 +1,138 @@
+"""The printed rules, read as a person would read them, are the policy that `explain` measured."""
+
+import json
+import re
+from ast import literal_eval
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import fastcog
+from exported import partitions, policy_on
+from fastcog import Boxes, Hyperplane, InputError, Policy, Prototypes, Tree
+from sweep_kit import TESTS, command
+from toy_tasks import toy
+from twin_lookup import nearest
+
+PUCK = TESTS / "samples" / "policy-1-handwritten.json"
+PARTITIONS = partitions()
+
+
+def wander(p, state, action, rng):
+    x, v = state
+    return ((x + 2.61 + action / 7) % 4 - 2, (v + 3.07) % 4 - 2), 0.0, False
+
+
+WANDER = toy(wander, extents={"x": 2, "v": 2}, units={"v": "m/s"})
+
+
+def explained(partition, action=None, task=WANDER, **options):
+    policy = policy_on(partition, "own:task")
+    policy = Policy(task="own:task", partition=partition, action=action or policy.action)
+    return policy, fastcog.explain(policy, task=task, **{"trials": 1, "steps": 150} | options)
+
+
+def read(found, state):
+    """The rule that applies, by the words alone."""
+    if found.preface:
+        scale = [*map(float, re.findall(r"/([\d.]+)\)\^2", found.preface[1]))]
+        circles = dict(re.findall(r"d\((\w)\) is .* circle of (.*)\.", "\n".join(found.preface)))
+        listed = [(rule, text) for rule in found.rules for text in rule.when]
+        points = [literal_eval(text.removeprefix("nearest to ")) for _, text in listed]
+        return listed[nearest(points, state, scale, [float(circles.get(x, 0)) for x in "xv"])][0]
+    words = {"x": state[0], "v": state[1], "always": True, "never": False, "otherwise": False}
+    (rule,) = [rule for rule in found.rules if eval(rule.when[0], words)] or found.rules[-1:]
+    return rule
+
+
+@pytest.mark.parametrize("kind", [kind for kind in PARTITIONS if kind != "many"])
+def test_the_words_give_the_agreement_and_the_shares(kind):
+    policy, rough = explained(PARTITIONS[kind], digits=2)
+    path = fastcog.trajectory(policy, task=WANDER, steps=150)
+    by_words = [read(rough, state).action for state in path.observations]
+    assert by_words == rough.rounded.act(path.observations).tolist()
+    assert rough.agreement == (by_words == path.actions).mean()
+    exact = explained(PARTITIONS[kind], digits=17)[1]
+    used = [read(exact, state) for state in path.observations]
+    assert (exact.agreement, exact.agreement_in_extents, exact.states) == (1, 1, 150)
+    for rule in exact.rules:
+        assert rule.share == sum(each is rule for each in used) / 150
+
+
+@pytest.mark.parametrize(
+    ("partition", "action", "rules"),
+    [
+        (Prototypes(scale=[1, 1], prototypes=[[0, 0], [2, 0]]), [0, 1], ["1 x > 1", "0 otherwise"]),
+        (
+            Prototypes(scale=[1, 1], prototypes=[[2, 0], [0, 0]]),
+            [0, 1],
+            ["0 x >= 1", "1 otherwise"],
+        ),
+        (
+            Prototypes(scale=[1, 2], period=[3, None], prototypes=[[1, 0], [1, 1]]),
+            [0, 1],
+            ["1 v > 0.5", "0 otherwise"],
+        ),
+        (Hyperplane(weights=[-1, 3], offset=1), [1, 0], ["0 -0.333*x + v > -0.333", "1 otherwise"]),
+        (Hyperplane(weights=[1, 3]), [1, 1], ["1 always"]),
+        (
+            Boxes(edges=[[0, 1], [-1, 1]]),
+            [0, 0, 1, 0, 0, 1, 1, 1, 1],
+            ["0 x < 1 and v < 1", "1 x < 1 and v >= 1", "1 x >= 1"],
+        ),
+        (
+            Tree(coordinates=2, nodes=[(0, 0), (1, 1), None, None, (0, 1), None, None]),
+            [0, 0, 1, 0],
+            ["0 x < 0", "1 0 <= x < 1", "0 x >= 1"],
+        ),
+    ],
+)
+def test_known_rules(partition, action, rules):
+    found = explained(partition, action)[1]
+    assert [f"{rule.name} {rule.when[0]}" for rule in found.rules] == rules
+
+
+def test_digits_are_added_until_the_rules_agree():
+    far = toy(lambda p, s, a, rng: (s, 0.0, True), extents={"x": (1000, 1001)})
+    edge = Boxes(edges=[[1000.4321]])
+    rough, found = (explained(edge, task=far, digits=digits)[1] for digits in (3, None))
+    assert rough.agreement_in_extents == pytest.approx(1 - 0.4321, abs=0.01)
+    assert (found.digits, found.rules[0].when) == (6, ("x < 1000.43",))
+
+
+def test_visits_are_measured_round_a_circle():
+    swing = toy(lambda p, s, a, rng: ((-s[0], 0.0), 0.0, False), extents={"x": 2, "v": 2})
+    ring = Prototypes(scale=[1, 1], period=[4, None], prototypes=[[2, 0], [0, 0]])
+    found = explained(ring, task=replace(swing, test_start=[1.75, 0]))[1]
+    assert [rule.visited for rule in found.rules] == [((1.75, 2.25), (0, 0)), None]
+
+
+def test_a_deep_tree_is_cut_short_in_text_alone():
+    nodes = [node for cut in np.linspace(-2, 2, 2000) for node in ((0, cut), None)]
+    found = explained(Tree(coordinates=2, nodes=[*nodes, None]), [0, 1] * 1000 + [0])[1]
+    assert "and 1,961 less used rules" in str(found)
+    assert len(found.to_dict()["rules"]) == 2001
+
+
+def test_the_command(capsys):
+    status, out, _ = command(capsys, "explain", PUCK)
+    assert (status, out.splitlines()[0]) == (0, "puck: x in m, v in m/s")
+    assert re.search(r"0 +50\.\d% +left +2\.27\*x \+ v >= 0\n1 .* right +otherwise", out)
+    fields = json.loads(command(capsys, "explain", PUCK, "--json", "--digits=1")[1])
+    assert fields["variables"][1] == {"name": "v", "unit": "m/s"}
+    assert fields["rules"][0]["when"] == ["2*x + v >= 0"]
+    assert 0.9 < fields["agreement_in_extents"] < 1
+
+
+@pytest.mark.parametrize("given", [{"digits": 0}, {"digits": 18}, {"trials": 1e6}, {"steps": 0}])
+def test_refusals(given):
+    with pytest.raises(InputError, match=f"{next(iter(given))} must be from"):
+        fastcog.explain(PUCK, **given)
+
+
+def test_units_belong_to_known_variables():
+    with pytest.raises(InputError, match="units: unknown name 'y'"):
+        toy(wander, units={"y": "m"})
+    renamed = replace(fastcog.get_task("puck"), extents={"x": 1, "speed": 1})
+    assert renamed.units == {"x": "m"}
