@@ -65,7 +65,7 @@ def inspect(
     if epsilon is not None and (epsilon := number("epsilon", epsilon)) < 0:
         raise InputError(f"epsilon may not be negative, as {epsilon} is")
 
-    score, settings = Score(Simulator(run, setup.params), policy), setup.settings
+    score, settings = Score(Simulator(run, setup.params, brief=True), policy), setup.settings
     paths = [follow(score, one, steps) for one in new_trials(run, trials, seed, purposes.TRIAL)]
     states, observations, _ = map(np.concatenate, zip(*paths, strict=True))
     measured = measure(score, policy.partition, states, settings.gamma, budget, seed)

@@ -87,7 +87,7 @@ class Score:
         kernel = lanes.score_in_lanes if task.compiled else trials.score_in_turn
         seen = 0 if simulator.bindings["observe"] is itself else task.state_size
         self.bindings |= {"VARIED": len(rows) > 1, "SEEN": seen}
-        self.kernel = simulator.kernel(kernel, **self.bindings)
+        self.kernel = simulator.kernel(kernel, trials.score_in_turn, **self.bindings)
         room = _room(
             simulator, lanes.lanes_dtype(seen + len(task.extents), len(task.params), **own)
         )

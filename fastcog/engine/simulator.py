@@ -1,28 +1,28 @@
 """A task's kernels, and running them in slices so that Ctrl-C and progress get a turn."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import Any
 
-from fastcog_kernels.compiler.link import CPU, PYTHON, Kernel, compile_seconds, digest, link
+from fastcog_kernels.compiler.kernel import work_seconds as work_seconds
+from fastcog_kernels.compiler.link import HASTY, PYTHON, Kernel, digest, link
+from fastcog_kernels.compiler.pointers import Entries
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
+from ..tasks.own import adapters
 from ..tasks.own.checker import passed
 from ..tasks.own.guards import Fault
 from ..tasks.own.places import explained
 from ..tasks.own.probing import cause
 from ..tasks.task import Task
+from .tiers import Tiers
 
 SLICE_SECONDS = 0.05
 
-_kernels: dict[tuple, Kernel] = {}
-
-
-def work_seconds() -> float:
-    """A clock for this thread, which stands still while kernels compile or load."""
-    return perf_counter() - compile_seconds()
+_kernels: dict[tuple, Any] = {}
+_entries: dict[Any, Entries] = {}
 
 
 @cache
@@ -31,16 +31,28 @@ def shared_kernel(function: Callable) -> Kernel:
     return link(function, {})
 
 
+def _for_shape(task: Task, entries: Entries, function: Callable, more: dict[str, Any]) -> Callable:
+    """A kernel that reaches the task through pointers, and so outlasts an edit to it."""
+    bindings = more | task.bindings(entries.stand_ins)
+    return partial(entries.call, link(function, bindings, HASTY))
+
+
 class Simulator:
     """A task with checked changes to its parameters, for the length of one job.
 
-    `pulse` is called between slices. It may raise to stop the job.
+    `pulse` is called between slices. It may raise to stop the job. A job that may be `brief` starts
+    on kernels that are ready sooner, and changes to the fastest if it goes on.
     """
 
     def __init__(
-        self, task: Task, params: Mapping[str, float], pulse: Callable[[], None] | None = None
+        self,
+        task: Task,
+        params: Mapping[str, float],
+        pulse: Callable[[], None] | None = None,
+        brief: bool = False,
     ) -> None:
         self.task, self.pulse = task, pulse or (lambda: None)
+        self.brief = brief
         self.params = tuple({**task.params, **params}.values())
         own = task.compiled and not is_built_in(task)
         self._identity = passed.get(task) or digest(self.bindings) if own else task
@@ -52,16 +64,30 @@ class Simulator:
         """The task's slots. A job's kernels share them, and so share an environment."""
         return self.task.bindings()
 
-    def kernel(self, function: Callable, **bindings: Any) -> Kernel:
-        """A kernel linked for this task and any further slots."""
-        key = (self._identity, function, *bindings.items())
+    def kernel(
+        self, function: Callable, first: Callable | None = None, /, **bindings: Any
+    ) -> Kernel:
+        """A kernel linked for this task and any further slots.
+
+        `first` does the same work as `function`, and is a brief job's first tier in its place.
+        """
+        key = (self._identity, self.brief, function, *bindings.items())
         if key not in self._kernels:
-            bindings |= self.bindings
-            if not self.task.compiled:  # lookups are vector code
-                lookups = bindings.keys() & {"act", "locate"}
-                bindings |= {name: link(bindings[name], bindings) for name in lookups}
-            self._kernels[key] = link(function, bindings, CPU if self.task.compiled else PYTHON)
+            self._kernels[key] = self._linked(function, first or function, bindings)
         return self._kernels[key]
+
+    def _linked(self, function: Callable, first: Callable, more: dict[str, Any]) -> Callable:
+        bindings = more | self.bindings
+        if not self.task.compiled:  # lookups are vector code
+            lookups = bindings.keys() & {"act", "locate"}
+            bindings |= {name: link(bindings[name], bindings) for name in lookups}
+            return link(function, bindings, PYTHON)
+        if not self.brief:
+            return link(function, bindings)
+        if self._identity not in _entries:
+            _entries[self._identity] = adapters.entries(self.task.plain)
+        sooner = partial(_for_shape, self.task, _entries[self._identity], first, more)
+        return Tiers(sooner, link(function, bindings))
 
     def drive(self, kernel: Kernel, *args: Any) -> Iterator[int]:
         """Call a kernel slice after slice, and yield the steps that each took.

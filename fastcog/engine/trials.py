@@ -21,12 +21,13 @@ from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
 from .score import Score, new_trials
-from .simulator import Simulator
+from .simulator import Simulator, work_seconds
 
 MAX_TRIALS = 1_000_000
 MAX_TRAJECTORY = 10_000_000
 MAX_START = 1e9
 CHUNK = 4096  # trials that a thread takes at once, at most
+BRIEF = 10_000_000  # steps, from which the fastest kernel is compiled at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,18 +101,20 @@ def trial(
     jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
     simulator = _simulator(policy, task, settings)
     trials = count("trials", trials, 1, most_states(simulator.task, MAX_TRIALS))
+    simulator.brief = jobs == 1 and cap * trials < BRIEF
     batch = _checked_trials(simulator, trials, seed, start)
     Score(simulator, policy).run(batch[:0], cap)
-    ready = perf_counter()
+    ready = work_seconds()
     finish(simulator, policy, batch, cap, jobs, progress)
+    seconds = work_seconds() - ready
     return Trials(
         start=batch["start"][:, : task.state_size].copy(),
         steps=batch["steps"].copy(),
         capped=batch["status"] == CAPPED,
         returns=batch["earned"].copy(),
         final_state=batch["state"][:, : task.state_size].copy(),
-        seconds=perf_counter() - ready,
-        compile_seconds=ready - began,
+        seconds=seconds,
+        compile_seconds=perf_counter() - began - seconds,
     )
 
 
@@ -160,7 +163,7 @@ def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event
 
 def _simulator(policy: Policy, task: Task, settings: Mapping[str, Any] | None) -> Simulator:
     world = world_of(policy, task, settings)
-    return Simulator(under(task, world.conditions), world.params)
+    return Simulator(under(task, world.conditions), world.params, brief=True)
 
 
 def _checked_trials(

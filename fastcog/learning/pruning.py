@@ -86,7 +86,7 @@ def prune(
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
     began = work_seconds()
     simulator = Simulator(
-        setup.conditioned, setup.params, progress and (lambda: progress(ledger.total))
+        setup.conditioned, setup.params, progress and (lambda: progress(ledger.total)), brief=True
     )
     ledger: Ledger = Ledger(simulator, seed, MAX_STEPS, 0)
     checker = Checker(ledger, setup.success, setup.settings.check_rounds)

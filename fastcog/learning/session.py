@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import compile_seconds
+from fastcog_kernels.compiler.kernel import compile_seconds
 
 from ..base.arguments import typed
 from ..base.files import PathLike
@@ -144,17 +144,19 @@ def learn(
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})
-    return run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress)
+    return run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, brief=True)
 
 
-def run_learner(setup: Setup, seed: int, given: Draft | None, progress: Watcher | None) -> Learned:
+def run_learner(
+    setup: Setup, seed: int, given: Draft | None, progress: Watcher | None, brief: bool = False
+) -> Learned:
     def pulse() -> None:
         if progress:
             run.count()
             progress(Progress.of(run))
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
-    simulator = Simulator(setup.conditioned, setup.params, pulse)
+    simulator = Simulator(setup.conditioned, setup.params, pulse, brief)
     ledger = Ledger(simulator, seed, settings.max_steps, settings.max_trials)
     run = (Frugal if settings.learner == "frugal" else Online)(ledger, setup, given)
     try:

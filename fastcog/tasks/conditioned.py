@@ -1,7 +1,7 @@
 """A task under conditions, as the kernels see it. Users see only the task inside."""
 
 from collections import namedtuple
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -89,8 +89,8 @@ class Conditioned(Task):
         noise = np.multiply(conditions.sensor_noise or 0.0, self.scale).tolist()
         return (*lows, *highs, *noise, float(conditions.delay or 0), float(conditions.noisy))
 
-    def bindings(self) -> dict[str, Any]:
-        own = self.plain.bindings()
+    def bindings(self, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        own = self.plain.bindings(stand_ins)
         quick: Callable = (lambda f: f) if self.compiled else (lambda f: link(f, {}))
         wrapper, bound = Wrapper(self.layout, own["Params"], quick), dict(own)
         for key in own:  # a module of kernels may have a step or an observe of its own

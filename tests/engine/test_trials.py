@@ -36,7 +36,7 @@ def outcome(result, rows=slice(None)):
 
 
 @pytest.mark.parametrize(("policy", "cap"), [(shaky(), 150), (noisy(), 12)])
-def test_trials_equal_a_plain_loop(policy, cap):
+def test_trials_equal_a_plain_loop(policy, cap, tier):
     task = fastcog.get_task(policy.task)
     params = namedtuple("Params", task.params)(**task.parameters(policy.params))
     rows = []

@@ -223,7 +223,7 @@ def priced(p, state, action, rng):
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_booleans_are_numbers_and_a_late_bad_index_is_named(compiled):
+def test_booleans_are_numbers_and_a_late_bad_index_is_named(compiled, tier):
     task = make(step=priced, train_start=(0, 0), compiled=compiled)
     result = fastcog.trial(ALWAYS_RIGHT, task=task, steps=59, trials=9)
     assert (result.returns.tolist(), result.final_state[0].tolist()) == ([57] * 9, [59, 1])
@@ -262,7 +262,7 @@ def faulty_task(fault):
         (2, r"OverflowError: a compiled integer has 64 bits, so use a float, from state \(60\."),
     ],
 )
-def test_a_late_exception_stops_a_compiled_run(fault, message, trials):
+def test_a_late_exception_stops_a_compiled_run(fault, message, trials, tier):
     task = faulty_task(fault)
     assert fastcog.trial(ALWAYS_RIGHT, task=task, steps=60, trials=trials).capped.all()
     with pytest.raises(InputError, match=f"task raised {message}"):
@@ -270,7 +270,7 @@ def test_a_late_exception_stops_a_compiled_run(fault, message, trials):
 
 
 @pytest.mark.parametrize("trials", [1, 40])
-def test_so_does_one_in_observe(trials):
+def test_so_does_one_in_observe(trials, tier):
     task = faulty_task(3)
     with pytest.raises(InputError, match=r"ZeroDivisionError: .*line \d+\), from state \(60\."):
         fastcog.trial(ALWAYS_RIGHT, task=task, steps=9999, trials=trials)

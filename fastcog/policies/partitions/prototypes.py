@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fastcog_kernels.compiler.link import Kernel, link
+from fastcog_kernels.compiler.link import HASTY, Kernel, link
 from fastcog_kernels.partitions import candidates
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES, Lookup, place_all, scan
 
@@ -86,4 +86,4 @@ def lookup_data(
 
 @cache
 def _placer(dimensions: int) -> Kernel:
-    return link(place_all, {"DIMENSIONS": dimensions})
+    return link(place_all, {"DIMENSIONS": dimensions}, HASTY)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -46,9 +47,9 @@ class GymTask(Task):
     def check(self) -> None:
         """`wrap` has made the checks that suit an environment."""
 
-    def bindings(self) -> dict[str, Any]:
+    def bindings(self, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Each job gets new environments, so that nothing is left over from the last."""
-        bindings = super().bindings()
+        bindings = super().bindings(stand_ins)
         if self.step not in (self.driver.step, self.driver.by_control):  # replaced by the user
             return bindings
         driver = Driver(self.driver.plan)

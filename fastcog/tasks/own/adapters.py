@@ -4,7 +4,7 @@ The wrappers are linked and inlined like any other helper.
 """
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from math import nan
 from operator import itemgetter
@@ -12,6 +12,7 @@ from typing import Any
 from unicodedata import normalize
 
 from fastcog_kernels.compiler.digests import is_ours
+from fastcog_kernels.compiler.pointers import Entries
 from fastcog_kernels.core.records import Outcome, State, Stream
 from fastcog_kernels.core.rng import uniform
 
@@ -22,14 +23,14 @@ from ..description import Description
 from . import guards
 
 
-def bindings(task: Description) -> dict[str, Any]:
-    """What fills the kernels' task slots."""
-    bound, dimensions = functions(task), len(task.extents)
+def bindings(task: Description, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """What fills the kernels' task slots, perhaps with the stand-ins of its `entries`."""
+    bound = {"Params": _params(tuple(task.params)), **functions(task), **(stand_ins or {})}
+    dimensions = len(task.extents)
     parts = bound["step"], bound["observe"], _adder(dimensions)
     if not is_ours(task.step):
         bound |= guards.compiled(*parts, dimensions) if task.compiled else guards.plain(*parts)
     return bound | {
-        "Params": _params(tuple(task.params)),
         "truncated": task.truncated,
         "enter": task.enter,
         "PARAMS": len(task.params),
@@ -37,6 +38,14 @@ def bindings(task: Description) -> dict[str, Any]:
         "DIMENSIONS": dimensions,
         "ACTIONS": len(task.actions),
     }
+
+
+def entries(task: Description) -> Entries:
+    """The task's functions, each to be compiled alone."""
+    bound = functions(task)
+    return Entries(
+        bindings(task) | bound, bound.keys() - ({"observe"} if task.observes_state else set())
+    )
 
 
 def functions(task: Description) -> dict[str, Any]:

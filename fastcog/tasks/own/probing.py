@@ -4,11 +4,12 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import CPU, PYTHON, Target, link
+from fastcog_kernels.compiler.link import CPU, HASTY, PYTHON, Target, link
 from fastcog_kernels.core.records import STREAM, State
 from fastcog_kernels.probe import PARTS, probe
 
@@ -23,7 +24,12 @@ Probe = Callable[[str, State, State, int, Any], State]
 
 def prober(task: Description, target: Target = CPU) -> Probe:
     """A function of `(part, params, state, action, rng)`. It leaves `rng` as it was."""
-    kernel = link(probe, adapters.bindings(task) | adapters.functions(task), target)
+    bindings = adapters.bindings(task) | adapters.functions(task)
+    if target is PYTHON:
+        kernel: Callable = link(probe, bindings, PYTHON)
+    else:  # the same entries then serve a brief job
+        entries = adapters.entries(task)
+        kernel = partial(entries.call, link(probe, bindings | entries.stand_ins, HASTY))
 
     def call(part: str, params: State, state: State, action: int, rng: Any) -> State:
         out = np.zeros(MAX_DIMENSIONS + 2)

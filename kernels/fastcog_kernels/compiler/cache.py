@@ -7,13 +7,15 @@ import os
 import pickle
 import sys
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from .digests import hashed
@@ -22,45 +24,63 @@ LIMIT = 256 * 2**20  # bytes
 _SUM = sha256().digest_size
 
 
-def keep_on_disk(dispatcher: Any) -> None:
-    """Cache a function whose qualified name is a digest of all that it depends on."""
+class DiskCache(NullCache):
+    """For a function whose name is a digest of all that it depends on: a file a signature."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.folder = name, _folder(vars(numba.config)["CACHE_DIR"])
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        versions = numba.__version__, sys.implementation.cache_tag, context.codegen().magic_tuple()
+        return Path(self.folder or "", f"kernel-{hashed(self.name, str(signature), versions)}.nbc")
+
+    def holds(self, signature: Any, context: Any) -> bool:
+        return bool(self.folder) and self._path(signature, context).exists()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """None if the file is missing or damaged, so that the function is compiled again."""
+        context.refresh()
+        stored = _read(self._path(signature, context)) if self.folder else None
+        if stored and stored[0] == signature:
+            return CompileResult._rebuild(context, *stored[1])
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self.folder and not (result.lifted or result.library.has_dynamic_globals):
+            with suppress(OSError):  # a full disk loses the file, but not the compiled code
+                _write(self._path(signature, result.target_context), (signature, result._reduce()))
+
+
+@cache
+def _folder(setting: str) -> Path | None:
+    """Where Numba would cache a function of this file, given its setting."""
     with suppress(RuntimeError):  # raised when no folder is writable
-        cache = FunctionCache(keep_on_disk)  # which places every kernel as if it were in this file
-        cache._cache_file = _Entries(Path(cache.cache_path), dispatcher.py_func.__qualname__)
-        dispatcher._cache = cache
+        return Path(FunctionCache(_trim).cache_path)
+    return None
 
 
-class _Entries:
-    """A kernel's files. Numba's key tells apart its signatures and the processors."""
-
-    def __init__(self, folder: Path, name: str) -> None:
-        self.folder, self.name = folder, name
-
-    def path(self, key: Any) -> Path:
-        versions = numba.__version__, sys.implementation.cache_tag
-        return self.folder / f"kernel-{hashed(self.name, str(key), versions)}.nbc"
-
-    def load(self, key: Any) -> Any:
-        """None if the file is missing or damaged, so that the kernel is compiled again."""
-        try:
-            stored = self.path(key).read_bytes()
-            if sha256(stored[_SUM:]).digest() != stored[:_SUM]:
-                return None
-            stored_key, data = pickle.loads(stored[_SUM:])
-        except Exception:  # a class in a signature may have moved, too
+def _read(path: Path) -> Any:
+    try:
+        stored = path.read_bytes()
+        if sha256(stored[_SUM:]).digest() != stored[:_SUM]:
             return None
-        with suppress(OSError):
-            os.utime(self.path(key))
-        return data if stored_key == key else None
+        contents = pickle.loads(stored[_SUM:])
+    except Exception:  # a class in a signature may have moved, too
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return contents
 
-    def save(self, key: Any, data: Any) -> None:
-        body, draft = dumps((key, data)), self.folder / f"kernel-{uuid4().hex}.draft"
-        try:
-            draft.write_bytes(sha256(body).digest() + body)
-            draft.replace(self.path(key))
-        finally:
-            draft.unlink(missing_ok=True)
-        _trim(self.folder)
+
+def _write(path: Path, contents: Any) -> None:
+    body, draft = dumps(contents), path.with_name(f"kernel-{uuid4().hex}.draft")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.write_bytes(sha256(body).digest() + body)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    _trim(path.parent)
 
 
 def _trim(folder: Path) -> None:

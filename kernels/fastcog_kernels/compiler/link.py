@@ -7,22 +7,19 @@ edit anywhere gives a new name, and so a new entry in the cache.
 """
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from threading import local
-from time import perf_counter
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-import numba
 from numba.extending import is_jitted
 
 from ..core.primitives import LOWERED
 from ..core.slots import OUT_OF_LINE, Slot, Swapped
 from .arithmetic import total
-from .cache import keep_on_disk
 from .digests import OURS, describe, environment, hashed, in_library, is_ours, source
+from .kernel import Kernel, njit
+from .kernel import compile_seconds as compile_seconds
+from .libraries import Hasty, Helper, into
 from .pipeline import Pipeline
 from .reach import Uses, reads
 from .substitutes import ON_ARRAYS, substitute
@@ -30,8 +27,6 @@ from .substitutes import ON_ARRAYS, substitute
 JITTED = "<jitted>"  # the home of a function that the user has compiled with Numba
 
 _compiled: dict[str, Any] = {}
-_waited = local()
-_njit: Any = partial(numba.njit, error_model="numpy")
 
 
 class Target(NamedTuple):
@@ -44,47 +39,20 @@ class Target(NamedTuple):
     """Compiles a linked callee, given it and its original. Without one, nothing is compiled."""
     form: Callable[[Any], Any] = lambda primitive: primitive
     """A primitive's form here. Each is its own in Python, and for Numba on the processor."""
-
-
-def compile_seconds() -> float:
-    """How long this thread has waited, so far, for kernels to compile or load."""
-    return getattr(_waited, "seconds", 0.0)
-
-
-class Kernel:
-    """A linked function, compiled or loaded from the cache at its first call."""
-
-    def __init__(self, function: Callable) -> None:
-        self.function, self.ready = _njit(function, nogil=True, _nrt=False), False
-        keep_on_disk(self.function)
-
-    def __call__(self, *args: Any) -> Any:
-        if not self.ready:
-            # LLVM is deaf to Ctrl-C, so it gets another thread while this one listens.
-            began, pool = perf_counter(), ThreadPoolExecutor(1)
-            compiling = pool.submit(self._compile, args)
-            pool.shutdown(wait=False)
-            compiling.result()
-            _waited.seconds = compile_seconds() + perf_counter() - began
-        return self.function(*args)
-
-    def _compile(self, args: tuple) -> None:
-        with suppress(OSError):  # a full disk loses the cache entry, but not the compiled code
-            self.function.compile(tuple(map(numba.typeof, args)))
-        self.ready = True
+    kind: str = "kernel"
+    """Tells apart the kernels of targets that share a name, and so share their helpers."""
 
 
 def _inlined(copy: Callable, original: Callable) -> Any:
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"pipeline_class": into(Helper)}
     if is_jitted(original):  # it keeps Numba's arithmetic, as it does when Python calls it
-        options = {"error_model": original.targetoptions.get("error_model", "python")}
+        options["error_model"] = original.targetoptions.get("error_model", "python")
     elif not is_ours(original):
-        options = {"pipeline_class": partial(Pipeline, _helper)}
-    return _njit(
+        options["pipeline_class"] = into(Helper, partial(Pipeline, _helper))
+    return njit(
         copy,
         forceinline=original not in OUT_OF_LINE,
         no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
         # Ours never allocate, so they count no references.
         _nrt=not is_ours(original) or original in (*ON_ARRAYS, total),
         boundscheck=None if is_ours(original) else True,
@@ -97,6 +65,7 @@ def _helper(function: Callable) -> Any:
 
 
 CPU = Target("cpu", Kernel, _inlined)
+HASTY = CPU._replace(kernel=partial(Kernel, library=Hasty), kind="hasty")
 PYTHON = Target("python", lambda function: function, None)
 
 
@@ -106,7 +75,7 @@ def link(function: Callable, bindings: Mapping[str, Any], target: Target = CPU) 
     A binding named `MODULE.SLOT` fills that slot for one module of kernels alone.
     """
     copy, _ = _Linker(bindings, target).copy(function)
-    name = copy.__qualname__ = f"{copy.__qualname__}_kernel"
+    name = copy.__qualname__ = f"{copy.__qualname__}_{target.kind}"
     kept = _compiled if target.helper else {}
     return kept.get(name) or kept.setdefault(name, target.kernel(copy))
 

@@ -72,9 +72,10 @@ assert not compiled.buffer"""
 def test_the_same_bits_on_a_generic_processor_with_bounds_checks_on(native):
     # The lower limit also sends the learner through the candidate tree, and checks that.
     code = f"""{RESULTS}
+from fastcog.engine import tiers
 from fastcog_kernels.partitions import candidates
 
-candidates.SCAN_LIMIT = 40
+candidates.SCAN_LIMIT, tiers.PATIENCE = 40, 0
 print(results())"""
     assert json.loads(native)[0][0] > 40
     assert python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1).strip() == native

@@ -1,0 +1,100 @@
+"""Where Numba puts a function's LLVM code, arranged to do no more with it than a kernel needs.
+
+Left alone, Numba optimises every helper and makes machine code of it, though only kernels are ever
+called. Here a helper stays as it was lowered until a kernel links it. A *thorough* kernel then has
+each helper optimised alone, which the vectoriser needs. A *hasty* one takes them all as they are,
+and optimises the whole once and lightly.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from llvmlite.binding import Linkage
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class Thorough(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:  # Numba would build its passes for these too
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+
+class _Untouched(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class Hasty(_Untouched):
+    def finalize(self) -> None:
+        linked = reversed(list(_callees_first(self, set())))  # only what is named gets linked
+        self._linking_libraries = []
+        for library in linked:
+            self._reload_init |= library._reload_init
+            self._final_module.link_in(JITCodeLibrary._get_module_for_linking(library), True)
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        # These may lose arguments. Unless they are private, the loader gives them to other kernels.
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.private
+        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
+        passes.run(self._final_module, builder)
+
+
+class _Unemitted(Thorough):
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class Helper(_Untouched):
+    """Code that has no address, since only other compiled code calls it."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    @cached_property
+    def _optimised(self) -> _Unemitted:
+        twin = _Unemitted(self._codegen, self.name)
+        twin.add_llvm_module(self._final_module.clone())
+        twin._linking_libraries = self._linking_libraries
+        return twin
+
+    def _get_module_for_linking(self) -> Any:
+        return self._optimised._get_module_for_linking()
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self.finalize()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return self
+
+    def set_env(self, name: str, environment: Any) -> None:
+        """Numba asks this of `codegen`. It is left to each kernel that links the helper."""
+
+
+def _callees_first(caller: Any, seen: set) -> Iterator[Any]:
+    for library in caller._linking_libraries:
+        if library not in seen:
+            seen.add(library)
+            if isinstance(library, Helper):  # any other holds its callees already
+                yield from _callees_first(library, seen)
+            yield library
+
+
+def into(library: type[JITCodeLibrary], pipeline: Callable = Compiler) -> Callable:
+    """A `pipeline_class` that compiles into this kind of library."""
+
+    def compiler(typing: Any, target: Any, _: None, *rest: Any) -> Any:
+        code = library(target.codegen(), library.__name__)
+        code.enable_object_caching()
+        return pipeline(typing, target, code, *rest)
+
+    return compiler

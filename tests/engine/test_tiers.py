@@ -1,0 +1,94 @@
+"""Brief jobs: what they compile, and when they change to the fastest kernels."""
+
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import pytest
+from numba.core import event
+
+import fastcog
+from fastcog.engine import tiers
+from fastcog.engine.score import Score, new_trials
+from fastcog.engine.simulator import Simulator
+
+POLICY = fastcog.Policy(
+    task="own:task",
+    partition=fastcog.Prototypes(scale=(1, 1), prototypes=[(0, 0), (1, 0)]),
+    action=(1, 0),
+)
+
+
+def edited():
+    """A task whose step no cache has seen, and that step's reward."""
+    reward = float(uuid4().int % 2**40)
+
+    def step(p, state, action, rng):
+        x, v = state
+        return (x + action - 0.5 + fastcog.uniform(rng, -1, 1), v), reward, abs(x) > 2
+
+    return fastcog.Task(step=step, extents={"x": 1, "v": 1}, actions=2), reward
+
+
+def compiled_by(work):
+    with event.install_recorder("numba:compile") as recorder:
+        work()
+    return {e.data["dispatcher"].py_func.__name__ for _, e in recorder.buffer}
+
+
+def test_an_edit_to_the_step_compiles_no_kernel(monkeypatch):
+    monkeypatch.setattr(tiers, "PATIENCE", float("inf"))
+
+    def learn():
+        fastcog.learn(edited()[0], settings={"max_steps": 20_000})
+
+    learn()
+    names = compiled_by(learn)
+    assert "step" in names
+    assert not names & {"score_in_turn", "investigate_all", "trace", "probe", "_train_start"}
+
+
+def test_threads_share_a_kernel_and_keep_their_own_tasks():
+    def rewards(task):
+        runs = [fastcog.trial(POLICY, task=task, steps=500, trials=200) for _ in range(20)]
+        return {x for run in runs for x in (run.returns / run.steps).tolist()}
+
+    tasks, expected = zip(edited(), edited(), strict=True)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(rewards, tasks)) == [{reward} for reward in expected]
+
+
+def test_a_change_of_tier_in_mid_batch_changes_no_bit(monkeypatch):
+    task = fastcog.get_task("gridworld")
+    policy = POLICY.model_copy(update={"task": "gridworld"})
+    brief = Score(Simulator(task, {"slip": 0.5}, brief=True), policy)
+    mixed, fast = (new_trials(task, 40, 1) for _ in range(2))
+    turns = iter([False, False, True, False])
+    monkeypatch.setattr(tiers.Tiers, "due", lambda self, args: next(turns, True))
+    while brief.kernel(brief.field, mixed, 100, 97) >= 97:
+        pass
+    Score(Simulator(task, {"slip": 0.5}), policy).run(fast, 100)
+    assert (mixed.tobytes(), list(turns)) == (fast.tobytes(), [])
+
+
+class Second:
+    ready = cached = False
+
+    def is_cached(self):
+        return self.cached
+
+    def __call__(self):
+        return "second"
+
+
+@pytest.mark.parametrize(("cached", "calls"), [(False, 4), (True, 0)])
+def test_the_second_tier_comes_once_it_is_cached_or_worth_compiling(monkeypatch, cached, calls):
+    now, second = [0.0], Second()
+    second.cached = cached
+    monkeypatch.setattr(tiers, "work_seconds", lambda: now[0])
+
+    def first():
+        now[0] += tiers.PATIENCE / 4
+        return "first"
+
+    kernel = tiers.Tiers(lambda: first, second)
+    assert [kernel() for _ in range(6)] == ["first"] * calls + ["second"] * (6 - calls)
