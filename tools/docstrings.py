@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 PACKAGE = "fastcog"
 MODULES = PACKAGE, *(f"{PACKAGE}.{name}" for name in ("plots", "animation", "baselines", "theory"))
 # Members that the layers of fastcog share, and that users have no call for.
-UNLISTED = {"bindings", "extra_steps", "in_memory", "with_controls", "without_restoring"}
+UNLISTED = {"bindings", "extra_steps", "in_memory", "plain", "with_controls", "without_restoring"}
 
 
 class Docstring(NamedTuple):

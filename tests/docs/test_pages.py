@@ -22,8 +22,8 @@ EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
 TESTED_ELSEWHERE = {"tutorial.md"}
 ONLY_PARSED = re.compile(
     r"--scheduler|SLURM|shard-\*|cuda"  # these need a cluster or a device
-    r"|fastcog bench|max_steps=3e7|best-trial"  # these take long
-    r"|puck\.json|boxes-162 --preset"  # and these would compile what no other test does
+    r"|fastcog bench|best-trial"  # these take long
+    r"|puck\.json|boxes-162 --preset|learn gym:"  # these compile what no other test does
 )
 SHORTER = {
     "evaluate": "--seeds 2 --set test_cap=1e3",
@@ -81,6 +81,8 @@ def readers_files(tmp_path_factory):
         fastcog.learn("pole", seed=1).policy.save("pole.json")
         fastcog.learn("pole", seed=1, preset="thesis").policy.save("big.json")
         fastcog.sweep("pole", seeds=4, out="stored.h5")
+        swing = fastcog.Prototypes(scale=[1, 0.07], prototypes=[[0, -0.01], [0, 0.01]])
+        fastcog.Policy(task="gym:MountainCar-v0", partition=swing, action=[0, 2]).save("car.json")
     return folder
 
 
