@@ -1,9 +1,13 @@
-"""A user's own pole against the built-in one, and our vector environment against Gymnasium's."""
+"""A user's own pole against the built-in one, and with arrays against the same with tuples.
+
+Then our vector environment against Gymnasium's.
+"""
 
 import argparse
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from math import cos, sin
 from time import perf_counter
 from typing import Any
@@ -12,6 +16,7 @@ import gymnasium
 import numpy as np
 
 import fastcog
+import spellings
 from fastcog.benchmarks.workloads import small_policy
 from fastcog.tasks.registry import get_task
 from fastcog_kernels.tasks import pole
@@ -86,8 +91,9 @@ def main() -> None:
         "learning": learning,
     }
     print(f"{'':<44}{'M steps/s':>10}{'ratio':>8}")
-    for title, work in works.items():
-        compare(title, {name: partial(work, task, steps) for name, task in tasks.items()}, repeats)
+    spelled = {name: replace(built_in, step=step) for name, step in spellings.STEPS.items()}
+    for group, (title, work) in product((tasks, spelled), works.items()):
+        compare(title, {name: partial(work, task, steps) for name, task in group.items()}, repeats)
     for size in (1, 64, 4096, 65_536):
         names = "CartPole-v1", "fastcog/Pole-v0"
         rivals = {name: partial(vector, name, size, steps) for name in names}

@@ -121,7 +121,7 @@ def recursive(p, state, action, rng):
 def changes_type(p, state, action, rng):
     if action:
         return state, 0, False
-    return [1.0, 2.0], 0, False
+    return np.flipud(np.array(state)), 0, False
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def changes_type(p, state, action, rng):
         (lambda p, s, a, r: (s, TABLE["cost"], False), r"cannot use TABLE \(test_own_tasks.py"),
         (lambda p, s, a, r: (s, MIXED[a], False), "a tuple that mixes types"),
         (lambda p, s, a, r: (s, len(LOG.append(a) or s), False), "a global list or a tuple is"),
-        (lambda p, s, a, r: (s + np.ones(2), 0, False), r"cannot do add\(UniTuple"),
+        (lambda p, s, a, r: (s + np.flipud(np.array(s)), 0, False), r"cannot do add\(UniTuple"),
         (lambda p, s, a, r: (s, ~(s[0] > 0), False), r"use not \(test_own_tasks.py, line \d+"),
         (changes_type, "return statements of one function give different types"),
     ],

@@ -12,6 +12,7 @@ from typing import Any
 from unicodedata import normalize
 
 from fastcog_kernels.compiler.digests import is_ours
+from fastcog_kernels.compiler.flat.functions import Flattenable
 from fastcog_kernels.compiler.pointers import Entries
 from fastcog_kernels.core.records import Outcome, State, Stream
 from fastcog_kernels.core.rng import uniform
@@ -50,12 +51,32 @@ def entries(task: Description) -> Entries:
 
 def functions(task: Description) -> dict[str, Any]:
     """The bindings of a task's four functions. Those of the built-in tasks need no wrapper."""
-    train, test = (_start(start, task.state_size) for start in starts(task))
+    given = flattenable(task)
+    pairs = zip(("train_start", "test_start"), starts(task), strict=True)
+    bound = {name: _start(given.get(name, start), task.state_size) for name, start in pairs}
+    step, observe = given.get("step", task.step), given.get("observe", task.observe)
     plain = task.observes_state or is_ours(task.observe)
-    observe = task.observe if plain else _observer(task.observe, len(task.extents))
-    step = _steered(task.step, task.controls) if task.controls else task.step
+    observe = observe if plain else _observer(observe, len(task.extents))
+    step = _steered(step, task.controls) if task.controls else step
     step = step if is_ours(task.step) else _ending(step, task.state_size)
-    return {"step": step, "observe": observe, "train_start": train, "test_start": test}
+    return {"step": step, "observe": observe, **bound}
+
+
+def flattenable(task: Description) -> dict[str, Flattenable]:
+    """The user's own functions of a compiled task, each with the form of its arguments."""
+    p, state = _params(tuple(task.params))(*task.params.values()), (0.0,) * task.state_size
+    train, test = starts(task)
+    calls = {
+        "step": (task.step, p, state, task.controls[0] if task.controls else 0, None),
+        "observe": (None if task.observes_state else task.observe, state),
+        "train_start": (train, p, None),
+        "test_start": (test, p, None),
+    }
+    return {
+        name: Flattenable(function, *examples)
+        for name, (function, *examples) in calls.items()
+        if task.compiled and callable(function) and not is_ours(function)
+    }
 
 
 def _steered(step: Callable, controls: Table) -> Callable:

@@ -22,6 +22,7 @@ from ...base.inputs import LARGEST, InputError
 from ..declarations import starts
 from ..description import Description, itself
 from . import adapters
+from .allocations import mention
 from .guards import shown, whence
 from .places import explained, is_local
 from .probing import gist, prober
@@ -56,6 +57,7 @@ def check(task: Description) -> None:
             calls = _Walk(task).run()
             if task.compiled and not all(is_ours(f) or f is itself for f in given.values()):
                 _compare(task, calls)
+                mention(task)
     except RecursionError as error:
         raise InputError(f"{task.name}: {error}, which cannot be compiled: use a loop") from None
     except InputError as error:

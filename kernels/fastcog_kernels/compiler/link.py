@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 from numba.extending import is_jitted
 
+from ..core.draws import choice
 from ..core.primitives import LOWERED
 from ..core.slots import OUT_OF_LINE, Slot, Swapped
 from .arithmetic import total
 from .digests import OURS, describe, environment, hashed, in_library, is_ours, source
+from .flat.functions import Flattenable
 from .kernel import Kernel, njit
 from .kernel import compile_seconds as compile_seconds
 from .libraries import Hasty, Helper, into
@@ -54,7 +56,7 @@ def _inlined(copy: Callable, original: Callable) -> Any:
         forceinline=original not in OUT_OF_LINE,
         no_cpython_wrapper=True,
         # Ours never allocate, so they count no references.
-        _nrt=not is_ours(original) or original in (*ON_ARRAYS, total),
+        _nrt=not is_ours(original) or original in (*ON_ARRAYS, total, choice),
         boundscheck=None if is_ours(original) else True,
         **options,
     )
@@ -110,6 +112,9 @@ class _Linker:
             return (self.target.form(value), value.__name__) if lowered else self.callee(value)
         if not self.target.helper:
             return value, ""
+        if isinstance(value, Flattenable):
+            flat = value.outcome(self.resolve(value.function, used, home)[1]).flat
+            return self.resolve(flat or value.function, used, home)
         if not home.startswith(OURS):
             value = substitute(value, checked=home != JITTED)
         if (is_jitted(value) or isinstance(value, FunctionType)) and not in_library(value):

@@ -33,7 +33,7 @@ _ON_INTEGERS: dict[Any, Any] = _DIVISIONS | {
     int: python.same,
     round: python.same,
 }
-_UFUNCS: dict[Any, Any] = {
+UFUNCS: dict[Any, Any] = {
     **{op.add: np.add, op.sub: np.subtract, op.mul: np.multiply, op.truediv: np.divide},
     **{op.floordiv: np.floor_divide, op.mod: np.remainder, op.pow: np.power, op.neg: np.negative},
     **{op.lshift: np.left_shift, op.rshift: np.right_shift, op.invert: np.invert},
@@ -41,7 +41,7 @@ _UFUNCS: dict[Any, Any] = {
     **{op.eq: np.equal, op.ne: np.not_equal, op.lt: np.less, op.le: np.less_equal},
     **{op.gt: np.greater, op.ge: np.greater_equal},
 }
-REPLACED = {*_UFUNCS, *_ON_INTEGERS, float, sum, pow}
+REPLACED = {*UFUNCS, *_ON_INTEGERS, float, sum, pow}
 
 
 class Operand(NamedTuple):
@@ -65,7 +65,7 @@ def choose(function: Any, kinds: tuple[Any, ...], operands: tuple[Operand, ...])
         return (python.total, kinds) if {kinds[0].dtype, *kinds[1:]} == {_INT} else None
     if not all(isinstance(x, types.Integer | types.Float | types.Boolean) for x in kinds):
         return None
-    if function in _UFUNCS:
+    if function in UFUNCS:
         pairs = zip(kinds, operands, strict=False)
         numpy = [x.numpy or kind not in (_INT, _FLOAT, _BOOL) for kind, x in pairs]
         if any(numpy):
@@ -113,7 +113,7 @@ def _for_numpy(
     if kind == np.float64 or (function in _COMPARISONS and kind != np.float32):
         return None
     unsigned = all(sample.dtype.kind == "u" for sample in samples)
-    return python.narrowed(_UFUNCS[function], kind.type, unsigned), kinds
+    return python.narrowed(UFUNCS[function], kind.type, unsigned), kinds
 
 
 def _within(constant: int | None, limit: int) -> bool:
