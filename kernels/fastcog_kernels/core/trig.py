@@ -29,7 +29,7 @@ def near_zero(x: float) -> tuple[float, float]:
 
 def narrow_sincos(angle: float) -> tuple[float, float]:
     """`sincos` of an angle that needs no reduction. In lanes, reduction costs even if unused."""
-    if not abs(angle) <= NARROW:
+    if seldom(not abs(angle) <= NARROW):  # or LLVM deems the rest too rare to vectorise
         raise ValueError
     return near_zero(angle)
 
