@@ -5,21 +5,21 @@ The wrapped task is a task like any other, with more in its parameters and in it
     parameters   its own | lows | highs | noise | delay | whether there is noise
     state        its own | drawn parameters | what is seen | past readings, the newest first
 
-Numba cannot build a tuple in a loop, so long ones are made by halving.
+Their draws are keyed by a word of the trial's stream, and so leave the task's own draws as they
+were. Numba cannot build a tuple in a loop, so long ones are made by halving.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.primitives import scratch
+from ..core.keyed import around, between, each, further
 from ..core.records import FAULT, RUNNING, Outcome, State, Stream, put
-from ..core.rng import next_word, normal, rotate, uniform
 from ..core.slots import Params, Slot
 
-FOR_RANGES, FOR_NOISE = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # odd, so they lose no bit
+GOLDEN = 0x61C8864680B583EB  # 2⁶⁴ over the square of the golden ratio
+RANGES = 1024  # how far their keys are from those of the noise
 
 dress: Any = Slot("dress")  # (params, the task's own state, rng) -> state
 
@@ -47,57 +47,9 @@ class Layout(NamedTuple):
         return self.seen_at + self.sensed * self.window * self.dimensions
 
 
-def mixed(word: np.uint64, salt: int) -> np.uint64:
-    return np.multiply(rotate(np.multiply(word, np.uint64(salt)), 32), np.uint64(salt))
-
-
-def jump(rng: Stream, salt: int) -> None:
-    """To an unrelated place. A copy of the task's stream jumps, so the task's draws are its own."""
-    rng.s0, rng.s1 = mixed(rng.s0, salt), mixed(rng.s1, salt)
-    rng.s2, rng.s3 = mixed(rng.s2, salt), mixed(rng.s3, salt)
-
-
 def move_on(needed: bool, rng: Stream, before: np.uint64) -> None:
-    """Where the task drew nothing, draw for it, so that the next copy is not the same again."""
-    if needed & (rng.s0 == before):
-        next_word(rng)
-
-
-def shaken(rng: Stream, value: float, noise: float) -> float:
-    return value + noise * normal(rng)
-
-
-@cache
-def each(draw: Callable, size: int) -> Callable:
-    """`draw` for each pair of numbers from two tuples."""
-    half = size // 2
-    first, second = (each(draw, half), each(draw, size - half)) if half else (draw, draw)
-
-    def one(rng: Stream, a: State, b: State) -> State:
-        return (draw(rng, a[0], b[0]),)
-
-    def halves(rng: Stream, a: State, b: State) -> State:
-        return first(rng, a[:half], b[:half]) + second(rng, a[half:], b[half:])
-
-    return halves if half else one
-
-
-def untouched(rng: Stream, a: State, b: State) -> State:
-    return a
-
-
-def aside(draw: Callable, size: int, salt: int) -> Callable:
-    """As `each`, but it leaves the stream as it was."""
-    if not size:
-        return untouched
-    every = each(draw, size)
-
-    def drawn_aside(rng: Stream, a: State, b: State) -> State:
-        copy = scratch(rng)
-        jump(copy, salt)
-        return every(copy, a, b)
-
-    return drawn_aside
+    """Where the task drew nothing, stir its stream, so that the next key is not the same again."""
+    rng.s0 = np.add(rng.s0, np.uint64(GOLDEN if needed & (rng.s0 == before) else 0))
 
 
 def picker(window: int, dimensions: int) -> Callable:
@@ -137,8 +89,7 @@ class Wrapper:
     def __init__(self, layout: Layout, own: type, quick: Callable[[Callable], Callable]) -> None:
         self.layout, self.own, self.place = layout, own, placer(layout.drawn)
         self.noise_at = layout.params + 2 * len(layout.drawn)
-        noise = aside(shaken, layout.dimensions, FOR_NOISE)
-        self.blur = quick(noise) if layout.noisy else untouched
+        self.blur = quick(each(around, layout.dimensions)) if layout.noisy else each(around, 0)
 
     def on_own(self, function: Callable) -> Callable:
         """`observe` or `truncated`."""
@@ -175,8 +126,9 @@ class Wrapper:
         kept, noisy = (layout.window - 1) * size, layout.noisy
 
         def sense(p: Any, state: State, sensed: State, rng: Stream, before: np.uint64) -> State:
-            move_on(noisy and p[-1] != 0.0, rng, before)
-            readings = blur(rng, observe(state), p[noise_at:-2]) + sensed[size:]
+            if noisy:
+                move_on(p[-1] != 0.0, rng, before)
+            readings = blur(rng.s0, observe(state), p[noise_at:-2]) + sensed[size:]
             return pick(readings, int(p[-2])) + readings[:kept]
 
         return sense
@@ -205,14 +157,14 @@ class Wrapper:
 
     def _draw(self) -> Callable:
         count, lows, end = len(self.layout.drawn), self.layout.params, self.noise_at
-        within, highs = aside(uniform, count, FOR_RANGES), lows + count
-        return lambda p, rng: within(rng, p[lows:highs], p[highs:end])
+        within, highs = each(between, count), lows + count
+        return lambda p, rng: within(further(rng.s0, RANGES), p[lows:highs], p[highs:end])
 
     def _first(self, observe: Callable) -> Callable:
         if not self.layout.sensed:
             return lambda p, state, rng: state[:0]
         fill, blur, noise_at = filler(self.layout.window), self.blur, self.noise_at
-        return lambda p, state, rng: fill(blur(rng, observe(state), p[noise_at:-2]))
+        return lambda p, state, rng: fill(blur(rng.s0, observe(state), p[noise_at:-2]))
 
 
 def dress_all(params: State, start: State, trials: np.ndarray) -> None:
