@@ -22,7 +22,7 @@ EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
 TESTED_ELSEWHERE = {"tutorial.md"}
 ONLY_PARSED = re.compile(
     r"--scheduler|SLURM|shard-\*|cuda"  # these need a cluster or a device
-    r"|fastcog bench|best-trial"  # these take long
+    r"|fastcog bench|best-trial|steps=1e8"  # these take long
     r"|puck\.json|boxes-162 --preset|learn gym:"  # these compile what no other test does
 )
 SHORTER = {
