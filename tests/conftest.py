@@ -1,7 +1,13 @@
+import os
+
+import numba
 import pytest
 from hypothesis import settings
 
 from fastcog.engine.tiers import Tiers
+
+os.environ["NUMBA_ENABLE_CUDASIM"] = "1"  # the test of a real card runs in a process of its own
+numba.config.reload_config()
 
 # Seeded, and with no deadline, since a first call may compile.
 settings.register_profile("fastcog", derandomize=True, deadline=None, database=None)

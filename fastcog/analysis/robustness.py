@@ -13,6 +13,7 @@ from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count
+from ..engine.cuda.devices import checked_device
 from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import MAX_TRIALS, finish
@@ -93,6 +94,7 @@ def robustness(
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     jobs: int = 1,
+    device: str = "cpu",
     task: str | Task | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Robustness:
@@ -107,7 +109,8 @@ def robustness(
         trials: How many to run in each cell.
         seed: It fixes the starts and the noise.
         settings: Changes to other parameters and conditions, for every cell.
-        jobs: The number of threads.
+        jobs: The number of threads, on the processor.
+        device: "cpu", or "cuda" for an NVIDIA card, which gives the same results.
         task: The policy's task, where it is not built in.
         progress: Called with the steps taken so far, and their total if no more trials fail.
 
@@ -129,7 +132,8 @@ def robustness(
     starts = new_trials(run, trials, count("seed", seed, 0, MAX_SEED), purposes.TRIAL)
     jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
 
-    simulator, rows = Simulator(run, worlds[0].params), [row(run, world) for world in worlds]
+    simulator = Simulator(run, worlds[0].params, device=checked_device(device, task))
+    rows = [row(run, world) for world in worlds]
     score = Score(simulator, policy, rows)
     batch = score.batch(starts).reshape(-1)
     score.run(batch[:0], cap)

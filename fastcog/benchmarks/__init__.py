@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from time import perf_counter
 from typing import Any, Literal
@@ -17,8 +17,10 @@ from ..base.arguments import typed
 from ..base.files import PathLike, read_json
 from ..base.inputs import InputError, Model, count, fold, unknown
 from ..base.versions import versions
+from ..engine.cuda.devices import card_name, checked_device
 from ..tasks.registry import get_task, label
 from ..tasks.task import Task
+from .cards import ON_CARD
 from .compiling import COMPILING
 from .stages import STAGES
 from .subjects import Subject
@@ -63,6 +65,7 @@ def bench(
     task: str | Task = "pole",
     repeats: int = 15,
     compare: PathLike | None = None,
+    device: str = "cpu",
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Bench:
     """Time the microbenchmarks.
@@ -72,6 +75,7 @@ def bench(
         task: The task to time. Benchmarks that cannot suit it are left out.
         repeats: How many times each is timed, but for the compiler's, which run once.
         compare: A file of `fastcog bench --json`, which gives each timing a `speedup`.
+        device: "cpu", or "cuda" to time Score on an NVIDIA card.
         progress: Called before each benchmark with its name, its index and their number.
 
     Returns:
@@ -83,27 +87,29 @@ def bench(
         ['physics-step']
     """
     repeats, found = count("repeats", repeats, 1, 10_000), get_task(task)
-    subject, names = BALANCED if found is BALANCED.task else Subject(found), _chosen(name, found)
+    device = checked_device(device, found)
+    subject = BALANCED if found is BALANCED.task else Subject(found)
+    names = _chosen(name, found, list(ON_CARD) if device == "cuda" else NAMES)
     saved, timings = {} if compare is None else _saved(compare, found), {}
     for index, chosen in enumerate(names):
         if progress:
             progress(chosen, index, len(names))
-        timing = _time(chosen, subject, repeats)
+        timing = _time(chosen, subject, repeats, device)
         speedup = saved[chosen].median_ns / timing.median_ns if chosen in saved else None
         timings[chosen] = timing.model_copy(update={"speedup": speedup})
     return Bench(
         task=label(found),
-        hardware=hardware(),
+        hardware=hardware(device),
         versions=versions(),
         repeats=repeats,
         timings=timings,
     )
 
 
-def _chosen(part: str, task: Task) -> list[str]:
-    named = [name for name in NAMES if fold(part) in name]
+def _chosen(part: str, task: Task, known: Sequence[str]) -> list[str]:
+    named = [name for name in known if fold(part) in name]
     if not named:
-        raise unknown("benchmark", part, NAMES)
+        raise unknown("benchmark", part, known)
     restores = task.restorable and task.settings.get("investigation") in (None, "mini-trials")
     unsuited = (set() if restores else RESTORING) | (set() if task.compiled else {"compile-edit"})
     if unsuited.issuperset(named):
@@ -119,20 +125,20 @@ def _saved(path: PathLike, task: Task) -> dict[str, Timing]:
     return saved.timings
 
 
-def _time(name: str, subject: Subject, repeats: int) -> Timing:
+def _time(name: str, subject: Subject, repeats: int, device: str) -> Timing:
     if name in COMPILING:  # once, since it takes seconds
         seconds = COMPILING[name](subject.task)
         return _timing([seconds * 1e9], 1, seconds)
-    before, works = compile_seconds(), _works(name, subject)
+    before, works = compile_seconds(), _works(name, subject, device)
     operations = next(works)()  # compiles, and warms the caches
     times = [nanoseconds(next(works)) for _ in range(repeats)]
     return _timing(times, operations, compile_seconds() - before)
 
 
-def _works(name: str, subject: Subject) -> Iterator[Work]:
+def _works(name: str, subject: Subject, device: str) -> Iterator[Work]:
     if name in STAGES:
         return map(STAGES[name], repeat(subject))
-    return repeat(WORKLOADS[name](subject=subject))
+    return repeat((ON_CARD if device == "cuda" else WORKLOADS)[name](subject=subject))
 
 
 def _timing(times: list[float], operations: int, compiling: float) -> Timing:
@@ -149,10 +155,10 @@ def nanoseconds(work: Work) -> float:
     return (perf_counter() - began) * 1e9 / operations
 
 
-def hardware() -> dict[str, str]:
+def hardware(device: str = "cpu") -> dict[str, str]:
     return {
         "cpu": f"{platform.machine()} {get_host_cpu_name()}",
         "compiled_for": os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name(),
         "cores": str(os.cpu_count()),
         "system": platform.system(),
-    }
+    } | ({"card": card_name()} if device == "cuda" else {})

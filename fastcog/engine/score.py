@@ -92,6 +92,7 @@ class Score:
             simulator, lanes.lanes_dtype(seen + len(task.extents), len(task.params), **own)
         )
         self.field = trials.Field(data, rows, *room)
+        self.card = _on_card(simulator, policies, rows) if simulator.on_card else None
 
     def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
         """The finished trials, as an array of policies by starts by conditions."""
@@ -111,6 +112,8 @@ class Score:
 
     def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
         """Yield the steps of each slice. The caller may stop early, and go on with it later."""
+        if self.card:
+            return self.card.slices(batch.reshape(-1), cap)
         return self.simulator.drive(self.kernel, self.field, batch.reshape(-1), cap)
 
     def run(self, batch: np.ndarray, cap: int) -> int:
@@ -124,6 +127,20 @@ def _room(simulator: Simulator, dtype: np.dtype) -> tuple[Any, np.ndarray]:
     if key not in rooms:
         rooms[key] = aligned(1, dtype)[0], np.zeros(lanes.LANES, STREAM)
     return rooms[key]
+
+
+def _on_card(simulator: Simulator, given: Rule | Policy | Population, rows: np.ndarray) -> Any:
+    from .cuda.scoring import CardScore, of_prototypes
+
+    if not isinstance(given, Population):
+        partition = given.partition
+        if not isinstance(partition, Prototypes):
+            bindings = partition._bindings() | {"act": tables.act_by_table}
+            return CardScore(simulator, table(given), bindings, rows)
+        action = np.array(given.action)[list(partition.region)]
+        points = np.array([partition.prototypes])
+        given = Population(partition.scale, partition.period, points, action[None])
+    return CardScore(simulator, *of_prototypes(*given, len(simulator.task.actions)), rows)
 
 
 def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[Any, dict, dict]:

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any
 
 from fastcog_kernels.compiler.kernel import work_seconds as work_seconds
-from fastcog_kernels.compiler.link import HASTY, PYTHON, Kernel, digest, link
+from fastcog_kernels.compiler.link import HASTY, PYTHON, Kernel, Target, digest, link
 from fastcog_kernels.compiler.pointers import Entries
 
 from ..base.inputs import InputError
@@ -50,9 +50,10 @@ class Simulator:
         params: Mapping[str, float],
         pulse: Callable[[], None] | None = None,
         brief: bool = False,
+        device: str = "cpu",
     ) -> None:
         self.task, self.pulse = task, pulse or (lambda: None)
-        self.brief = brief
+        self.brief, self.on_card = brief, device == "cuda"
         self.params = tuple({**task.params, **params}.values())
         own = task.compiled and not is_built_in(task)
         self._identity = passed.get(task) or digest(self.bindings) if own else task
@@ -74,6 +75,13 @@ class Simulator:
         key = (self._identity, self.brief, function, *bindings.items())
         if key not in self._kernels:
             self._kernels[key] = self._linked(function, first or function, bindings)
+        return self._kernels[key]
+
+    def kernel_for(self, target: Target, function: Callable, bindings: Mapping[str, Any]) -> Any:
+        """As `kernel`, for another target."""
+        key = (self._identity, target, function, *bindings.items())
+        if key not in self._kernels:
+            self._kernels[key] = link(function, {**bindings, **self.bindings}, target)
         return self._kernels[key]
 
     def _linked(self, function: Callable, first: Callable, more: dict[str, Any]) -> Callable:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import accumulate
 from threading import Event, Lock
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count, vect
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
+from .cuda.devices import checked_device
 from .score import Score, new_trials
 from .simulator import Simulator, work_seconds
 
@@ -71,6 +73,7 @@ def trial(
     start: Sequence[float] | None = None,
     settings: Mapping[str, Any] | None = None,
     jobs: int = 1,
+    device: str = "cpu",
     task: str | Task | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Trials:
@@ -84,7 +87,8 @@ def trial(
         start: The state where every trial begins, in place of random test starts.
         settings: Changes to the parameters and conditions that the policy was learned under,
             such as `{"gravity": "8:12", "delay": 2, "sensor_noise": 0.01}`.
-        jobs: The number of threads.
+        jobs: The number of threads, on the processor.
+        device: "cpu", or "cuda" for an NVIDIA card, which gives the same results.
         task: The policy's task, where it is not built in.
         progress: Called with the steps taken so far, and their total if no more trials fail.
 
@@ -100,6 +104,7 @@ def trial(
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
     jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
     simulator = _simulator(policy, task, settings)
+    simulator.on_card = checked_device(device, task) == "cuda"
     trials = count("trials", trials, 1, most_states(simulator.task, MAX_TRIALS))
     simulator.brief = jobs == 1 and cap * trials < BRIEF
     batch = _checked_trials(simulator, trials, seed, start)
@@ -128,6 +133,8 @@ def finish(
     rows: Sequence[State] | None = None,
 ) -> None:
     """Run a flat batch of Score's to its end, a chunk at a time in each of `jobs` threads."""
+    if simulator.on_card:
+        return _on_card(Score(simulator, policy, rows), batch, cap, progress or (lambda *_: None))
     stop, lock, tally = Event(), Lock(), np.array([0.0, cap * len(batch)], float)
 
     def work(chunk: np.ndarray) -> None:
@@ -149,6 +156,13 @@ def finish(
             work(chunk)
     else:
         _in_threads(work, chunks, jobs, stop)
+
+
+def _on_card(score: Score, batch: np.ndarray, cap: int, progress: Callable) -> None:
+    """Which trials have failed is known here only at the end."""
+    for taken in accumulate(score.slices(batch, cap)):
+        progress(taken, cap * len(batch))
+    progress(taken, taken)
 
 
 def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event) -> None:

@@ -148,7 +148,12 @@ def learn(
 
 
 def run_learner(
-    setup: Setup, seed: int, given: Draft | None, progress: Watcher | None, brief: bool = False
+    setup: Setup,
+    seed: int,
+    given: Draft | None,
+    progress: Watcher | None,
+    brief: bool = False,
+    device: str = "cpu",
 ) -> Learned:
     def pulse() -> None:
         if progress:
@@ -156,7 +161,7 @@ def run_learner(
             progress(Progress.of(run))
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
-    simulator = Simulator(setup.conditioned, setup.params, pulse, brief)
+    simulator = Simulator(setup.conditioned, setup.params, pulse, brief, device)
     ledger = Ledger(simulator, seed, settings.max_steps, settings.max_trials)
     run = (Frugal if settings.learner == "frugal" else Online)(ledger, setup, given)
     try:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..engine.cuda.devices import CardError
 from ..results.outcome import Outcome
 from ..results.plan import Point
 from ..results.table import ERROR, KEYS, SOLVED, UNSOLVED, Record
@@ -39,6 +40,8 @@ class Job:
     """The columns that a report summarises. Left out, all the numeric ones."""
     holds_gil: bool = False
     """Whether runs spend so much time in Python that threads gain little."""
+    device: str = "cpu"
+    """The one that `run` uses. It is no part of the identity, since no result depends on it."""
 
 
 def revisions(task: Task, **methods: int) -> dict[str, int]:
@@ -65,6 +68,8 @@ def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record 
     try:
         pulse()
         return _record(keys, run(order.setup, order.seed, pulse))
+    except CardError:
+        raise
     except (Exception, SystemExit) as error:
         message = _storable(f"{type(error).__name__}: {error}"[:MAX_MESSAGE])
         row = keys | {"status": ERROR, "error": message, "solved": False}

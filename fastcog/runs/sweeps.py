@@ -8,6 +8,7 @@ from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
+from ..engine.cuda.devices import checked_device
 from ..learning import REVISION
 from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
@@ -34,6 +35,7 @@ def sweep(
     settings: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     jobs: int | None = None,
+    device: str = "cpu",
     scheduler: str | None = None,
     shard: Shard | None = None,
     out: PathLike | None = None,
@@ -48,6 +50,7 @@ def sweep(
         preset, settings: As in `learn`.
         grid: A list of values for each setting that varies. Every combination is a point.
         jobs: The number of workers, by default one a core.
+        device: "cpu", or "cuda" for an NVIDIA card. The runs and the file are the same.
         scheduler: The address of a Dask scheduler.
         shard: Such as "3/10", for the third of every ten runs.
         out: A file that stores runs as they finish, so that the same call resumes.
@@ -62,11 +65,11 @@ def sweep(
         [9.8 3.7 9.8 3.7]
     """
     spec, task = _spec_and_task(task)
-    name = partial(canonical, task)
+    name, device = partial(canonical, task), checked_device(device, task, here=scheduler is None)
     fixed = named(spec.settings, name) | named(settings, name)
     varied = named(spec.grid, name) | named(grid, name)
     return fan_out(
-        _job(task, _first(preset, spec.preset, "default"), fixed, varied),
+        _job(task, _first(preset, spec.preset, "default"), fixed, varied, device),
         seeds=_first(seeds, spec.seeds, SEEDS),
         seed=_first(seed, spec.seed),
         jobs=jobs,
@@ -95,14 +98,15 @@ def _beside(task: str, spec: PathLike) -> str:
     return task
 
 
-def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -> Job:
+def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any], device: str) -> Job:
     setups = [set_up(task, preset, point) for point in grid_points(fixed, grid)]
     shared, points = shared_and_varied(grid, [setup.spelt_out() for setup in setups])
     identity = {"preset": setups[0].preset, "settings": shared}
     return Job(
         kind="learn",
         task=task,
-        run=partial(_learn, task),
+        run=partial(_learn, task, device),
+        device=device,
         identity=identity | {"revisions": revisions(task, learner=REVISION)},
         points=points,
         setups=[setup[1:] for setup in setups],
@@ -111,6 +115,8 @@ def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any]) -
     )
 
 
-def _learn(task: Task, rest: tuple, seed: int, pulse: Pulse) -> Outcome:
-    run = run_learner(Setup(suited(task, rest[1]), *rest), seed, None, lambda _: pulse())
+def _learn(task: Task, device: str, rest: tuple, seed: int, pulse: Pulse) -> Outcome:
+    run = run_learner(
+        Setup(suited(task, rest[1]), *rest), seed, None, lambda _: pulse(), device=device
+    )
     return Outcome(run.to_dict(), run.curve, run.policy)

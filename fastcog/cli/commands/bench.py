@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from ...base.texts import printable
-from ..options import TASK_HELP, Json, Text, option
+from ..options import TASK_HELP, Device, Json, Text, option
 from ..output import print_json, progress_bar
 
 
@@ -14,13 +14,16 @@ def bench(
     task: Annotated[str, option(TASK_HELP, "TASK", "--task")] = "pole",
     repeats: Annotated[Text, option("Timed repeats of each.")] = "15",
     compare: Annotated[str | None, option("An earlier --json output.", "FILE.json")] = None,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Time the pieces of the core, Score, the learner's stages and the compiler."""
     from ...benchmarks import bench as run
 
     with progress_bar() as show:
-        result = run(name, task=task, repeats=repeats, compare=compare, progress=show)
+        result = run(
+            name, task=task, repeats=repeats, compare=compare, device=device, progress=show
+        )
     if json:
         print_json(result.to_dict())
         return

@@ -4,7 +4,7 @@ from math import isnan
 from typing import Annotated, Any
 
 from ...base.texts import printable, tabulate, told_apart
-from ..options import Conditions, Json, OwnTask, PolicyFile, Seed, option, parse_changes
+from ..options import Conditions, Device, Json, OwnTask, PolicyFile, Seed, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
 
@@ -27,6 +27,7 @@ def robustness(
     jobs: Annotated[str, option("Threads to use.")] = "1",
     out: Annotated[str | None, option("Draw a curve or a heat map.", "FILE.png|svg|pdf")] = None,
     task: OwnTask = None,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Score a saved policy over a grid of parameters and conditions."""
@@ -43,7 +44,13 @@ def robustness(
     with progress_bar() as show:
         progress = show and (lambda done, total: show("running trials", done, total))
         found = run(
-            policy, axes, settings=parse_changes(changes), task=task, progress=progress, **typed
+            policy,
+            axes,
+            settings=parse_changes(changes),
+            task=task,
+            device=device,
+            progress=progress,
+            **typed,
         )
     if found.diverged:
         complain(

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..options import TASK_HELP, Changes, Json, option, parse_changes
+from ..options import TASK_HELP, Changes, Device, Json, option, parse_changes
 from ..output import print_json, print_summary
 from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, tell_errors, watching_runs
 
@@ -17,6 +17,7 @@ def sweep(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     shard: Shard = None,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Learn many times, over seeds and settings. Repeat the command to resume."""
@@ -25,7 +26,7 @@ def sweep(
     typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset, "jobs": jobs}
     typed |= {"scheduler": scheduler, "shard": shard, "settings": parse_changes(changes)}
     with watching_runs() as progress:
-        results = run(task, out=out, progress=progress, **typed)
+        results = run(task, out=out, device=device, progress=progress, **typed)
     counts = count_statuses(results)
     if json:
         print_json({"runs": len(results)} | counts)

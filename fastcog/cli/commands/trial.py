@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from ..options import Conditions, Json, OwnTask, PolicyFile, Seed, option, parse_changes
+from ..options import Conditions, Device, Json, OwnTask, PolicyFile, Seed, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
 
@@ -16,6 +16,7 @@ def trial(
     animate: Annotated[
         str | None, option("Save up to 500 steps of the first trial.", "FILE.gif")
     ] = None,
+    device: Device = "cpu",
     json: Json = False,
 ) -> None:
     """Run a saved policy with learning off."""
@@ -33,7 +34,7 @@ def trial(
     typed: dict[str, Any] = first | {"trials": trials, "jobs": jobs}
     with progress_bar() as show:
         progress = show and (lambda done, total: show("running trials", done, total))
-        result = run(opened, progress=progress, **typed)
+        result = run(opened, device=device, progress=progress, **typed)
     if animate is not None:
         animation.animate(opened, animate, **first)
     if diverged := int(np.isnan(result.returns).sum()):

@@ -6,6 +6,7 @@ Numba chooses the folder and the contents. Its own files have no checksum, and a
 import os
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -49,6 +50,19 @@ class DiskCache(NullCache):
         if self.folder and not (result.lifted or result.library.has_dynamic_globals):
             with suppress(OSError):  # a full disk loses the file, but not the compiled code
                 _write(self._path(signature, result.target_context), (signature, result._reduce()))
+
+
+def remembered(key: Any, make: Callable[[], bytes]) -> bytes:
+    """Keep code that is not Numba's in the same folder. `key` is all that it depends on."""
+    folder = _folder(vars(numba.config)["CACHE_DIR"])
+    if not folder:
+        return make()
+    path = folder / f"kernel-{hashed(key, numba.__version__, sys.implementation.cache_tag)}.nbc"
+    if (code := _read(path)) is None:
+        code = make()
+        with suppress(OSError):
+            _write(path, code)
+    return code
 
 
 @cache

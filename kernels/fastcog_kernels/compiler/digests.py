@@ -16,7 +16,7 @@ import numpy as np
 
 OURS = "fastcog_kernels."
 _STANDARD = "<frozen", *(os.path.dirname(vars(m).get("__file__", os.__file__)) for m in (os, math))
-_CORE = "primitives", "records"
+_CORE = "primitives", "records", "threads"
 _PROCESS = uuid4().hex
 
 

@@ -28,6 +28,15 @@ def work_seconds() -> float:
     return perf_counter() - compile_seconds()
 
 
+def compiling(work: Callable[[], None]) -> None:
+    """LLVM is deaf to Ctrl-C, so it gets another thread while this one listens."""
+    began, pool = perf_counter(), ThreadPoolExecutor(1)
+    pending = pool.submit(_no_collection()(work))
+    pool.shutdown(wait=False)
+    pending.result()
+    _waited.seconds = compile_seconds() + perf_counter() - began
+
+
 class Kernel:
     """A linked function, compiled or loaded from the cache at its first call."""
 
@@ -46,16 +55,10 @@ class Kernel:
         return self.ready or self.function._cache.holds(types_of(args), self.function.targetctx)
 
     def prepare(self, signature: Any) -> None:
-        # LLVM is deaf to Ctrl-C, so it gets another thread while this one listens.
-        began, pool = perf_counter(), ThreadPoolExecutor(1)
-        compiling = pool.submit(self._compile, signature)
-        pool.shutdown(wait=False)
-        compiling.result()
-        _waited.seconds = compile_seconds() + perf_counter() - began
+        compiling(lambda: self._compile(signature))
 
     def _compile(self, signature: Any) -> None:
-        with _no_collection():
-            self.function.compile(signature)
+        self.function.compile(signature)
         for result in self.function.overloads.values():
             for environment in result._find_referenced_environments():  # `print` needs its own
                 result.codegen.set_env(environment.env_name, environment)

@@ -80,6 +80,11 @@ class Helper(_Untouched):
         """Numba asks this of `codegen`. It is left to each kernel that links the helper."""
 
 
+def modules_of(helper: Helper) -> list[str]:
+    """The LLVM code of a helper and of all that it calls, as it was lowered."""
+    return [str(x._final_module) for x in (helper, *_callees_first(helper, set()))]
+
+
 def _callees_first(caller: Any, seen: set) -> Iterator[Any]:
     for library in caller._linking_libraries:
         if library not in seen:

@@ -1,0 +1,77 @@
+"""Checking that a device is there, and that a task can run on it."""
+
+import os
+from importlib.util import find_spec
+
+from numba import config
+
+from fastcog_kernels.compiler.cuda.code import OLDEST
+
+from ...base.inputs import InputError, fold, quoted
+from ...tasks.task import Task
+
+DEVICES = "cpu", "cuda"
+INSTALL = "install the extra fastcog[cuda]"
+NO_DEVICE = "CUDA_ERROR_NO_DEVICE"
+
+
+class CardError(InputError):
+    """The card cannot do the work. It ends a sweep, and is never one run's error."""
+
+
+def checked_device(device: str, task: Task, here: bool = True) -> str:
+    """One of DEVICES. Without `here`, the card is another machine's."""
+    if fold(device) not in DEVICES:
+        raise InputError(f"device must be cpu or cuda, not {quoted(device)}")
+    if fold(device) == "cuda":
+        if not task.compiled:
+            raise CardError(f"{task.name} cannot run on a card, because it is not compiled")
+        if here and (cause := lack()):
+            raise CardError(f"device cuda needs {cause}")
+    return fold(device)
+
+
+def simulated() -> bool:
+    return bool(vars(config)["ENABLE_CUDASIM"])
+
+
+def card_name() -> str:
+    from numba import cuda
+
+    name = "simulator" if simulated() else cuda.get_current_device().name
+    return os.fsdecode(name)
+
+
+def lack() -> str | None:
+    """What this machine would need to use a card, if anything."""
+    if simulated():
+        return None
+    if not find_spec("numba_cuda"):
+        return f"numba-cuda: {INSTALL}"
+    try:
+        from numba import cuda
+
+        return _lack_of_card() or (None if cuda.is_available() else f"libNVVM: {INSTALL}")
+    except ImportError as error:
+        return f"numba-cuda, which does not load: {_line(error)}"
+
+
+def _lack_of_card() -> str | None:
+    from numba import cuda
+
+    try:
+        found = cuda.current_context().device.compute_capability
+    except Exception as error:  # its class depends on the versions of the driver and its bindings
+        said = _line(cuda.cuda_error() or error)
+        if "cannot be found" in said:
+            return "an NVIDIA driver, and none is installed"
+        if NO_DEVICE in said or isinstance(error, IndexError):
+            return "an NVIDIA card, and the driver finds none"
+        return f"a working driver and card: {said}"
+    if tuple(found) < OLDEST:
+        return "a card of compute capability {}.{} or later, not {}.{}".format(*OLDEST, *found)
+    return None
+
+
+def _line(error: object) -> str:
+    return " ".join(str(error).split())

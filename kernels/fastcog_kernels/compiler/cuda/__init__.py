@@ -1,0 +1,1 @@
+"""The target for NVIDIA cards. Only `launch` needs numba-cuda."""
