@@ -162,6 +162,18 @@ def assorted(p, state, action, rng):
     return z % 3, np.polyval([2, 0, 1], y[0]) + np.diff(np.round(y, 1))[1] + np.sum(y > 0), False
 
 
+def bodies(p, state, action, rng):
+    places, drag = np.array(state).reshape(-1, 2), np.empty(2)
+    drag.fill(p.dt)
+    gaps = places[:, None, :] - places[np.newaxis] + np.identity(2)[..., None]
+    pull = (gaps / np.linalg.norm(gaps, axis=2, keepdims=True) ** 3).sum(axis=1)
+    x, y = map(abs, np.atleast_1d(state)[:2])
+    after = (places - drag * pull).flatten()
+    after[2] = (after[2] + np.pi) % (2 * np.pi) - np.pi
+    cost = np.linalg.norm(after, 1) + np.linalg.norm([x, y], np.inf) + np.linalg.norm(places)
+    return (*tuple(map(float, after[:3])), x), cost, not np.isfinite(after).all()
+
+
 def faulty(p, state, action, rng):
     """It raises in five ways, each on a path of its own."""
     y = np.array(state)
@@ -177,5 +189,5 @@ def faulty(p, state, action, rng):
 
 STEPS = (
     *(helper, closure, ours, filled, views, manipulator, linear, single, lists),
-    *(substeps, adaptive, long_loop, draws, tables, assorted, faulty),
+    *(substeps, adaptive, long_loop, draws, tables, assorted, bodies, faulty),
 )

@@ -9,7 +9,6 @@ import numpy as np
 
 from .numbers import add, cast, div, either, mul, operate, stop, sub
 from .tape import Unsupported
-from .ufuncs import apply
 from .values import array, elements, objects
 
 
@@ -46,11 +45,6 @@ def cross(a: Any, b: Any) -> Any:
     return array(
         [sub(mul(u[i], v[j]), mul(u[j], v[i])) for i, j in ((1, 2), (2, 0), (0, 1))], dtype
     )
-
-
-def norm(x: Any) -> Any:
-    _, items = _alike(x, least=float)
-    return apply(np.sqrt, _products(items.flat, items.flat))
 
 
 def _eliminated(square: np.ndarray, beside: np.ndarray) -> tuple[list[list[Any]], Any]:

@@ -1,8 +1,7 @@
 """What a function may reach and call while it is flattened, other than the user's own code."""
 
-import math
 import operator as op
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import EnumType
 from functools import partial, reduce
@@ -13,11 +12,12 @@ import numpy as np
 
 from ...core import draws, rng
 from ...core.primitives import moved
-from .numbers import add, attempt, cast, either, from_math, is_number, known, mul, operate
+from .iterators import Items, Range, every, items
+from .numbers import add, attempt, cast, either, from_math, is_number, mul, operate
 from .routines import METHODS, RULES, folded
 from .tape import Unknown, Unsupported, tape
 from .ufuncs import all_of, any_of, apply, evaluate, is_true
-from .values import ARRAYS, Cell, List, like
+from .values import ARRAYS, List, like
 
 DRAWS = rng.uniform, rng.normal, draws.integers, draws.choice, draws.exponential, draws.poisson
 
@@ -25,51 +25,6 @@ DRAWS = rng.uniform, rng.normal, draws.integers, draws.choice, draws.exponential
 @dataclass(eq=False)
 class Method:
     bound: Callable
-
-
-@dataclass(eq=False)
-class Generator:
-    """It is run whole, so only what takes every item may have it."""
-
-    run: Callable[[], List]
-
-
-class Range:
-    def __init__(self, *args: Any) -> None:
-        if not all(known(x) or np.dtype(x.kind).kind == "i" for x in args):
-            raise Unsupported("a range of floats")
-        bounds = (0, *args) if len(args) == 1 else args
-        self.start, self.stop, self.step = (cast(x, int) for x in (*bounds, 1)[:3])
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(range(self.start, self.stop, self.step))
-
-
-class Counter:
-    """A range's iterator. Its place is in a cell, so that a loop can carry it."""
-
-    def __init__(self, span: Range) -> None:
-        self.span, self.place = span, Cell(span.start)
-
-    def advance(self) -> tuple[Any, Any]:
-        now, span = self.place.value, self.span
-        self.place.value = add(now, span.step)
-        return now, operate(op.lt if op.index(span.step) > 0 else op.gt, now, span.stop)
-
-    @property
-    def left(self) -> float:
-        now, span = self.place.value, self.span
-        return len(range(now, span.stop, span.step)) if known(now, span.stop) else math.inf
-
-
-def items(value: Any) -> Iterator[Any]:
-    if not isinstance(value, (tuple, List, Range, Iterator, *ARRAYS)):
-        raise Unsupported(f"a loop over a {type(value).__name__.lower()}")
-    return iter(value)
-
-
-def every(value: Any) -> tuple:
-    return tuple(items(value.run() if isinstance(value, Generator) else value))
 
 
 def admitted(value: Any) -> Any:
@@ -185,8 +140,8 @@ _BUILT_IN: dict[Any, Callable] = {
     **{min: _extreme(op.lt), max: _extreme(op.gt), any: _lazily(any_of), all: _lazily(all_of)},
     divmod: lambda a, b: (evaluate(op.floordiv, a, b), evaluate(op.mod, a, b)),
     sum: lambda values, start=0: reduce(partial(evaluate, op.add), every(values), start),
-    zip: lambda *values, strict=False: zip(*map(items, values), strict=strict),
-    enumerate: lambda values, start=0: enumerate(items(values), start),
-    reversed: lambda values: reversed(tuple(items(values))),
+    zip: lambda *values, strict=False: Items(zip(*map(items, values), strict=strict)),
+    enumerate: lambda values, start=0: Items(enumerate(items(values), start)),
+    reversed: lambda values: Items(reversed(tuple(items(values)))),
     op.matmul: RULES[np.dot],
 }

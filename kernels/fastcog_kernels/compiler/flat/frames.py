@@ -2,7 +2,7 @@
 
 import dis
 import operator as op
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import CO_GENERATOR, signature
 from types import CellType, CodeType, FunctionType
@@ -14,8 +14,9 @@ from numba.core.compiler import run_frontend
 from ...core.integration import rk4
 from ..digests import in_library, is_ours
 from . import calls
-from .calls import Counter, Generator, Range, admitted, every
+from .calls import admitted
 from .indexing import getitem, setitem
+from .iterators import Counter, Generator, Items, Range, every, items
 from .numbers import known, stop
 from .paths import END, RESULT, Flow, Walk
 from .tape import Unsupported, tape
@@ -172,16 +173,21 @@ class Frame(Walk):
                 return self._closure(x)
         raise Unsupported
 
-    def _next(self, iterator: Counter | Iterator) -> tuple[Any, Any]:
+    def _next(self, iterator: Counter | Items) -> tuple[Any, Any]:
         """The next item, and whether there is one."""
         if isinstance(iterator, Counter):
             found = iterator.advance()
             self.turns_left[self.label] = iterator.left
             return found
         self.turns_left[self.label] = 0  # so that it is unrolled
-        return next(((item, True) for item in iterator), (None, False))
+        item = next(iterator, iterator)
+        return item, item is not iterator
 
     def _call(self, function: Any, args: tuple, keywords: dict[str, Any]) -> Any:
+        if function is map:  # run whole, as a generator is
+            rows = zip(*map(items, args[1:]), strict=False)
+            results = Items(self._call(args[0], row, {}) for row in rows)
+            return Generator(lambda: calls.new_list(results))
         function = outer(function) if is_theirs(function) or function is rk4 else function
         if not isinstance(function, Closure):
             return calls.call(function, *args, **keywords)
@@ -199,8 +205,8 @@ class Frame(Walk):
         return Closure(function, lambda name: self.get(name) if name in own else self.free(name))
 
 
-def _iterator(value: Any) -> Counter | Iterator:
-    return Counter(value) if isinstance(value, Range) else calls.items(value)
+def _iterator(value: Any) -> Counter | Items:
+    return Counter(value) if isinstance(value, Range) else items(value)
 
 
 def _flow(function: FunctionType) -> Flow:

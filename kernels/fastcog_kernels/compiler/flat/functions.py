@@ -6,6 +6,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from ...core.draws import choice
 from ..digests import OURS
@@ -50,7 +51,7 @@ def flattened(function: Any, *examples: Any) -> Outcome:
     if not isinstance(function, FunctionType):
         return Outcome(refusal=Unsupported("a decorator"))
     try:
-        with np.errstate(all="ignore"):
+        with global_compiler_lock, np.errstate(all="ignore"):
             return Outcome(copy_context().run(_traced, function, examples))
     except Unsupported as refusal:
         return Outcome(refusal=refusal.with_traceback(None))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from numba.core import analysis
 
 from .loops import roll
-from .tape import Guard, Unsupported, tape
+from .tape import LONGEST, Guard, Unsupported, tape
 from .values import Doubtful, merged
 
 UNROLLED = 600  # lines that the rest of a loop may take
@@ -90,27 +90,29 @@ class Walk(ABC):
             if head not in self.waiting:
                 return
             self.waiting[head] = (again := self._joined(head),)
-            written = len(tape().lines) - began
-            if head not in self.turns_left:
+            written, left = len(tape().lines) - began, self.turns_left.get(head)
+            if left is None:  # a `while`
                 if again.guard is not first.guard or written > UNROLLED:
                     return self._roll(head)
-            elif self.turns_left[head] == inf:
+            elif left == inf:
                 return self._roll(head)
-            elif not tried and (self.turns_left[head] - 1) * written > UNROLLED * turn:
+            elif not tried and (rest := (left - 1) * written / turn) > UNROLLED:
+                # A body that indexes by its counter is far longer when that is unknown.
+                room = len(tape().lines) + rest < LONGEST / 2
                 with suppress(Unsupported):
-                    return self._roll(head)
+                    return self._roll(head, 2 * written / turn + 20 if room else inf)
                 tried = True
 
-    def _roll(self, head: int) -> None:
+    def _roll(self, head: int, most_lines: float = inf) -> None:
         [(guard, variables)], waiting = self.waiting[head], dict(self.waiting)
         names = sorted(variables)
 
         def turn(values: tuple) -> tuple[Guard, tuple]:
             entry = Path(guard, dict(zip(names, values, strict=True)))
-            self.waiting = waiting | {head: (entry,)}
+            self.waiting, began = waiting | {head: (entry,)}, len(tape().lines)
             self._region(self.flow.loops[head], head)
-            if head not in self.waiting:
-                raise Unsupported("a loop that cannot repeat")
+            if head not in self.waiting or len(tape().lines) - began > most_lines:
+                raise Unsupported
             again = self._joined(head)
             return again.guard, tuple(again.variables[name] for name in names)
 

@@ -3,27 +3,18 @@
 import operator as op
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from . import algebra
-from .indexing import getitem
+from .indexing import getitem, setitem
 from .numbers import add, cast, div, either, is_number, kind_of, known, mul, operate, sub, truth
 from .tape import Unsupported
-from .ufuncs import all_of, any_of, apply, each
-from .values import Array, List, array, elements, objects
-
-
-def _array(value: Any, dtype: Any = None) -> Any:
-    items, found = elements(value)
-    return array(items, dtype or found)
-
-
-def _asarray(value: Any, dtype: Any = None) -> Any:
-    same = isinstance(value, Array | np.ndarray) and np.dtype(dtype or value.dtype) == value.dtype
-    return value if same else _array(value, dtype)
+from .totals import TOTALS, vector
+from .ufuncs import apply, each
+from .values import Array, List, array, as_array, copied, elements
 
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
@@ -46,7 +37,7 @@ def _filled_like(fill: int) -> Callable:
 
 def _viewing(function: Callable) -> Callable:
     def view(value: Any, *args: Any, **keywords: Any) -> Any:
-        given, args = _asarray(value), tuple(map(_plain, args))
+        given, args = as_array(value), tuple(map(_plain, args))
         if isinstance(given, np.ndarray):
             return function(given, *args, **keywords)
         found = function(given.cells, *args, **keywords)
@@ -74,50 +65,11 @@ def _joining(function: Callable) -> Callable:
     return joined
 
 
-def _reducing(total: Callable[[list], Any]) -> Callable:
-    def reduced(value: Any, axis: int | None = None) -> Any:
-        items = elements(_asarray(value))[0]
-        rows = items.ravel() if axis is None else np.moveaxis(items, axis, -1)
-        totals = [total(list(row)) for row in rows.reshape(-1, rows.shape[-1])]
-        return array(objects(totals, rows.shape[:-1]), kind_of(totals[0]))
-
-    return reduced
-
-
-def _widened(items: list) -> list:
-    """NumPy adds Booleans and small integers as int64."""
-    return [x if np.dtype(kind_of(x)).kind == "f" else cast(x, np.int64) for x in items]
-
-
-def _sum(items: list) -> Any:
-    return reduce(add, _widened(items))
-
-
-def _place(better: Callable) -> Callable:
-    def place(items: list) -> Any:
-        """The first NaN wins, or else the first of the best."""
-        best, found = items[0], 0
-        for index, x in enumerate(items[1:], 1):
-            wins = any_of([operate(better, x, best), operate(op.ne, x, x)])
-            wins = all_of([wins, operate(op.eq, best, best)])
-            best, found = either(wins, x, best), either(wins, index, found)
-        return found
-
-    return place
-
-
-def _vector(value: Any) -> list:
-    items = elements(_asarray(value))[0]
-    if items.ndim != 1:
-        raise Unsupported("a matrix, where only a vector will do")
-    return list(items)
-
-
 def _clip(
     value: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
 ) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    value = _array(value) if low is None else apply(np.maximum, value, low)
+    value = copied(value) if low is None else apply(np.maximum, value, low)
     return value if high is None else apply(np.minimum, value, high)
 
 
@@ -137,7 +89,7 @@ def _round(value: Any, decimals: int = 0) -> Any:
 
 
 def _interp(x: Any, xp: Any, fp: Any) -> Any:
-    knots, levels = (_vector(_array(row, float)) for row in (xp, fp))
+    knots, levels = (vector(copied(row, float)) for row in (xp, fp))
 
     def one(at: Any) -> Any:
         at = cast(at, np.float64)
@@ -154,7 +106,7 @@ def _polyval(p: Any, x: Any) -> Any:
     def horner(total: Any, coefficient: Any) -> Any:
         return apply(np.add, apply(np.multiply, total, x), coefficient)
 
-    return reduce(horner, _vector(p), _full_like(x, 0))
+    return reduce(horner, vector(p), _full_like(x, 0))
 
 
 def _plain(value: Any) -> Any:
@@ -180,7 +132,7 @@ def folded(function: Callable, *args: Any, **keywords: Any) -> Any:
 
     result = function(*map(constant, args), **{k: constant(x) for k, x in keywords.items()})
     if type(result) is np.ndarray and result.flags.writeable:
-        return _array(result)
+        return copied(result)
     if not is_number(result):
         raise Unsupported(name)
     return result
@@ -191,36 +143,28 @@ def _named(names: str, rule: Callable) -> dict[Any, Callable]:
 
 
 RULES: dict[Any, Callable] = {
-    **{np.array: _array, np.copy: _array, np.asarray: _asarray, np.asanyarray: _asarray},
+    **{np.array: copied, np.copy: copied, np.asarray: as_array, np.asanyarray: as_array},
     **{np.full: _full, np.zeros: _filled(0), np.empty: _filled(0), np.ones: _filled(1)},
     **{np.full_like: _full_like, np.ones_like: _filled_like(1)},
     **{np.zeros_like: _filled_like(0), np.empty_like: _filled_like(0)},
-    **{x: partial(_asarray, dtype=x) for x in (np.float64, np.float32, np.int64, np.bool_)},
-    **_named("reshape transpose ravel squeeze flip split", _viewing),
+    **{x: partial(as_array, dtype=x) for x in (np.float64, np.float32, np.int64, np.bool_)},
+    **_named("reshape transpose ravel squeeze flip split atleast_1d", _viewing),
     **_named("roll tile repeat diag delete", _arranging),
     **_named("concatenate stack hstack vstack column_stack", _joining),
     np.append: lambda a, b, axis=None: _joining(np.concatenate)((a, b), axis),
-    np.sum: _reducing(_sum),
-    np.prod: _reducing(lambda items: reduce(mul, _widened(items))),
-    np.mean: _reducing(lambda items: apply(np.divide, _sum(items), len(items))),
-    **dict.fromkeys((np.max, np.amax), _reducing(partial(reduce, partial(apply, np.maximum)))),
-    **dict.fromkeys((np.min, np.amin), _reducing(partial(reduce, partial(apply, np.minimum)))),
-    **{np.any: _reducing(any_of), np.all: _reducing(all_of)},
-    **{np.argmax: _reducing(_place(op.gt)), np.argmin: _reducing(_place(op.lt))},
-    np.cumsum: lambda x: _array(tuple(accumulate(_widened(_vector(x)), add))),
-    np.diff: lambda x: _array(tuple(apply(np.subtract, b, a) for a, b in pairwise(_vector(x)))),
-    np.trace: lambda x: _sum(list(np.diagonal(elements(x)[0]))),
+    **TOTALS,
     **{np.clip: _clip, np.where: _where, np.round: _round},
     **{np.interp: _interp, np.polyval: _polyval},
     **{np.dot: algebra.dot, np.matmul: algebra.dot, np.outer: algebra.outer},
-    **{np.cross: algebra.cross, np.linalg.norm: algebra.norm, np.linalg.det: algebra.det},
+    **{np.cross: algebra.cross, np.linalg.det: algebra.det},
     **{np.linalg.solve: algebra.solve, np.linalg.inv: algebra.inv},
 }
 _AS_FUNCTIONS = "sum prod mean max min any all argmax argmin cumsum trace clip round dot"
 _AS_FUNCTIONS += " copy ravel squeeze transpose"
 METHODS: dict[str, Callable] = {
     **{name: RULES[getattr(np, name)] for name in _AS_FUNCTIONS.split()},
-    "astype": _array,
+    "astype": copied,
+    "fill": lambda x, value: setitem(x, ..., value),
     "reshape": _viewing(np.ndarray.reshape),
     "flatten": _arranging(np.ravel),
     "item": lambda x, *key: _python(getitem(x, key) if key else elements(x)[0].item()),

@@ -16,6 +16,7 @@ from .tape import Unsupported, tape
 from .values import ARRAYS, Array, List, array, elements, objects
 
 _OPERATORS = {ufunc: function for function, ufunc in UFUNCS.items()}
+_INLINED = tuple, list, any, all
 _WAVES: dict[Any, Any] = {np.sin: math.sin, np.cos: math.cos}
 # NumPy's other ufuncs may round differently on each processor, so they are left to compiled code.
 _EXACT = {np.sqrt, np.absolute, np.floor, np.ceil, np.rint, np.trunc, np.minimum, np.maximum}
@@ -58,6 +59,8 @@ def _dtype(value: Any) -> Any:
 def evaluate(function: Callable, *args: Any) -> Any:
     """An operator on any values."""
     if function in (op.is_, op.is_not):
+        if function is op.is_ and args[0] is args[1] and any(args[0] is x for x in _INLINED):
+            return False  # so that Python 3.14 calls it on a generator, as earlier versions do
         if not any(x is None for x in args):
             raise Unsupported("`is`, with anything but None")
         return function(*args)

@@ -113,6 +113,16 @@ def array(items: Any, dtype: Any) -> Any:
     return Array(objects(cells, items.shape), dtype)
 
 
+def copied(value: Any, dtype: Any = None) -> Any:
+    items, found = elements(value)
+    return array(items, dtype or found)
+
+
+def as_array(value: Any, dtype: Any = None) -> Any:
+    same = isinstance(value, Array | np.ndarray) and np.dtype(dtype or value.dtype) == value.dtype
+    return value if same else copied(value, dtype)
+
+
 def _small(items: np.ndarray) -> np.ndarray:
     if items.size > LARGEST:
         raise Unsupported(f"an array of over {LARGEST} numbers")

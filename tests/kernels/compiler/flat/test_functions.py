@@ -10,12 +10,13 @@ import array_steps
 from array_steps import PARAMS, STEPS
 from fastcog_kernels.compiler.flat.functions import flattened
 from fastcog_kernels.compiler.link import link
+from fastcog_kernels.core.primitives import select
 from fastcog_kernels.core.rng import streams
 from fastcog_kernels.core.slots import step as slot
 
 EXAMPLES = PARAMS, (0.0,) * 4, 0, None
 # They use no function or sum that rounds differently in NumPy.
-EXACT = "single", "lists", "adaptive", "long_loop", "draws", "tables"
+EXACT = "single", "adaptive", "long_loop", "draws", "tables"
 COMPILED = "manipulator", "single", "substeps", "tables", "assorted", "faulty"
 
 
@@ -82,6 +83,16 @@ def changes_a_global(y, a):
     array_steps.B[0] = y[0]
 
 
+def summed_twice(y, a):
+    squares = (x * x for x in y)
+    return y * (sum(squares) if a else max(squares))
+
+
+def zipped_twice(y, a):
+    pairs = zip(y, y, strict=True)
+    return [x for x, _ in pairs] if a else [x for _, x in pairs]
+
+
 def endless(y, a):
     while True:
         y = y[::-1]
@@ -98,6 +109,8 @@ def jitted(y, a):
         (two_names, "two names"),
         (grows, "a list whose length may vary"),
         (changes_a_global, "a change to"),
+        (summed_twice, "used twice"),
+        (zipped_twice, "used twice"),
         (endless, "loop|never returns"),
         (jitted, "the decorator on jitted"),
         (lambda y, a: np.zeros(a), "a size"),
@@ -130,3 +143,17 @@ def test_linear_algebra_pivots(size):
         assert flat(tuple(square.flat)) == pytest.approx(algebra(square.ravel()), 1e-9, 1e-13)
     with pytest.raises(ValueError, match="singular"), np.errstate(all="ignore"):
         flat(tuple(np.zeros(size**2)))
+
+
+def test_a_long_loop_stays_a_loop_unless_it_indexes_by_its_counter():
+    def chain(state):
+        y, pull = np.array(state), np.zeros(30)
+        for i in range(30):
+            for j in range(8):
+                pull[i] += (y[i - j] - y[i]) * 0.5
+        return pull
+
+    flat, state = flattened(chain, (0.0,) * 30).flat, tuple(np.sqrt(np.arange(30)))
+    assert list(flat(state)) == list(chain(state))
+    assert not any(flat.__globals__[name] is select for name in flat.__code__.co_names)
+    assert len(flattened(array_steps.long_loop, *EXAMPLES).flat.__code__.co_varnames) < 100

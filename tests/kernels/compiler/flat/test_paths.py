@@ -77,7 +77,7 @@ def block(draw, depth, looping=False):
 def program(seed):
     head = "def f(s, k):\n    a, b, c = np.array(s), np.ones(3), -np.array(s)\n"
     head += "    x, y, row, fuel = s[0], 0, list(s), [6]\n    if s[1] > -1:\n        late = 1.0"
-    last = "    return a + 2 * b + 3 * c, x + 2 * y + sum(row) + k"
+    last = "    return a + 2 * b + 3 * c, x + 2 * y + row[0] + row[1] + row[2] + k"
     return "\n".join([head, *block(random.Random(seed), 0), last])
 
 
