@@ -106,6 +106,7 @@ def lists(p, state, action, rng):
     for index, x in enumerate(reversed(state)):
         rate.append(index - x)
     rate[action] = 0.0
+    rate = [-r for r in rate] if action else [2 * r for r in rate]
     after = tuple(x + p.dt * dx for x, dx in zip(state, rate, strict=True))
     return after, sum(x * x for x in rate) + min(rate), any(abs(x) > 1 for x in after)
 

@@ -21,7 +21,7 @@ from .places import place
 STEPS, REPEATS = 48, 15
 REMEDY = (
     "Write that part with numbers and tuples, or with the arrays that docs/tasks.md lists. "
-    "A step that allocates nothing is often over ten times as fast, and gives the same results."
+    "A step that allocates nothing is often several times as fast."
 )
 
 _told: set[str] = set()

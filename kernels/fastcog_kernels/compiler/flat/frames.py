@@ -4,6 +4,7 @@ import dis
 import operator as op
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from inspect import CO_GENERATOR, signature
 from types import CellType, CodeType, FunctionType
 from typing import Any
@@ -84,6 +85,8 @@ class Frame(Walk):
         if now.effort > MOST_STATEMENTS:
             raise Unsupported("a loop that is too long")
         match statement:
+            case ir.Assign(value=ir.Var(name=name)) if self._set_aside(name):
+                self._copy(name, statement.target.name)
             case ir.Assign():
                 self.variables[statement.target.name] = self._value(statement.value)
             case ir.SetItem():
@@ -101,6 +104,16 @@ class Frame(Walk):
                 now.guard.end()
             case _:
                 raise Unsupported
+
+    def _set_aside(self, name: str) -> bool:
+        """From Python 3.12, a comprehension saves and restores its variable, assigned or not."""
+        return name.startswith("$") or name.partition(".")[0] in _saved(self.code)
+
+    def _copy(self, name: str, target: str) -> None:
+        if name in self.variables:
+            self.variables[target] = self.variables[name]
+        else:
+            self.variables.pop(target, None)
 
     def _branch(self, condition: Any, yes: int, no: int) -> None:
         if known(condition):
@@ -207,6 +220,11 @@ class Frame(Walk):
 
 def _iterator(value: Any) -> Counter | Items:
     return Counter(value) if isinstance(value, Range) else items(value)
+
+
+@lru_cache(256)
+def _saved(code: CodeType) -> set[str]:
+    return {x.argval for x in dis.get_instructions(code) if x.opname == "LOAD_FAST_AND_CLEAR"}
 
 
 def _flow(function: FunctionType) -> Flow:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from .numbers import add, cast, known, operate
-from .tape import Unsupported
+from .tape import Guard, Unsupported, tape
 from .values import ARRAYS, Cell, List
 
 TWICE = "an iterator that is used twice"
@@ -20,10 +20,12 @@ TWICE = "an iterator that is used twice"
 class Items:
     def __init__(self, source: Iterable[Any]) -> None:
         self.source, self.begun = iter(source), False
+        self.taker: Guard | None = None
 
     def __iter__(self) -> Self:
-        if self.begun:
+        if self.begun or self.taker not in (None, tape().guard):
             raise Unsupported(TWICE)
+        self.taker = tape().guard
         return self
 
     def __next__(self) -> Any:
