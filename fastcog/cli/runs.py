@@ -10,7 +10,6 @@ import typer
 from .options import Text, option
 from .output import complain, progress_bar
 
-ResultsFile = Annotated[str, typer.Argument(metavar="FILE.h5", help="A results file.")]
 MasterSeed = Annotated[Text | None, option("The master seed. [default: 0]")]
 Jobs = Annotated[Text | None, option("Runs at once. [default: one a core]")]
 Scheduler = Annotated[str | None, option("Run on this Dask cluster, which you trust.", "ADDRESS")]

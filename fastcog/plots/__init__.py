@@ -3,9 +3,11 @@
 `plot` makes a whole figure. `draw_partition` and `draw_curves` draw on Matplotlib axes of your own.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -14,12 +16,16 @@ from ..analysis.findings import Inspection
 from ..analysis.robustness import Robustness
 from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
-from ..base.inputs import InputError
+from ..base.inputs import InputError, fold, split
 from ..policies.policy import Policy
-from ..results.loading import Results, opened
+from ..reports import reported
+from ..reports.methods import Sources, Sweep, open_sweeps
+from ..results.plan import PRESET
 from ..tasks.task import Task
 from .adequacy import adequacy_figure
+from .comparison import SCORE, comparison_figure
 from .curves import curves_figure, draw_curves
+from .legends import chosen_methods
 from .maps import robustness_figure
 from .regions import draw_partition
 
@@ -30,12 +36,13 @@ FORMATS = "png", "svg", "pdf"
 
 @typed
 def plot(
-    source: Policy | Results | Inspection | Robustness | PathLike,
+    source: Policy | Inspection | Robustness | Sources,
     *,
     out: PathLike | None = None,
     measures: str | Sequence[str] | None = None,
     points: str | Sequence[int] | None = None,
     average: str = "median",
+    baseline: int = 0,
     run: int | None = None,
     axes: str | Sequence[str] | None = None,
     at: str | Mapping[str, float] | None = None,
@@ -44,13 +51,16 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy's regions, an inspection, a map of robustness, or a sweep's learning curves.
+    """Draw a policy's regions, an inspection, a map of robustness, or the results of sweeps.
 
     Args:
         source: A `Policy`, `Results`, `Inspection` or `Robustness`, or a policy or results file.
+            Several results go in a list or a dict, as in `report`.
         out: A file to write, which ends in .png, .svg or .pdf.
-        measures: For curves, a panel for each of these.
+        measures: For curves, a panel for each of these. "test_score" compares the methods instead,
+            as is the default for several sweeps or presets.
         points, average: For curves, as in `plots.draw_curves`.
+        baseline: For a comparison, as in `report`.
         run: Draw the policy of this run of a sweep, in place of the curves.
         axes, at, steps, seed, start, task: For a policy, as in `plots.draw_partition`.
 
@@ -61,17 +71,10 @@ def plot(
         >>> figure = fastcog.plot(fastcog.learn("pole", seed=1).policy, out="pole.png")
     """
     format = None if out is None else picture_format(out)
-    if (
-        isinstance(source, Results)
-        or not isinstance(source, Policy | Inspection | Robustness)
-        and is_hdf5(source)
-    ):
-        source = opened(source) if run is None else opened(source).policy(run)
-    elif run is not None:
-        raise InputError("run picks a policy from a results file, and this is not one")
-    if isinstance(source, Results):
+    source = _opened(source, run)
+    if isinstance(source, tuple):
         _refuse("a policy: pick one with --run", axes=axes, at=at, start=start)
-        figure = curves_figure(source, measures, points, average)
+        figure = _sweeps_figure(source, measures, points, average, baseline)
     elif isinstance(source, Inspection):
         _refuse("a policy or a sweep", measures=measures, points=points, start=start)
         figure = adequacy_figure(source, axes, at)
@@ -90,6 +93,39 @@ def plot(
             figure.savefig(picture, format=format, dpi=200)
         write_atomically(out, picture.getvalue())
     return figure
+
+
+def _opened(source: Any, run: int | None) -> Any:
+    """Results become a tuple of sweeps, or else the policy of one run."""
+    if isinstance(source, Policy | Inspection | Robustness) or (
+        isinstance(source, str | os.PathLike) and not is_hdf5(source)
+    ):
+        if run is not None:
+            raise InputError("run picks a policy from a results file, and this is not one")
+        return source
+    sweeps = open_sweeps(source)
+    if run is not None and len(sweeps) > 1:
+        raise InputError("run picks a policy from one results file, not from several")
+    return sweeps if run is None else sweeps[0].results.policy(run)
+
+
+def _sweeps_figure(
+    sweeps: tuple[Sweep, ...],
+    measures: str | Sequence[str] | None,
+    points: str | Sequence[int] | None,
+    average: str,
+    baseline: int,
+) -> Figure:
+    if measures is None:
+        rivals = len(sweeps) > 1 or PRESET in sweeps[0].results.points[0]
+        compared = rivals and any(SCORE in results.columns for _, results in sweeps)
+    else:
+        names = list(map(fold, split(measures)))
+        if (compared := SCORE in names) and len(names) > 1:
+            raise InputError(f"{SCORE} is no curve, and has a picture of its own: give it alone")
+    if compared:
+        return comparison_figure(reported(sweeps, baseline), points)
+    return curves_figure(chosen_methods(sweeps, points), measures, average)
 
 
 def picture_format(out: PathLike) -> str:

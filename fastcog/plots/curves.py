@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..base.arguments import typed
-from ..base.inputs import InputError, count, split
-from ..reports.intervals import CONFIDENCE, STATISTICS, rate
-from ..results.loading import Results, describe
-from ..results.table import ERROR, SOLVED
+from ..base.inputs import InputError, split
+from ..reports.intervals import CONFIDENCE, STATISTICS, iqm_estimate, rate
+from ..reports.methods import Method, Sweep
+from ..results.loading import Results
+from ..results.table import SOLVED
 from .labels import choose, plain
+from .legends import add_legend, chosen_methods, colour, tally
 
-MAX_CURVES = 100
 SAMPLES = 200
 QUORUM = 0.95  # the share of runs that must have a value before a curve begins
 LABELS = {
@@ -25,7 +25,11 @@ LABELS = {
     "capped": "share of trials capped",
     SOLVED: "share solved, with its 95% interval",
 }
-BANDS = {"median": "median and middle half of the runs", "mean": "mean and its 95% interval"}
+BANDS = {
+    "median": "median and middle half of the runs",
+    "mean": "mean and its 95% interval",
+    "iqm": "interquartile mean and its 95% interval",
+}
 
 Band = tuple[np.ndarray, np.ndarray, np.ndarray]  # the line, and its lower and upper edges
 
@@ -49,7 +53,8 @@ def draw_curves(
         measure: One of its `curve_names`, or "solved" for the share of runs solved so far,
             with Wilson's interval.
         points: The points of the grid that get a line. By default all do.
-        average: "median", banded by the quartiles, or "mean", banded by its 95% interval.
+        average: "median", banded by the quartiles; or "mean" or "iqm", the interquartile mean,
+            banded by its 95% interval.
         label: Text to go before each line's settings.
         style: Passed on to Matplotlib.
 
@@ -58,27 +63,31 @@ def draw_curves(
         >>> from fastcog.plots import draw_curves
         >>> draw_curves(Figure().add_subplot(), fastcog.sweep("pole", seeds=2), "length")
     """
-    measure = choose("measure", measure, _measures(results))
-    average, chosen = choose("average", average, STATISTICS), _points(results, points)
-    steps, ends = _steps(results)
-    values = None if measure == SOLVED else results.curves(measure, steps)
-    for place, point in enumerate(chosen):
-        rows = results["point"] == point
-        if values is None:
-            band = _share(np.where(results["status"] == SOLVED, ends, np.inf)[rows], steps)
+    _draw(ax, chosen_methods([Sweep("", results)], points), measure, average, label, style)
+
+
+def _draw(
+    ax: Axes, methods: list[Method], measure: str, average: str, label: str | None, style: dict
+) -> None:
+    measure = choose("measure", measure, _measures(methods))
+    average, files = choose("average", average, STATISTICS), _files(methods)
+    steps, ends = _steps(files)
+    values = {} if measure == SOLVED else {x: x.curves(measure, steps) for x in files}
+    for place, method in enumerate(methods):
+        results = method.results
+        if measure == SOLVED:
+            solved_at = np.where(results["status"] == SOLVED, ends[results], np.inf)
+            band = _share(solved_at[method.rows], steps)
         else:
-            band = _band(values[rows & (results["status"] != ERROR)], average)
-        name = plain(", ".join(filter(None, (label, describe(results.points[point])))))
-        (line,) = ax.plot(steps, band[0], label=name, **_colour(place, len(chosen)) | style)
+            band = _band(values[results][method.finished], average)
+        name = plain(", ".join(filter(None, (label, method.label))))
+        (line,) = ax.plot(steps, band[0], label=name, **colour(place, len(methods)) | style)
         ax.fill_between(steps, *band[1:], color=line.get_color(), alpha=0.2, linewidth=0)
-    ax.set(xscale="log", xlabel="steps", ylabel=plain(LABELS.get(measure, measure)))
+    frugal = {method.settings.get("learner") == "frugal" for method in methods}
+    along = "steps (training alone, for the thesis's learner)" if len(frugal) > 1 else "steps"
+    ax.set(xscale="log", xlabel=along, ylabel=plain(LABELS.get(measure, measure)))
     _scale(ax, measure)
     ax.grid(alpha=0.25)
-
-
-def _colour(place: int, lines: int) -> dict[str, Any]:
-    """Matplotlib's own colours repeat after ten."""
-    return {"color": colormaps["turbo"](place / lines)} if lines > 10 else {}
 
 
 def _scale(ax: Axes, measure: str) -> None:
@@ -91,28 +100,25 @@ def _scale(ax: Axes, measure: str) -> None:
         ax.set_yscale("log")
 
 
-def _measures(results: Results) -> list[str]:
-    if not results.curve_names:
+def _files(methods: list[Method]) -> list[Results]:
+    return list(dict.fromkeys(method.results for method in methods))
+
+
+def _measures(methods: list[Method]) -> list[str]:
+    """Those that every file has."""
+    first, *rest = each = [results.curve_names for results in _files(methods)]
+    if not all(each):
         raise InputError("there is no curve to draw: no run has finished without an error")
-    return [*results.curve_names, SOLVED]
+    return [*(name for name in first if all(name in names for names in rest)), SOLVED]
 
 
-def _points(results: Results, points: str | Sequence[int] | None) -> list[int]:
-    last = len(results.points) - 1
-    typed = range(last + 1) if points is None else split(points)
-    if not 1 <= len(typed) <= MAX_CURVES:
-        raise InputError(
-            f"choose 1 to {MAX_CURVES} of the grid's {last + 1:,} points with --points"
-        )
-    return [count("points", point, 0, last) for point in typed]
-
-
-def _steps(results: Results) -> tuple[np.ndarray, np.ndarray]:
+def _steps(files: list[Results]) -> tuple[np.ndarray, dict[Results, np.ndarray]]:
     """Where to sample the curves, and where each run's curve ends."""
-    recorded = results.curves("steps")
-    ends = np.fmax.reduce(recorded, axis=1, initial=0)
-    first = np.min(recorded, where=recorded > 0, initial=max(ends.max(), 1))
-    return np.geomspace(first, max(ends.max(), first + 1), SAMPLES), ends
+    recorded = {results: results.curves("steps") for results in files}
+    ends = {results: np.fmax.reduce(x, axis=1, initial=0) for results, x in recorded.items()}
+    last = max(each.max() for each in ends.values())
+    first = min(np.min(x, where=x > 0, initial=max(last, 1)) for x in recorded.values())
+    return np.geomspace(first, max(last, first + 1), SAMPLES), ends
 
 
 def _share(solved_at: np.ndarray, steps: np.ndarray) -> Band:
@@ -131,6 +137,8 @@ def _band(values: np.ndarray, average: str) -> Band:
         sample = values[known[:, column], column]
         if average == "median":
             band[:, column] = np.quantile(sample, [0.5, 0.25, 0.75])
+        elif average == "iqm":
+            band[:, column] = iqm_estimate(sample)
         elif len(sample) == 1:
             band[0, column] = sample[0]
         else:
@@ -141,14 +149,11 @@ def _band(values: np.ndarray, average: str) -> Band:
 
 
 def curves_figure(
-    results: Results,
-    measures: str | Sequence[str] | None,
-    points: str | Sequence[int] | None,
-    average: str,
+    methods: list[Method], measures: str | Sequence[str] | None, average: str
 ) -> Figure:
     """A panel for each measure."""
-    usual = [name for name in _measures(results) if name not in ("steps", "trials")]
-    if results.kind != "learn":  # only a learning run ends when it is solved
+    usual = [name for name in _measures(methods) if name not in ("steps", "trials")]
+    if methods[0].results.kind != "learn":  # only a learning run ends when it is solved
         usual.remove(SOLVED)
     names = (usual if measures is None else split(measures)) or usual or ["steps"]
     columns = min(len(names), 2 if len(names) == 4 else 3)
@@ -157,20 +162,8 @@ def curves_figure(
     for place, name in enumerate(names, 1):
         shared = figure.axes[0] if figure.axes else None
         ax = figure.add_subplot(rows, columns, place, sharex=shared)
-        draw_curves(ax, results, name, points=points, average=average)
-    if results.points[0]:
-        lines = figure.axes[0].lines
-        entry = 0.7 + 0.085 * max(len(str(line.get_label())) for line in lines)  # inches
-        width, height = figure.get_size_inches()
-        across = max(int(width / entry), 1)
-        figure.set_size_inches(max(width, entry), height + 0.22 * (-(-len(lines) // across) - 1))
-        figure.legend(handles=lines, loc="outside lower center", ncols=across, frameon=False)
-    figure.suptitle(plain(_tally(results)) + "\n" + BANDS[choose("average", average, STATISTICS)])
+        _draw(ax, methods, name, average, None, {})
+    if methods[0].label:
+        add_legend(figure, figure.axes[0].lines)
+    figure.suptitle(plain(tally(methods)) + "\n" + BANDS[choose("average", average, STATISTICS)])
     return figure
-
-
-def _tally(results: Results) -> str:
-    counts = {name: int(np.sum(results["status"] == name)) for name in (SOLVED, "unsolved")}
-    counts |= {"raised": len(results) - sum(counts.values()), "missing": len(results.missing)}
-    told = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
-    return f"{results.task}: {len(results):,} runs ({told})"

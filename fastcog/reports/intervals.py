@@ -1,6 +1,7 @@
 """Estimates with 95% intervals, from SciPy."""
 
 import warnings
+from collections.abc import Callable
 from math import hypot, nan
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ CONFIDENCE = 0.95
 RESAMPLES, FEWEST_RESAMPLES = 2000, 200
 DRAWS = 20_000_000  # of runs, past which a large sample gets fewer resamples
 BATCH = 2_000_000  # numbers in memory at once
-STATISTICS = "median", "mean"
+STATISTICS = "median", "mean", "iqm"
 
 
 class Estimate(NamedTuple):
@@ -61,22 +62,12 @@ def rate_difference(first: Estimate, second: Estimate) -> Estimate:
 
 def resample(values: np.ndarray, stream: int) -> list[dict[str, Resampled]]:
     """Each of `STATISTICS` for each row of measures by runs. Streams are fixed and independent."""
-    from scipy import stats
-
     measures, runs = values.shape
     draws = np.zeros((len(STATISTICS), measures, 0))
     with warnings.catch_warnings(action="ignore"):  # a constant or NaN measure speaks for itself
         centres = _centres(values, -1)
         if runs > 1 and measures:
-            draws = stats.bootstrap(
-                (values,),
-                _centres,
-                axis=-1,
-                n_resamples=min(RESAMPLES, max(FEWEST_RESAMPLES, DRAWS // runs)),
-                batch=max(1, BATCH // values.size),
-                method="percentile",
-                rng=np.random.SeedSequence(0, spawn_key=(purposes.SWEEP, stream)),
-            ).bootstrap_distribution
+            draws = _bootstrap([values], _centres, stream)
     return [
         {name: Resampled(float(centres[k, m]), draws[k, m]) for k, name in enumerate(STATISTICS)}
         for m in range(measures)
@@ -84,4 +75,53 @@ def resample(values: np.ndarray, stream: int) -> list[dict[str, Resampled]]:
 
 
 def _centres(values: np.ndarray, axis: int) -> np.ndarray:
-    return np.stack([getattr(np, name)(values, axis=axis) for name in STATISTICS])
+    return np.stack([centre(values, axis) for centre in (np.median, np.mean, iqm)])
+
+
+def iqm(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The interquartile mean: that of all but the lowest and highest quarters, in whole runs."""
+    runs = values.shape[axis]
+    middle = np.sort(values, axis).take(np.arange(runs // 4, runs - runs // 4), axis)
+    return np.where(np.isnan(values).any(axis), nan, middle.mean(axis))
+
+
+def iqm_estimate(values: np.ndarray) -> Estimate:
+    if len(values) < 2:
+        return Estimate(float(values[0]) if len(values) else nan)
+    with np.errstate(invalid="ignore"):
+        return Resampled(float(iqm(values)), _bootstrap([values], iqm, 0)).estimate()
+
+
+def chance_above(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """That a run of `first` is above a run of `second`. A tie counts as a half."""
+    if not len(first) or not len(second) or np.isnan(np.append(first, second)).any():
+        return Estimate(nan)
+    few = min(len(first), len(second)) < 2
+    draws = np.zeros(0) if few else _bootstrap([first, second], _share_above, 0)
+    return Resampled(float(_share_above(first, second, -1)), draws).estimate()
+
+
+def _share_above(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
+    """Mann and Whitney's U, as a share of the pairs."""
+    from scipy.stats import rankdata
+
+    ours, theirs = first.shape[axis], second.shape[axis]
+    ranks = rankdata(np.concatenate([first, second], axis), axis=axis).take(np.arange(ours), axis)
+    return (ranks.sum(axis) - ours * (ours + 1) / 2) / (ours * theirs)
+
+
+def _bootstrap(samples: list[np.ndarray], statistic: Callable, stream: int) -> np.ndarray:
+    """The statistic's draws. Each sample is resampled by itself, along its last axis."""
+    from scipy import stats
+
+    runs = max(sample.shape[-1] for sample in samples)
+    with warnings.catch_warnings(action="ignore"):
+        return stats.bootstrap(
+            samples,
+            statistic,
+            axis=-1,
+            n_resamples=min(RESAMPLES, max(FEWEST_RESAMPLES, DRAWS // runs)),
+            batch=max(1, BATCH // sum(sample.size for sample in samples)),
+            method="percentile",
+            rng=np.random.SeedSequence(0, spawn_key=(purposes.SWEEP, stream)),
+        ).bootstrap_distribution

@@ -1,17 +1,19 @@
 """The statistics of each point of a grid, and its difference from another."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..results.loading import Results
 from ..results.plan import Point
 from ..results.table import ERROR, SOLVED, UNSOLVED
 from .intervals import Estimate, Resampled, rate, rate_difference, resample
+from .methods import Method, Sweep, methods_of, numeric_columns, score_name
 
-Measures = dict[str, dict[str, Estimate]]  # by measure, then "median" or "mean"
+SINCE_RELEASE = "total_steps", "score", "test_score"  # which a sweep of 0.1.0 lacks
+
+Measures = dict[str, dict[str, Estimate]]  # by measure, then "median", "mean" or "iqm"
 
 
 class Difference(NamedTuple):
@@ -23,6 +25,7 @@ class Difference(NamedTuple):
 
 class Summary(NamedTuple):
     point: int
+    """Counted on through the files, if there are several."""
     settings: Point
     runs: int
     solved: int
@@ -35,19 +38,24 @@ class Summary(NamedTuple):
     difference: Difference | None
 
 
-def measure_names(results: Results) -> list[str]:
-    numeric = [name for name in results._measured() if results[name].dtype.kind in "iuf"]
-    return [name for name in results._plan.measures if name in numeric] or numeric
+def measure_names(sweeps: Sequence[Sweep]) -> list[str]:
+    names = []
+    for _, results in sweeps:
+        numeric = numeric_columns(results)
+        names += [name for name in results._plan.measures if name in numeric] or numeric
+    if names and sweeps[0].results.kind == "learn":
+        names = [score_name(sweeps[0].results), *names, *SINCE_RELEASE]
+    return list(dict.fromkeys(names))
 
 
-def summarise(results: Results, baseline: int) -> Iterator[Summary]:
-    names = measure_names(results)
-    base, base_samples = _summary(results, names, baseline)
-    for point in range(len(results.points)):
+def summarise(sweeps: Sequence[Sweep], baseline: int) -> Iterator[Summary]:
+    names, methods = measure_names(sweeps), methods_of(sweeps)
+    base, base_samples = _summary(methods[baseline], names, baseline)
+    for point, method in enumerate(methods):
         if point == baseline:
             yield base
             continue
-        summary, samples = _summary(results, names, point)
+        summary, samples = _summary(method, names, point)
         differences = {
             name: {key: own.minus(base_samples[name][key]) for key, own in samples[name].items()}
             for name in names
@@ -57,22 +65,20 @@ def summarise(results: Results, baseline: int) -> Iterator[Summary]:
 
 
 def _summary(
-    results: Results, names: list[str], point: int
+    method: Method, names: list[str], point: int
 ) -> tuple[Summary, dict[str, dict[str, Resampled]]]:
-    rows = np.flatnonzero(results["point"] == point)
-    counts = Counter(results["status"][rows])
-    finished = rows[results["status"][rows] != ERROR]
-    values = np.array([results[name][finished] for name in names], float)
-    resampled = resample(values.reshape(len(names), len(finished)), point)
+    counts = Counter(method.results["status"][method.rows])
+    values = np.array([method.values(name) for name in names], float)
+    resampled = resample(values.reshape(len(names), counts.total() - counts[ERROR]), point)
     samples = dict(zip(names, resampled, strict=True))
     summary = Summary(
         point=point,
-        settings=results.points[point],
-        runs=len(rows),
+        settings=method.results.points[method.point],
+        runs=counts.total(),
         solved=counts[SOLVED],
         unsolved=counts[UNSOLVED],
         errors=counts[ERROR],
-        success=rate(counts[SOLVED], len(rows)),
+        success=rate(counts[SOLVED], counts.total()),
         measures=_estimates(samples),
         difference=None,
     )

@@ -14,7 +14,7 @@ from ..base.inputs import InputError, count, number, split, unknown
 from ..base.parsing import parse_json
 from .catalogue import Catalogue, read_plan, steadily, with_parts
 from .layout import Payload
-from .plan import MAX_RUNS, Plan, Point
+from .plan import MAX_RUNS, PRESET, Plan, Point
 from .reader import Replaced
 from .table import Columns, Curve, Table
 
@@ -80,9 +80,9 @@ class Results:
         return planned[~np.isin(planned, self["run"])]
 
     def settings(self, run: int) -> dict[str, Any]:
-        """All the settings of the run numbered `run`."""
-        point = self.points[self["point"][self._row(run)]]
-        return dict(self._plan.identity.get("settings", {})) | point
+        """All the settings of the run numbered `run`, but for its preset."""
+        settings = self._plan.settings(self["point"][self._row(run)])
+        return {name: value for name, value in settings.items() if name != PRESET}
 
     def policy(self, run: int) -> "Policy":
         """The final policy of the run numbered `run`."""

@@ -14,6 +14,8 @@ MAX_POINTS = 10_000
 MAX_RUNS = 1_000_000
 
 RELEASE = "fastcog version"  # what the identity of 0.1.0 had in place of revisions
+PRESET = "preset"  # in the identity or, as an axis of the grid, in each point
+DIGEST = "the digest of the task's code"
 
 Point = dict[str, Any]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
@@ -47,6 +49,9 @@ class Plan(Model):
             raise InputError("every point of a grid needs the same settings")
         if not isinstance(self.identity.get("revisions", {}), dict):
             raise InputError("revisions needs a number for each method")
+        presets = self.identity.get("presets", {})
+        if not isinstance(presets, dict) or not all(isinstance(x, dict) for x in presets.values()):
+            raise InputError("presets needs the settings of each")
         return self
 
     @property
@@ -63,6 +68,13 @@ class Plan(Model):
         if self.seeds:
             return self.seeds[run // len(self.points)]
         return ((self.seed or 0) * MAX_RUNS + run) % (MAX_SEED + 1)
+
+    def settings(self, point: int) -> Point:
+        """All those of a point, with its preset."""
+        identity, varied = self.identity, self.points[point]
+        preset = varied.get(PRESET, identity.get(PRESET))
+        implied = identity.get("presets", {}).get(str(preset), {})
+        return {PRESET: preset} | dict(identity.get("settings", {})) | implied | varied
 
     def lists(self, runs: np.ndarray, seeds: np.ndarray) -> bool:
         """Whether these runs have the seeds that the plan lists, if it lists any."""

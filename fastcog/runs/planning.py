@@ -7,13 +7,11 @@ from typing import Any
 
 from ..base.inputs import MAX_SEED, InputError, count
 from ..base.versions import versions
-from ..results.plan import MAX_RUNS, Plan
+from ..results.plan import DIGEST, MAX_RUNS, Plan
 from ..tasks.builtin import is_built_in
 from ..tasks.own.identity import task_digest
 from ..tasks.registry import label
 from .job import Job
-
-DIGEST = "the digest of the task's code"
 
 Seeds = int | str | Iterable[int]
 Shard = str | tuple[int, int]

@@ -8,12 +8,11 @@ from ..base.files import PathLike
 from ..base.inputs import InputError
 from ..results.catalogue import read_plan
 from ..results.loading import Results, load
-from ..results.plan import Plan
+from ..results.plan import DIGEST, Plan
 from ..results.table import ERROR
 from ..tasks.own.identity import running
 from ..tasks.own.legacy import legacy_digest
 from .job import Job
-from .planning import DIGEST
 
 
 def as_stored(plan: Plan, job: Job, out: PathLike) -> Plan:

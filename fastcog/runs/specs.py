@@ -11,7 +11,7 @@ from typing import Any
 from ..base.files import PathLike, read_bytes, record_of
 from ..base.inputs import Count, InputError, Model, quoted
 from ..base.parsing import parse_toml
-from ..results.plan import MAX_POINTS, Point
+from ..results.plan import MAX_POINTS, PRESET, Point
 
 MAX_SPEC_BYTES = 4 * 2**20
 
@@ -21,6 +21,8 @@ class Spec(Model):
     seeds: Any = None
     seed: Count | None = None
     preset: str | None = None
+    test_trials: Count | None = None
+    test_cap: Count | None = None
     settings: dict[str, Any] = {}
     grid: dict[str, Any] = {}
 
@@ -68,3 +70,16 @@ def shared_and_varied(grid: Iterable[str], whole: list[Point]) -> tuple[Point, l
     if times > 1:
         raise InputError(f"the grid has {commonest} twice")
     return {key: value for key, value in whole[0].items() if key not in varied}, points
+
+
+def by_preset(grid: Iterable[str], whole: list[Point]) -> tuple[dict[str, Any], list[Point]]:
+    """An identity and its points. What follows from a preset alone is kept out of the points."""
+    groups: dict[str, list[Point]] = {}
+    for point in whole:
+        groups.setdefault(point[PRESET], []).append(point)
+    varied = {key: 0 for group in groups.values() for key in shared_and_varied(grid, group)[1][0]}
+    rest = {key: x for key, x in whole[0].items() if key not in varied}
+    shared = {key: x for key, x in rest.items() if all(point[key] == x for point in whole)}
+    own = {name: {k: x[0][k] for k in rest if k not in shared} for name, x in groups.items()}
+    points = [{key: point[key] for key in varied} for point in whole]
+    return {"settings": shared, "presets": own}, points

@@ -8,18 +8,22 @@ from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
+from ..base.inputs import brief, fold
 from ..engine.cuda.devices import checked_device
+from ..engine.simulator import Simulator
 from ..learning import REVISION
 from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
 from ..results.outcome import Outcome
+from ..results.plan import PRESET
 from ..tasks.registry import get_task
 from ..tasks.task import Task
 from .fanout import Tally, fan_out
 from .job import Job, Pulse, revisions
 from .planning import Seeds, Shard
-from .specs import Spec, grid_points, is_spec, named, read_spec, shared_and_varied
+from .specs import Spec, by_preset, grid_points, is_spec, named, read_spec, shared_and_varied
+from .testing import FinalTest, final_test
 
 SEEDS = 100
 COSTS = "trials", "total_steps", "steps", "probe_steps", "check_steps", "seconds"
@@ -34,6 +38,8 @@ def sweep(
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
+    test_trials: int | None = None,
+    test_cap: int | None = None,
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
@@ -48,7 +54,11 @@ def sweep(
         seeds: The runs at each point of the grid (100), or a list of seeds.
         seed: The master seed (0), from which each run's own is derived.
         preset, settings: As in `learn`.
-        grid: A list of values for each setting that varies. Every combination is a point.
+        grid: A list of values for each setting that varies, which may be "preset". Every
+            combination is a point.
+        test_trials: The trials that give each run its `test_score` (100), or 0 for no test.
+        test_cap: The longest of them. By default it is the task's own limit, or 100,000 steps
+            of survival if that is less.
         jobs: The number of workers, by default one a core.
         device: "cpu", or "cuda" for an NVIDIA card. The runs and the file are the same.
         scheduler: The address of a Dask scheduler.
@@ -65,11 +75,15 @@ def sweep(
         [9.8 3.7 9.8 3.7]
     """
     spec, task = _spec_and_task(task)
-    name, device = partial(canonical, task), checked_device(device, task, here=scheduler is None)
+    device = checked_device(device, task, here=scheduler is None)
+    name, axis = partial(canonical, task), partial(_axis, task)
     fixed = named(spec.settings, name) | named(settings, name)
-    varied = named(spec.grid, name) | named(grid, name)
+    varied = named(spec.grid, axis) | named(grid, axis)
+    if (preset := _first(preset, spec.preset)) is not None or PRESET not in varied:
+        fixed[PRESET] = _first(preset, "default")
+    test = final_test(task, _first(test_trials, spec.test_trials), _first(test_cap, spec.test_cap))
     return fan_out(
-        _job(task, _first(preset, spec.preset, "default"), fixed, varied, device),
+        _job(task, fixed, varied, test, device),
         seeds=_first(seeds, spec.seeds, SEEDS),
         seed=_first(seed, spec.seed),
         jobs=jobs,
@@ -87,6 +101,10 @@ def _spec_and_task(source: Any) -> tuple[Spec, Task]:
     return spec, get_task(_beside(spec.task, source))
 
 
+def _axis(task: Task, key: str) -> str:
+    return PRESET if fold(key) == PRESET and key not in task.params else canonical(task, key)
+
+
 def _first(*choices: Any) -> Any:
     return next((choice for choice in choices if choice is not None), None)
 
@@ -98,25 +116,35 @@ def _beside(task: str, spec: PathLike) -> str:
     return task
 
 
-def _job(task: Task, preset: str, fixed: dict[str, Any], grid: dict[str, Any], device: str) -> Job:
-    setups = [set_up(task, preset, point) for point in grid_points(fixed, grid)]
-    shared, points = shared_and_varied(grid, [setup.spelt_out() for setup in setups])
-    identity = {"preset": setups[0].preset, "settings": shared}
+def _job(
+    task: Task, fixed: dict[str, Any], grid: dict[str, Any], test: FinalTest, device: str
+) -> Job:
+    setups = [set_up(task, brief(point.pop(PRESET)), point) for point in grid_points(fixed, grid)]
+    if PRESET in grid:
+        identity, points = by_preset(grid, [{PRESET: x.preset} | x.spelt_out() for x in setups])
+    else:
+        shared, points = shared_and_varied(grid, [setup.spelt_out() for setup in setups])
+        identity = {PRESET: setups[0].preset, "settings": shared}
+    if test.trials:
+        identity |= {"test_trials": test.trials, "test_cap": test.cap}
     return Job(
         kind="learn",
         task=task,
-        run=partial(_learn, task, device),
+        run=partial(_learn, task, test, device),
         device=device,
         identity=identity | {"revisions": revisions(task, learner=REVISION)},
         points=points,
         setups=[setup[1:] for setup in setups],
-        measures=("score", "regions", "prototypes", *COSTS),
+        measures=("test_score", "score", "regions", "prototypes", *COSTS),
         holds_gil=any(setup.settings.learner == "frugal" for setup in setups),
     )
 
 
-def _learn(task: Task, device: str, rest: tuple, seed: int, pulse: Pulse) -> Outcome:
-    run = run_learner(
-        Setup(suited(task, rest[1]), *rest), seed, None, lambda _: pulse(), device=device
-    )
-    return Outcome(run.to_dict(), run.curve, run.policy)
+def _learn(
+    task: Task, test: FinalTest, device: str, rest: tuple, seed: int, pulse: Pulse
+) -> Outcome:
+    setup = Setup(suited(task, rest[1]), *rest)
+    run = run_learner(setup, seed, None, lambda _: pulse(), device=device)
+    simulator = Simulator(setup.conditioned, setup.params, pulse, device=device)
+    tested = test.columns(simulator, run.policy, seed)
+    return Outcome(run.to_dict() | tested, run.curve, run.policy)

@@ -52,7 +52,8 @@ def test_names_and_signatures(module):
 def test_commands_and_flags():
     new = surface.commands()
     for name, old in OLD["commands"].items():
-        assert not breaks(old, new[name]), name
+        found = breaks(old, new[name])
+        assert set(found) <= {"/argument 0/many: False is now True"}, name  # it takes more files
 
 
 @pytest.mark.parametrize("calls", [uses.one_run, uses.many_runs])

@@ -3,15 +3,20 @@ from typing import Annotated, Any
 import typer
 
 from ...base.texts import printable
-from ..options import OwnTask, Seed, option
+from ..options import OwnTask, Seed, Text, option
 
 
 def plot(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A policy or a results file.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="A policy, or results of one task.")
+    ],
     out: Annotated[str, option("Where to save the picture.", "FILE.png|svg|pdf")],
-    measures: Annotated[str | None, option("Curves to draw. [default: all]", "A,B,...")] = None,
+    measures: Annotated[
+        str | None, option("Curves to draw, or test_score to compare methods.", "A,B,...")
+    ] = None,
     points: Annotated[str | None, option("Points of the grid. [default: all]", "I,J,...")] = None,
-    average: Annotated[str, option("median or mean, over runs.", "NAME")] = "median",
+    average: Annotated[str, option("median, mean or iqm, for curves.", "NAME")] = "median",
+    baseline: Annotated[Text, option("The point that the others are compared with.")] = "0",
     run: Annotated[str | None, option("Draw this run's policy in place of curves.", "K")] = None,
     axes: Annotated[str | None, option("The variables to show. [default: last two]", "X,Y")] = None,
     at: Annotated[str | None, option("Hold other variables here.", "NAME=VALUE,...")] = None,
@@ -20,10 +25,10 @@ def plot(
     start: Annotated[str | None, option("Begin the trajectory at this state.", "A,B,...")] = None,
     task: OwnTask = None,
 ) -> None:
-    """Draw a policy's partition, or a sweep's learning curves."""
+    """Draw a policy's partition, a sweep's learning curves, or a comparison of methods."""
     from ... import plots
 
     typed: dict[str, Any] = {"measures": measures, "points": points, "average": average}
     typed |= {"run": run, "axes": axes, "at": at, "steps": steps, "seed": seed, "start": start}
-    plots.plot(file, out=out, task=task, **typed)
-    print(printable(f"{out}: a picture of {file}"))
+    plots.plot(files if files[1:] else files[0], out=out, baseline=baseline, task=task, **typed)
+    print(printable(f"{out}: a picture of {', '.join(files)}"))

@@ -14,6 +14,12 @@ def sweep(
     seed: MasterSeed = None,
     preset: Annotated[str | None, option("default or thesis.", "NAME")] = None,
     changes: Changes = None,
+    test_trials: Annotated[
+        str | None, option("Trials of each run's final test, or 0 for none. [default: 100]")
+    ] = None,
+    test_cap: Annotated[
+        str | None, option("The longest of them. [default: the task's, up to 1e5 of survival]")
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     shard: Shard = None,
@@ -25,6 +31,7 @@ def sweep(
 
     typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset, "jobs": jobs}
     typed |= {"scheduler": scheduler, "shard": shard, "settings": parse_changes(changes)}
+    typed |= {"test_trials": test_trials, "test_cap": test_cap}
     with watching_runs() as progress:
         results = run(task, out=out, device=device, progress=progress, **typed)
     counts = count_statuses(results)

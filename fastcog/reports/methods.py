@@ -1,0 +1,104 @@
+"""The methods that a report or a picture compares: each point of the grid of each file."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.arguments import PATH, Kind, check_type
+from ..base.files import PathLike
+from ..base.inputs import InputError, count
+from ..results.loading import Results, describe, opened
+from ..results.plan import DIGEST, RELEASE
+from ..results.table import ERROR
+
+MAX_FILES = 100
+RESULTS = Kind("a Results", lambda value: isinstance(value, Results))
+
+Source = Results | PathLike
+Sources = Source | Iterable[Source] | Mapping[str, Source]
+
+
+class Sweep(NamedTuple):
+    name: str
+    """Empty for a lone file."""
+    results: Results
+
+
+class Method(NamedTuple):
+    name: str
+    results: Results
+    point: int
+
+    @property
+    def label(self) -> str:
+        return ": ".join(filter(None, (self.name, describe(self.results.points[self.point]))))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.results._plan.settings(self.point)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.results["point"] == self.point
+
+    @property
+    def finished(self) -> np.ndarray:
+        return self.rows & (self.results["status"] != ERROR)
+
+    def values(self, measure: str) -> np.ndarray:
+        """Of the runs that did not raise. They are NaN if the file lacks the measure."""
+        if measure not in numeric_columns(self.results):
+            return np.full(self.finished.sum(), np.nan)
+        return self.results[measure][self.finished].astype(float)
+
+
+def numeric_columns(results: Results) -> list[str]:
+    return [name for name in results._measured() if results[name].dtype.kind in "iuf"]
+
+
+def score_name(results: Results) -> str:
+    """The measure that is taken alike under any settings."""
+    return "test_score" if results.kind == "learn" else "score"
+
+
+def methods_of(sweeps: Iterable[Sweep]) -> list[Method]:
+    return [Method(*sweep, k) for sweep in sweeps for k in range(len(sweep.results.points))]
+
+
+def open_sweeps(sources: Sources) -> tuple[Sweep, ...]:
+    """Checked to be of one task."""
+    if isinstance(sources, Results | str | os.PathLike):
+        sources = [sources]
+    listed = list(sources.values() if isinstance(sources, Mapping) else sources)
+    count("the number of results files", len(listed), 1, MAX_FILES)
+    for source in listed:
+        check_type("each source", source, [RESULTS, PATH])
+    names = list(map(str, sources)) if isinstance(sources, Mapping) else _names(listed)
+    sweeps = tuple(map(Sweep, names, map(opened, listed)))
+    for index, sweep in enumerate(sweeps):
+        for other in sweeps[:index]:
+            if reason := _mismatch(other.results, sweep.results):
+                raise InputError(f"cannot compare {other.name} with {sweep.name}: {reason}")
+    return sweeps
+
+
+def _names(sources: list[Source]) -> list[str]:
+    """Each file's name, without its folder and ending if that tells them apart."""
+    paths = [f"sweep {k}" if isinstance(x, Results) else str(x) for k, x in enumerate(sources)]
+    stems = [Path(path).stem for path in paths]
+    return [""] if len(paths) == 1 else stems if len(set(stems)) == len(stems) else paths
+
+
+def _mismatch(first: Results, second: Results) -> str | None:
+    if first.task != second.task:
+        return f"they are of different tasks, {first.task} and {second.task}"
+    if first.kind != second.kind:
+        return f"one holds {first.kind} runs, and the other {second.kind} runs"
+    ours, theirs = first._plan.identity, second._plan.identity
+    alike = (RELEASE in ours) == (RELEASE in theirs)  # 0.1.0 made its digests in another way
+    if alike and ours.get(DIGEST) != theirs.get(DIGEST):
+        return f"they are of different tasks, since the code of {first.task} is not the same"
+    return None
