@@ -1,5 +1,7 @@
 """The `fastcog` command. Its modules import the library only once a command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -8,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..base.versions import __version__
-from .output import complain, whole_output
+from .output import compiling_shown, complain, whole_output
 
 app = typer.Typer(
     help="Cognitive economy in reinforcement learning: learn a small partition of the state "
@@ -41,8 +43,11 @@ def _options(
 
 
 def main() -> None:
+    # Numba's objects are many and lasting. Searching them for garbage slows the start and the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
-        with whole_output():
+        with whole_output(), compiling_shown():
             app(prog_name="fastcog")
     except SystemExit as stop:
         if stop.code != 130:  # Typer's status for Ctrl-C

@@ -7,7 +7,11 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from io import TextIOWrapper
 from typing import Any
 
+from fastcog_kernels.compiler.watching import watchers
+
 from ..base.texts import printable
+
+_bars: list[Any] = []  # that are on the screen
 
 
 @contextmanager
@@ -53,13 +57,38 @@ def print_summary(title: str, rows: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def progress_bar(first: str = "compiling") -> Iterator[Callable[..., None] | None]:
+def progress_bar(first: str = "starting") -> Iterator[Callable[..., None] | None]:
     """Yields `show(description, done, total)`, or None unless standard error is a terminal.
 
     Meanwhile, whatever a user's task prints goes to standard error.
     """
     with redirect_stdout(sys.stderr), _bar(first) if sys.stderr.isatty() else nullcontext() as show:
         yield show
+
+
+@contextmanager
+def compiling_shown() -> Iterator[None]:
+    """On a terminal, name each kernel while it is being compiled."""
+    watchers.append(_compiling)
+    try:
+        yield
+    finally:
+        watchers.remove(_compiling)
+
+
+@contextmanager
+def _compiling(name: str) -> Iterator[None]:
+    text = f"compiling {name}"
+    if not _bars:
+        with _bar(text) if sys.stderr.isatty() else nullcontext():
+            yield
+        return
+    progress = _bars[0]
+    row = progress.add_task(text, total=None)
+    try:
+        yield
+    finally:
+        progress.remove_task(row)
 
 
 @contextmanager
@@ -86,4 +115,8 @@ def _bar(first: str) -> Iterator[Callable[..., None]]:
             progress.tasks[0].total = total  # `update` would forget the speed, and ignore None
             progress.update(bar, description=description, completed=done)
 
-        yield show
+        _bars.append(progress)
+        try:
+            yield show
+        finally:
+            _bars.remove(progress)

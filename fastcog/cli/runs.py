@@ -34,7 +34,7 @@ def watching_runs() -> Iterator[Callable[[Any], None]]:
     """Yields a `progress` for `fan_out`. Meanwhile SIGTERM stops the runs as Ctrl-C does."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with progress_bar("starting") as show:
+        with progress_bar() as show:
 
             def progress(tally: Any) -> None:
                 text = f"{tally.done:,} of {tally.total:,} runs, {tally.solved:,} solved"

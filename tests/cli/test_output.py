@@ -6,13 +6,17 @@ import os
 import resource
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from io import StringIO
 
+import numba
 import pytest
 
+from fastcog.cli import output
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import GRIDWORLD
+from fastcog_kernels.compiler.kernel import Kernel
 from sweep_kit import command, toy_job
 
 
@@ -76,3 +80,23 @@ def test_a_script_can_tell_whether_a_merge_is_whole(tmp_path, capsys):
     counts = {"runs": 3, "solved": 0, "unsolved": 2, "errors": 1}
     assert (status, json.loads(output)) == (0, counts | {"missing": 2, "missing_runs": [1, 3]})
     assert command(capsys, "merge", second, "--out", out, "--complete")[0] == 0
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+@pytest.mark.parametrize("beside", [output.progress_bar, nullcontext])
+def test_only_a_terminal_is_told_what_is_being_compiled(
+    capsys, monkeypatch, tmp_path, terminal, beside
+):
+    def lone_kernel(x):
+        return x
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    told = []
+    for _ in range(2):  # the second time, it is only loaded
+        with output.compiling_shown(), beside():
+            Kernel(lone_kernel)(1)
+        out, err = capsys.readouterr()
+        told.append((out, "compiling lone_kernel" in err))
+    assert told == [("", terminal), ("", False)]

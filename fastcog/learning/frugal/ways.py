@@ -10,6 +10,7 @@ from ...tasks.description import Unsound
 from ..ledger import TRAINING
 from .contest import Candidate, Contest
 from .draws import Draws
+from .fitting import expect_fitting
 from .searching import BROAD, refine, search
 from .survey import Survey, survey
 from .valuing import Valuer
@@ -42,6 +43,8 @@ class Ways:
 
     def survey(self) -> None:
         contest, restoring = self.contest, self.contest.settings.investigation == "mini-trials"
+        if restoring and contest.ledger.simulator.brief:
+            expect_fitting()
         try:
             found = survey(contest, self.draws, restoring)
         except Unsound:

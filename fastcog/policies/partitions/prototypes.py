@@ -1,14 +1,13 @@
 """The partition that the learner builds: the Voronoi cells of a set of prototypes."""
 
-from functools import cache
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from fastcog_kernels.compiler.link import HASTY, Kernel, link
+from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.partitions import candidates
-from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES, Lookup, place_all, scan
+from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES, Lookup, scan
 
 from ...base.inputs import MAX_DIMENSIONS, InputError
 from .base import BasePartition, Coordinate, Length
@@ -80,10 +79,8 @@ def lookup_data(
     """The kernels' form of these prototypes, with room for `capacity`."""
     periods = tuple(length or 0.0 for length in period or (None,) * len(scale))
     data = candidates.allocate(scale, periods, capacity)
-    _placer(len(scale))(data, points)
+    count = data.head.count = len(points)
+    data.points[:count] = points
+    whole = data.points[np.minimum(np.arange(count + -count % WIDTH), count - 1)]  # as `place` pads
+    data.blocks[: whole.size] = whole.reshape(-1, WIDTH, len(scale)).swapaxes(1, 2).ravel()
     return data
-
-
-@cache
-def _placer(dimensions: int) -> Kernel:
-    return link(place_all, {"DIMENSIONS": dimensions}, HASTY)

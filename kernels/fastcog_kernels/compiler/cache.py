@@ -15,14 +15,19 @@ from typing import Any
 from uuid import uuid4
 
 import numba
+from llvmlite.binding import address_of_symbol
+from numba import types
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.compiler import CompileResult
+from numba.core.compiler import CompileResult, compile_result
 from numba.core.serialize import dumps
 
+from ..core.records import STREAM
 from .digests import hashed
+from .libraries import Stored, forms_of
 
 LIMIT = 256 * 2**20  # bytes
 _SUM = sha256().digest_size
+_STREAM = numba.from_dtype(STREAM)
 
 
 class DiskCache(NullCache):
@@ -40,16 +45,70 @@ class DiskCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """None if the file is missing or damaged, so that the function is compiled again."""
-        context.refresh()
         stored = _read(self._path(signature, context)) if self.folder else None
-        if stored and stored[0] == signature:
-            return CompileResult._rebuild(context, *stored[1])
-        return None
+        return self._rebuilt(context, *stored[1]) if stored and stored[0] == signature else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if self.folder and not (result.lifted or result.library.has_dynamic_globals):
+        if self.folder and (contents := self._reduced(result)):
             with suppress(OSError):  # a full disk loses the file, but not the compiled code
-                _write(self._path(signature, result.target_context), (signature, result._reduce()))
+                _write(self._path(signature, result.target_context), (signature, contents))
+
+    def _reduced(self, result: Any) -> tuple | None:
+        if result.lifted or result.library.has_dynamic_globals:
+            return None
+        module = result.library._final_module
+        outside = [
+            x.name for x in (*module.functions, *module.global_variables) if x.is_declaration
+        ]
+        return [name for name in outside if not name.startswith("llvm.")], result._reduce()
+
+    def _rebuilt(self, context: Any, outside: list[str], reduced: tuple) -> Any:
+        if not all(map(address_of_symbol, outside)):
+            context.refresh()  # which imports the rest of Numba, and so is seldom worth doing
+        return CompileResult._rebuild(context, *reduced)
+
+
+class HelperCache(DiskCache):
+    """For the helpers that a step calls, such as a sine or a draw, so that an edit spares them."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        plain = all(map(_plain, getattr(signature, "args", signature)))
+        return super().load_overload(signature, context) if plain else None
+
+    def _reduced(self, result: Any) -> tuple | None:
+        signature, described = result.signature, result.fndesc
+        if not all(map(_plain, (signature.return_type, *signature.args))):
+            return None
+        lowered, optimised = forms_of(result.library)
+        if any(x.name.startswith("numba.dynamic.globals") for x in optimised.global_variables):
+            return None
+        described.typemap = described.calltypes = None
+        return (
+            (lowered.as_bitcode(), optimised.as_bitcode()),
+            described,
+            signature,
+            result.environment,
+        )
+
+    def _rebuilt(self, context: Any, *stored: Any) -> Any:
+        bitcode, described, signature, environment = stored
+        library = Stored(context.codegen(), *bitcode)
+        return compile_result(
+            entry_point=context.get_executable(library, described, environment),
+            target_context=context,
+            library=library,
+            objectmode=False,
+            fndesc=described,
+            signature=signature,
+            environment=environment,
+        )
+
+
+def _plain(kind: Any) -> bool:
+    """Is this the type of a number, a stream or an unnamed tuple of them?"""
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        return all(map(_plain, kind.types))
+    return isinstance(kind, types.Number | types.Boolean) or kind == _STREAM
 
 
 def remembered(key: Any, make: Callable[[], bytes]) -> bytes:

@@ -32,7 +32,7 @@ def in_library(value: Any) -> bool:
     value = getattr(value, "py_func", value) if callable(value) else value
     name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
     top = str(name).partition(".")[0]
-    if top not in sys.stdlib_module_names - {"__main__"}:
+    if top == "__main__" or top not in sys.stdlib_module_names:
         return top in ("numba", "numpy")
     if isinstance(value, FunctionType):
         return value.__code__.co_filename.startswith(_STANDARD)

@@ -3,8 +3,9 @@
 import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from subprocess import Popen
 from threading import local
 from time import perf_counter
 from typing import Any
@@ -12,7 +13,9 @@ from typing import Any
 import numba
 
 from .cache import DiskCache
+from .lean import Lean
 from .libraries import Thorough, into
+from .watching import announced
 
 njit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 _waited = local()
@@ -28,12 +31,13 @@ def work_seconds() -> float:
     return perf_counter() - compile_seconds()
 
 
-def compiling(work: Callable[[], None]) -> None:
-    """LLVM is deaf to Ctrl-C, so it gets another thread while this one listens."""
+def compiling(work: Callable[[], None], name: str | None = None) -> None:
+    """LLVM is deaf to Ctrl-C, so it gets another thread while this one listens and shows `name`."""
     began, pool = perf_counter(), ThreadPoolExecutor(1)
-    pending = pool.submit(_no_collection()(work))
-    pool.shutdown(wait=False)
-    pending.result()
+    with announced(name) if name else nullcontext():
+        pending = pool.submit(_no_collection()(work))
+        pool.shutdown(wait=False)
+        pending.result()
     _waited.seconds = compile_seconds() + perf_counter() - began
 
 
@@ -41,9 +45,11 @@ class Kernel:
     """A linked function, compiled or loaded from the cache at its first call."""
 
     def __init__(self, function: Callable, library: type = Thorough, **options: Any) -> None:
-        options |= {"nogil": True, "_nrt": False, "pipeline_class": into(library)}
+        options |= {"nogil": True, "_nrt": False, "pipeline_class": into(library, Lean)}
         self.function = njit(function, **options)
-        self.function._cache, self.ready = DiskCache(function.__qualname__), False
+        self.cache = self.function._cache = DiskCache(function.__qualname__)
+        self.ready = False
+        self.elsewhere: Popen | None = None  # a process that is compiling it into the cache
 
     def __call__(self, *args: Any) -> Any:
         if not self.ready:
@@ -52,12 +58,16 @@ class Kernel:
 
     def is_cached(self, *args: Any) -> bool:
         """Would a call with these arguments compile nothing?"""
-        return self.ready or self.function._cache.holds(types_of(args), self.function.targetctx)
+        return self.ready or self.cache.holds(types_of(args), self.function.targetctx)
 
     def prepare(self, signature: Any) -> None:
-        compiling(lambda: self._compile(signature))
+        cached = self.ready or self.cache.holds(signature, self.function.targetctx)
+        name = None if cached else self.function.__name__.lstrip("_")
+        compiling(partial(self._compile, signature), name)
 
     def _compile(self, signature: Any) -> None:
+        if self.elsewhere and not self.cache.holds(signature, self.function.targetctx):
+            self.elsewhere.wait()
         self.function.compile(signature)
         for result in self.function.overloads.values():
             for environment in result._find_referenced_environments():  # `print` needs its own

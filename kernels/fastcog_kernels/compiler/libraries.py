@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, parse_bitcode
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -30,12 +30,17 @@ class _Untouched(JITCodeLibrary):
 
 
 class Hasty(_Untouched):
+    def add_ir_module(self, module: Any) -> None:
+        if module.name == "wrapper":  # which unpacks Python's arguments, and is long but quick
+            for function in module.functions:
+                if function.blocks:
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def finalize(self) -> None:
-        linked = reversed(list(_callees_first(self, set())))  # only what is named gets linked
+        _link_callees(self._final_module, self)
         self._linking_libraries = []
-        for library in linked:
-            self._reload_init |= library._reload_init
-            self._final_module.link_in(JITCodeLibrary._get_module_for_linking(library), True)
         super().finalize()
 
     def _optimize_final_module(self) -> None:
@@ -80,9 +85,34 @@ class Helper(_Untouched):
         """Numba asks this of `codegen`. It is left to each kernel that links the helper."""
 
 
+class Stored(Helper):
+    """A helper from the disk. Each of its two forms holds its callees."""
+
+    def __init__(self, codegen: Any, lowered: bytes, optimised: bytes) -> None:
+        super().__init__(codegen, "Stored")
+        self._final_module, self._stored = parse_bitcode(lowered), parse_bitcode(optimised)
+
+    def _get_module_for_linking(self) -> Any:
+        return self._stored
+
+
+def forms_of(helper: Helper) -> tuple[Any, Any]:
+    """The two modules that `Stored` is made from."""
+    lowered = helper._final_module.clone()
+    _link_callees(lowered, helper)
+    return lowered, helper._get_module_for_linking()
+
+
 def modules_of(helper: Helper) -> list[str]:
     """The LLVM code of a helper and of all that it calls, as it was lowered."""
     return [str(x._final_module) for x in (helper, *_callees_first(helper, set()))]
+
+
+def _link_callees(module: Any, caller: Any) -> None:
+    """As they were lowered. Callers go first, since only what is already named gets linked."""
+    for library in reversed(list(_callees_first(caller, set()))):
+        caller._reload_init |= library._reload_init
+        module.link_in(JITCodeLibrary._get_module_for_linking(library), preserve=True)
 
 
 def _callees_first(caller: Any, seen: set) -> Iterator[Any]:

@@ -11,22 +11,26 @@ from functools import partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from numba.core.compiler import Compiler
 from numba.extending import is_jitted
 
 from ..core.draws import choice
 from ..core.primitives import LOWERED
 from ..core.slots import OUT_OF_LINE, Slot, Swapped
 from .arithmetic import total
+from .cache import HelperCache
 from .digests import OURS, describe, environment, hashed, in_library, is_ours, source
 from .flat.functions import Flattenable
 from .kernel import Kernel, njit
 from .kernel import compile_seconds as compile_seconds
+from .lean import Lean, share_constants
 from .libraries import Hasty, Helper, into
 from .pipeline import Pipeline
 from .reach import Uses, reads
 from .substitutes import ON_ARRAYS, substitute
 
 JITTED = "<jitted>"  # the home of a function that the user has compiled with Numba
+_ALLOCATING = *ON_ARRAYS, total, choice  # the rest of ours need count no references
 
 _compiled: dict[str, Any] = {}
 
@@ -46,20 +50,19 @@ class Target(NamedTuple):
 
 
 def _inlined(copy: Callable, original: Callable) -> Any:
-    options: dict[str, Any] = {"pipeline_class": into(Helper)}
+    lean = is_ours(original) and original not in _ALLOCATING
+    pipeline: Callable = Lean if lean else Compiler
+    options: dict[str, Any] = {"_nrt": not lean, "boundscheck": None if is_ours(original) else True}
     if is_jitted(original):  # it keeps Numba's arithmetic, as it does when Python calls it
         options["error_model"] = original.targetoptions.get("error_model", "python")
     elif not is_ours(original):
-        options["pipeline_class"] = into(Helper, partial(Pipeline, _helper))
-    return njit(
-        copy,
-        forceinline=original not in OUT_OF_LINE,
-        no_cpython_wrapper=True,
-        # Ours never allocate, so they count no references.
-        _nrt=not is_ours(original) or original in (*ON_ARRAYS, total, choice),
-        boundscheck=None if is_ours(original) else True,
-        **options,
-    )
+        pipeline = partial(Pipeline, _helper)
+    options |= {"forceinline": original not in OUT_OF_LINE, "no_cpython_wrapper": True}
+    helper = njit(copy, pipeline_class=into(Helper, pipeline), **options)
+    if lean:
+        share_constants(helper)
+        helper._cache = HelperCache(copy.__qualname__)
+    return helper
 
 
 def _helper(function: Callable) -> Any:

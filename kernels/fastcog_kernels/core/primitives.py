@@ -6,7 +6,6 @@ AVX-512, and split by LLVM on anything narrower. It exists in compiled code alon
 
 import operator
 from collections.abc import Callable
-from fractions import Fraction
 from math import isfinite
 from typing import Any
 
@@ -123,7 +122,10 @@ for _operator, _build in (
 def fma(a: float, b: float, c: float) -> float:
     """`a * b + c`, rounded once."""
     rough = a * b + c
-    return float(Fraction(a) * Fraction(b) + Fraction(c)) if isfinite(rough) else rough
+    if not isfinite(rough):
+        return rough
+    (a, per_a), (b, per_b), (c, per_c) = map(float.as_integer_ratio, map(float, (a, b, c)))
+    return (a * b * per_c + c * per_a * per_b) / (per_a * per_b * per_c)  # exact until divided
 
 
 @_primitive(lambda x: _widest(x), _elementwise(_llvm("rint")))

@@ -41,11 +41,6 @@ def place(partition: Lookup, point: Any) -> int:
     return index
 
 
-def place_all(partition: Lookup, points: np.ndarray) -> None:
-    for index in range(len(points)):
-        place(partition, points[index])
-
-
 def offset(partition: Lookup, d: int, difference: Any) -> Any:
     """A difference along coordinate d, the short way round if it is periodic, in scale units."""
     if PERIODIC:

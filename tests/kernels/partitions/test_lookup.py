@@ -107,9 +107,10 @@ def test_the_tree_equals_the_scan_while_prototypes_are_added(period, seed, layou
     data = lookup_data(scale, period, points[:1], count)
     if cramped:  # so that it runs out of nodes, and starts afresh
         data = data._replace(nodes=data.nodes[:200], pool=data.pool[: 6 * count])
-    place = link(prototypes.place_all, {"DIMENSIONS": len(period)})
+    place = link(prototypes.place, {"DIMENSIONS": len(period)})
     for more in np.split(points[1:], [count // 2, count - 9, count - 3, count - 2]):
-        place(data, more)
+        for point in more:
+            place(data, point)
         expected = cells(prototypes.scan, data, queries)
         assert np.array_equal(cells(candidates.search, data, queries), expected)
     assert cramped or data.head.nodes > 1
