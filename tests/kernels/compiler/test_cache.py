@@ -33,8 +33,8 @@ def test_a_damaged_file_is_replaced(files):
     assert [loaded("a"), loaded("a")] == [False, True]
     (file,) = files()
     whole = file.read_bytes()
-    at = whole.index(b"double")  # in the machine code's symbols, which still unpickle
-    for damaged in (b"", whole[:-1], whole[:at] + b"D" + whole[at + 1 :]):
+    at = whole.index(b"_ZN")  # in the machine code's symbols, which still unpickle
+    for damaged in (b"", whole[:-1], whole[:at] + b"?" + whole[at + 1 :]):
         file.write_bytes(damaged)
         assert [loaded("a"), loaded("a")] == [False, True]
     assert files() == [file]
