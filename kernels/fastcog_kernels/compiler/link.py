@@ -22,7 +22,6 @@ from .cache import HelperCache
 from .digests import OURS, describe, environment, hashed, in_library, is_ours, source
 from .flat.functions import Flattenable
 from .kernel import Kernel, njit
-from .kernel import compile_seconds as compile_seconds
 from .lean import Lean, share_constants
 from .libraries import Hasty, Helper, into
 from .pipeline import Pipeline
