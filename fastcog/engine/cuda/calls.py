@@ -64,7 +64,7 @@ class Work:
 
         if key not in _programs:
             try:
-                compiling(load)
+                compiling(load, "for the card")
             except Unsuitable as reason:
                 name = simulator.task.name
                 raise CardError(f"{name} cannot run on a card, because it {reason}") from None
