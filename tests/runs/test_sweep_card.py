@@ -11,7 +11,8 @@ from fastcog.learning import agent
 from fastcog.runs import crowds
 from sweep_kit import CHEAP, contents
 
-THESIS = {"preset": "thesis", "settings": {"max_trials": 150, "trial_steps": 500}}
+THESIS = {"preset": "thesis", "test_trials": 8, "test_cap": 500}
+THESIS |= {"settings": {"max_trials": 150, "trial_steps": 500}}
 
 
 @pytest.fixture

@@ -75,7 +75,8 @@ def in_simulator(machine_code: bytes, staged: bool) -> Any:
         function(ctypes.byref(result := ctypes.c_int64()), *map(int, args))
         return result.value
 
-    return cuda.jit(launcher(work, staged))
+    # While another thread's kernel runs, the simulator puts a stand-in under this module's `cuda`.
+    return import_module("numba.cuda").jit(launcher(work, staged))
 
 
 def load(kernel: Any, fixed: Any, own: Any, staged: bool) -> Any:
