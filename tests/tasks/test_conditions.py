@@ -1,6 +1,7 @@
 """Delay, sensor noise and drawn parameters, against a twin and on each kind of task."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,6 +161,15 @@ def test_a_bad_condition_is_refused(settings, message):
         path(settings)
     with pytest.raises(fastcog.InputError, match=message):
         fastcog.learn(DRIFT, settings=settings)
+
+
+def test_a_stored_policys_conditions_are_read_and_checked():
+    policy = fastcog.Policy.load(Path(__file__).parents[1] / "samples/policy-2-conditions.json")
+    typed = {"delay": 2, "sensor_noise": [0.01, 0.02], "task.mass": "0.5:1.5"}
+    assert policy.conditions.spelt_out() == typed
+    for ranges, message in (({"mas": (1, 2)}, "did you mean"), ({"mass": (0, 1)}, "must be from")):
+        with pytest.raises(fastcog.InputError, match=message):
+            fastcog.trial(fastcog.Policy(**dict(policy) | {"conditions": {"ranges": ranges}}))
 
 
 def test_many_variables_allow_a_shorter_delay():

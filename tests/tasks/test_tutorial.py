@@ -1,10 +1,13 @@
 """The code in the tutorial and the task pages, as a reader would type it."""
 
+import doctest
 import json
-import re
 import shlex
-from contextlib import chdir
+import shutil
+import subprocess
+from contextlib import chdir, redirect_stdout
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +18,11 @@ from typer.testing import CliRunner
 import fastcog
 from fastcog.cli import app
 from fastcog.tasks.registry import get_task
+from pages import blocks, commands
 
-DOCS = Path(__file__).parents[2] / "docs"
 OWN = "--task pendulum.py:task"
-
-
-def blocks(page):
-    """Each block's language and text, and the file that the reader is told to save it as."""
-    pattern = r"(?:Save this as\s`(\S+)`:\s+)?```(\w+)\n(.*?)```"
-    return re.findall(pattern, (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+PAGE = blocks("tutorial.md")
+COMMANDS = [command for block in PAGE for command in commands(block)]
 
 
 def run(line):
@@ -34,36 +33,57 @@ def run(line):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    folder, names = tmp_path_factory.mktemp("tutorial"), {}
+    """The reader's folder, and what each of fastcog's commands printed beside what is shown."""
+    folder = tmp_path_factory.mktemp("tutorial")
     with chdir(folder):
-        for file, language, text in blocks("tutorial.md"):
-            if file:
-                Path(file).write_text(text)
-            elif language == "python":
-                exec(text, names)
-            else:
-                for line in text.splitlines():
-                    run(line)
-    return folder, names
+        for block in filter(lambda block: block.file, PAGE):
+            Path(block.file).write_text(block.text)
+        ours = (command for command in COMMANDS if command.words[0] == "fastcog")
+        return folder, [(run(shlex.join(words)).stdout, shown) for words, shown in ours]
 
 
 @pytest.fixture
-def names(finished, monkeypatch):
+def printed(finished, monkeypatch):
     monkeypatch.chdir(finished[0])
     return finished[1]
 
 
-def test_the_tutorial_ends_in_a_policy_that_balances(names):
-    trials = json.loads(run(f"fastcog trial pendulum.json {OWN} --seed 9 --json").stdout)
-    assert np.mean(trials["capped"]) >= 0.8
-    assert names["trials"].capped.mean() >= 0.8
-    assert names["learned"].policy.act((0.2, 0.0)) == 0
-    with Image.open("pendulum.gif") as gif, Image.open("pendulum.png") as plot:
+def test_the_commands_print_what_the_page_shows(printed):
+    for text, shown in printed:
+        assert not shown or doctest.OutputChecker().check_output(shown, text, doctest.ELLIPSIS), (
+            text
+        )
+    with Image.open("pendulum.gif") as gif, Image.open("sturdy.png") as plot:
         assert (gif.n_frames, plot.format) == (60, "PNG")
-    assert len(run("fastcog report wind.h5 --csv").stdout.splitlines()) == 1 + 6
 
 
-def test_compiled_and_plain_python_run_the_same_trials(names):
+def test_the_sturdy_policy_balances_under_its_conditions(printed):
+    trials = json.loads(run(f"fastcog trial sturdy.json {OWN} --seed 9 --json").stdout)
+    assert np.mean(trials["capped"]) >= 0.8
+
+
+def test_the_first_three_seeds_give_the_widths_shown(printed):
+    *_, script = (block.text for block in PAGE if block.language == "python")
+    (shown,) = (block.text for block in PAGE if block.language == "text")
+    with redirect_stdout(StringIO()) as out:
+        exec(script.replace("210", "203"), {})
+    assert out.getvalue().splitlines() == [str(json.loads(x)[:3]) for x in shown.splitlines()]
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_c_program_prints_what_the_page_shows(printed):
+    for words, shown in COMMANDS[-2:]:
+        assert subprocess.run(words, check=True, capture_output=True, text=True).stdout == shown
+
+
+def test_a_step_that_raises_in_one_cell_is_named_in_the_tasks_own_terms(printed):
+    with pytest.raises(
+        fastcog.InputError, match=r"ZeroDivision.* from state \([^,]*, [^,]*\) with"
+    ):
+        fastcog.robustness("sturdy.json", {"mass": [1, 0]}, task="pendulum.py")
+
+
+def test_compiled_and_plain_python_run_the_same_trials(printed):
     task = get_task("pendulum.py")
     fast, slow = (
         fastcog.trial("pendulum.json", task=each, steps=25, trials=8)
@@ -72,7 +92,7 @@ def test_compiled_and_plain_python_run_the_same_trials(names):
     assert fast.final_state == pytest.approx(slow.final_state, abs=1e-12)
 
 
-def test_a_state_that_turns_nan_in_compiled_code_is_never_a_success(names):
+def test_a_state_that_turns_nan_in_compiled_code_is_never_a_success(printed):
     wild = {"wind": 1.7e308, "dt": 0.0}  # a strong gust overflows, and 0 × ∞ is NaN
     with pytest.raises(fastcog.InputError, match=r"NaN, .* from state \(.*\) with action \d"):
         fastcog.learn("pendulum.py", settings=wild)
