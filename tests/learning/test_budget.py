@@ -82,3 +82,10 @@ def test_max_trials_holds(learner, trials):
     )
     assert result.trials == trials
     assert f"max_trials={trials} ran out" in result.note
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_budget_that_ends_in_the_first_comparison_keeps_the_leader(seed):
+    learned = fastcog.learn("pole", seed=seed, settings={"max_steps": 100_000})
+    assert learned.prototypes == 2
+    assert fastcog.trial(learned.policy, steps=1000).steps.mean() > 50  # always left lasts 10

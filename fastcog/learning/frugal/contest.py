@@ -171,6 +171,12 @@ class Contest:
                 return bool(lead > 0)
             count = min(2 * count, most)
 
+    def leads(self, rival: Candidate, holder: Candidate) -> bool:
+        """Is the rival ahead on the trials that both have run? It takes no step."""
+        theirs, ours = (x.trials.get(self.horizon, np.empty(0)) for x in (rival, holder))
+        count = min(len(theirs), len(ours))
+        return count > 0 and self.merits(theirs[:count]).sum() > self.merits(ours[:count]).sum()
+
     def _price(self, smaller: np.ndarray) -> float:
         """Prototypes are cheap until the smaller policy meets the target without them."""
         enough = self.thrifty and self.meets_target(smaller)

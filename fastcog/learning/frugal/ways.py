@@ -7,7 +7,7 @@ from itertools import count, cycle
 import numpy as np
 
 from ...tasks.description import Unsound
-from ..ledger import TRAINING
+from ..ledger import TRAINING, Spent
 from .contest import Candidate, Contest
 from .draws import Draws
 from .fitting import expect_fitting
@@ -75,7 +75,7 @@ class Ways:
         except Unsound:
             self._abandon(way)
             return False
-        won = candidate is not self.best and self.contest.beats(candidate, self.best)
+        won = candidate is not self.best and self._wins(candidate)
         self.best, cost = candidate if won else self.best, self.contest.ledger.total - before
         if self.turns > OPENING:
             way.clock += cost / (way.share * way.zeal)
@@ -84,6 +84,14 @@ class Ways:
                 other.clock = cost / other.share - cost
         way.zeal = min(2 * way.zeal, 3.0) if won else max(0.8 * way.zeal, 0.2)
         return won
+
+    def _wins(self, candidate: Candidate) -> bool:
+        try:
+            return self.contest.beats(candidate, self.best)
+        except Spent:  # a small budget must not end with the constant policy for want of a verdict
+            if len(self.best) == 1 and self.contest.leads(candidate, self.best):
+                self.best = candidate
+            raise
 
     def _abandon(self, valuing: Way) -> None:
         self.ways.remove(valuing)
