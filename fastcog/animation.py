@@ -12,14 +12,24 @@ from .engine.trials import trajectory
 from .policies.policy import Policy, open_policy, world_of
 from .tasks.task import Task
 
-__all__ = ["animate"]
+__all__ = ["animate", "check_destination"]
 
 MAX_FRAMES = 500
 FRAME_SECONDS = 0.05  # for a task with no `dt`
 SHORTEST, LONGEST = 0.02, 0.2  # viewers slow down any quicker frame
 
 
+@typed
 def check_destination(out: PathLike) -> None:
+    """Refuse a file that `animate` could not write, before any long work.
+
+    Args:
+        out: The path of a GIF.
+
+    Example:
+        >>> from fastcog import animation
+        >>> animation.check_destination("trial.gif")
+    """
     if Path(out).suffix.lower() != ".gif":
         raise InputError(f"an animation needs a file name that ends in .gif, not {out}")
     check_writable(out)
