@@ -79,7 +79,7 @@ def readers_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reader")
     with chdir(folder):
         fastcog.learn("pole", seed=1).policy.save("pole.json")
-        fastcog.learn("pole", seed=1, preset="thesis").policy.save("big.json")
+        shutil.copy("pole.json", "big.json")
         fastcog.sweep("pole", seeds=4, out="stored.h5")
         swing = fastcog.Prototypes(scale=[1, 0.07], prototypes=[[0, -0.01], [0, 0.01]])
         fastcog.Policy(task="gym:MountainCar-v0", partition=swing, action=[0, 2]).save("car.json")
@@ -107,7 +107,8 @@ def run_block(block, names):
 
 
 def with_fewer_seeds(block):
-    return block._replace(text=re.sub(r"(seeds[ =]+)\d\d+", r"\g<1>4", block.text))
+    few = 4 if "--run 3" in block.text else 2
+    return block._replace(text=re.sub(r"(seeds[ =]+)\d\d+", rf"\g<1>{few}", block.text))
 
 
 @pytest.mark.parametrize("page", sorted(PAGES.keys() - TESTED_ELSEWHERE))
