@@ -28,6 +28,7 @@ nav:
       - Read and ship a policy: shipping.md
       - Stress a policy: robustness.md
       - Run a sweep: sweeps.md
+      - Use a GPU: gpu.md
       - Compare methods: comparing.md
       - Evaluate a partition: evaluate.md
       - Audit a representation: theory.md

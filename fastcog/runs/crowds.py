@@ -48,10 +48,8 @@ def on_card(
 
     order, running, space = next(orders, None), 0, min(room(), MOST_BYTES)
     try:
-        while order or running:
-            if stop.is_set():
-                together.stop.set()
-                order = None
+        while (order or running) and not (stop.is_set() and ended.empty()):
+            order = None if stop.is_set() else order
             while order and running < MOST_RUNS and CARD.held <= space and began(order):
                 order, running = next(orders, None), running + 1
             try:

@@ -151,3 +151,11 @@ def test_a_lost_scheduler_is_one_line(tmp_path):
         lines = child.communicate()[1].splitlines()
     assert lines[0] == "fastcog: waiting for a Dask worker to join"
     assert (child.returncode, len(lines), "the Dask cluster failed" in lines[1]) == (2, 2, True)
+
+
+def test_a_worker_runs_bundles_on_its_card(address, monkeypatch):
+    monkeypatch.setattr("fastcog.runs.cluster.BUNDLE", 2)
+    job = replace(toy_job(), device="cuda")
+    assert contents(fan_out(job, seeds=5, scheduler=address)) == contents(
+        fan_out(toy_job(), seeds=5)
+    )

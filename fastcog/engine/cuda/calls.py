@@ -17,7 +17,7 @@ from fastcog_kernels.compiler.link import HASTY
 from ...base.inputs import InputError
 from ..simulator import SLICE_SECONDS, Simulator
 from .card import CARD, WARP, Call, Program
-from .devices import CardError
+from .devices import CardError, one_line
 
 BLOCK = 4 if launch.SIMULATED else 128  # threads
 SHARED_BYTES = 32 * 2**10  # a larger argument stays in the card's main memory
@@ -55,7 +55,7 @@ class Work:
         self.given, self.fixed = fixed, Parcel(fixed)
         staged, width = wide and self.fixed.size <= SHARED_BYTES, BLOCK if wide else 1
         kernel = simulator.kernel_for(CUDA, function, bindings)
-        key = kernel, staged, self.fixed.kind, Parcel(own).kind
+        key = kernel, staged, self.fixed.kind  # the task settles the types in `own`
 
         def load() -> None:
             with _loading:
@@ -68,6 +68,8 @@ class Work:
             except Unsuitable as reason:
                 name = simulator.task.name
                 raise CardError(f"{name} cannot run on a card, because it {reason}") from None
+            except Exception as error:
+                raise CardError(f"the card's code could not be made: {one_line(error)}") from error
         self.program = _programs[key]
         shared = self.fixed.size + CELL if staged else 0
         blocks = launch.resident_blocks(self.program.launched, BLOCK if wide else WARP, shared)

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from threading import Event, Lock, Thread
 from typing import Any
 
@@ -12,7 +13,7 @@ from numba import cuda
 from fastcog_kernels.compiler.cuda import launch
 from fastcog_kernels.compiler.cuda.parcels import Parcel
 
-from .devices import CardError
+from .devices import CardError, one_line
 
 CYCLES = 2**26  # of the card's clock in a slice: about 40 ms
 WAVES = 4  # the most that a launch holds, in loads of the card. Each may take a slice.
@@ -42,7 +43,8 @@ class Call:
     fault: int | None = None  # a thread whose kernel raised
     error: CardError | None = None
     words: Any = None  # the parcel `own`, as the card left it
-    memory: Any = None  # the parcels on the card
+    memory: Any = None  # on the card, shared with the calls that went there together
+    span: Any = None  # the place of `own` in it
     head: Any = None  # a staged parcel
     row: tuple[int, int, int] = (0, 0, 0)  # the two addresses, and the words of the head
 
@@ -73,7 +75,7 @@ class Card:
                 self._admit()
                 self._slice()
             except Exception as error:
-                failure = CardError(f"the card failed: {' '.join(str(error).split())}")
+                failure = CardError(f"the card failed: {one_line(error)}")
                 self.active += (self.waiting.popleft() for _ in range(len(self.waiting)))
                 for call in self.active:
                     if not call.done.is_set():
@@ -99,9 +101,8 @@ class Card:
                 break
             self.active.append(self.waiting.popleft())
             fresh.append(call)
-        for call in fresh:
-            if not call.stopped():
-                _upload(call)
+        if fresh := [call for call in fresh if not call.stopped()]:
+            _upload(fresh)
 
     def _slice(self) -> None:
         groups = defaultdict(list)
@@ -116,7 +117,7 @@ class Card:
         for call in self.active:
             if call.finished or call.fault is not None or call.stopped():
                 if call.memory is not None:
-                    call.words = call.memory.copy_to_host()
+                    call.words = call.memory[call.span].copy_to_host()
                 self._end(call)
         self.active = [call for call in self.active if not call.done.is_set()]
 
@@ -135,14 +136,22 @@ def room() -> float:
     return cuda.current_context().get_memory_info()[0] / 2
 
 
-def _upload(call: Call) -> None:
-    own, fixed = call.own.packed(), call.fixed.packed()
-    if call.program.staged:
-        call.memory, address = launch.upload(own)
-        call.head, call.row = fixed, (0, address, len(fixed))
-    else:
-        call.memory, address = launch.upload(np.concatenate([own, fixed]))
-        call.row = address + own.nbytes, address, 0
+def _upload(calls: list[Call]) -> None:
+    """One copy for all, since each costs far more than a small call's bytes do."""
+    ends = list(accumulate(call.size // 8 for call in calls))
+    words = np.zeros(ends[-1], np.int64)
+    for call, end in zip(calls, ends, strict=True):
+        middle = end - call.fixed.size // 8
+        call.span = slice(middle - call.own.size // 8, middle)
+        call.own.packed(words[call.span])
+        call.head = call.fixed.packed(None if call.program.staged else words[middle:end])
+    memory, base = launch.upload(words)
+    for call in calls:
+        own, fixed = base + 8 * call.span.start, base + 8 * call.span.stop
+        if call.program.staged:
+            call.memory, call.row = memory, (0, own, len(call.head))
+        else:
+            call.memory, call.row, call.head = memory, (fixed, own, 0), None
 
 
 def _launch(program: Program, calls: list[Call]) -> list[list[int]]:

@@ -53,7 +53,7 @@ def lack() -> str | None:
 
         return _lack_of_card() or (None if cuda.is_available() else f"libNVVM: {INSTALL}")
     except ImportError as error:
-        return f"numba-cuda, which does not load: {_line(error)}"
+        return f"numba-cuda, which does not load: {one_line(error)}"
 
 
 def _lack_of_card() -> str | None:
@@ -62,7 +62,7 @@ def _lack_of_card() -> str | None:
     try:
         found = cuda.current_context().device.compute_capability
     except Exception as error:  # its class depends on the versions of the driver and its bindings
-        said = _line(cuda.cuda_error() or error)
+        said = one_line(cuda.cuda_error() or error)
         if "cannot be found" in said:
             return "an NVIDIA driver, and none is installed"
         if NO_DEVICE in said or isinstance(error, IndexError):
@@ -73,5 +73,5 @@ def _lack_of_card() -> str | None:
     return None
 
 
-def _line(error: object) -> str:
-    return " ".join(str(error).split())
+def one_line(error: object) -> str:
+    return " ".join(str(error).split())[:500]

@@ -30,6 +30,15 @@ def test_trial_gives_the_processors_bits(start):
     assert told[-1] == (ours.steps.sum(),) * 2
 
 
+def test_robustness_and_bench_reach_the_card():
+    grid, before = {"force": [0, 10]}, card.CARD.launches
+    found = fastcog.robustness(LEARNED, grid, steps=200, trials=3, device="cuda")
+    assert (found.score.tolist(), card.CARD.launches > before) == ([0, 1], True)
+    timed = fastcog.bench(repeats=1, device="cuda")
+    assert timed.hardware["card"] == "simulator"
+    assert [x.operations for x in timed.timings.values()] == [1600] * 3
+
+
 @pytest.mark.parametrize("size", [5, 9, 30])
 def test_a_population_under_conditions_in_short_slices(size, short_slices):
     before = card.CARD.launches

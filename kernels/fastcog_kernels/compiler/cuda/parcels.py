@@ -5,8 +5,8 @@ a word for each number, a place for each record, and a place and a shape for eac
 counts cells from the parcel's start, so a parcel may lie anywhere.
 """
 
-from collections.abc import Iterator
 from itertools import count
+from struct import pack, unpack
 from typing import Any
 
 import numpy as np
@@ -17,28 +17,30 @@ from numba.core import cgutils
 CELL = 16  # bytes: the widest load, which must be aligned
 WORD = ir.IntType(64)
 ALIGNED = "fastcog_aligned"  # tells LLVM that a pointer is to a cell
+_DATA = np.ndarray, np.void
 
 
 class Parcel:
     def __init__(self, value: Any) -> None:
-        self.leaves = list(_leaves(value))
-        self.kind = tuple((getattr(x, "dtype", type(x)), np.ndim(x)) for x in self.leaves)
+        leaves = _leaves(value, [])
+        self.kind = tuple([(getattr(x, "dtype", type(x)), getattr(x, "ndim", 0)) for x in leaves])
+        self.size = _whole_cells(8 * sum([1 + ndim for _, ndim in self.kind]))  # in bytes
         self.places: list[tuple[Any, int]] = []
-        self.size = _whole_cells(8 * sum(1 + ndim for _, ndim in self.kind))  # in bytes
         self.head: list[Any] = []
-        for leaf in self.leaves:
-            if isinstance(leaf, np.ndarray | np.void):
+        for leaf in leaves:
+            if isinstance(leaf, _DATA):
                 self.head += self.size // CELL, *leaf.shape
                 self.places.append((leaf, self.size))
                 self.size += _whole_cells(leaf.nbytes)
             else:
-                self.head.append(np.array(leaf).view(np.int64) if isinstance(leaf, float) else leaf)
+                self.head += unpack("q", pack("d", leaf)) if isinstance(leaf, float) else (leaf,)
 
-    def packed(self) -> np.ndarray:
-        words = np.zeros(self.size // 8, np.int64)
-        words[: len(self.head)] = self.head
+    def packed(self, words: np.ndarray | None = None) -> np.ndarray:
+        """In these words, or in new ones."""
+        words = np.zeros(self.size // 8, np.int64) if words is None else words
+        words[: len(self.head)], raw = self.head, _bytes(words)
         for leaf, start in self.places:
-            _bytes(words)[start : start + leaf.nbytes] = _bytes(np.asarray(leaf))
+            raw[start : start + leaf.nbytes] = _bytes(np.asarray(leaf))
         return words
 
     def find(self, leaf: np.ndarray, words: np.ndarray) -> np.ndarray:
@@ -57,14 +59,15 @@ class Parcel:
                     leaf[name] = fresh[name]
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from _leaves(item)
-    elif isinstance(value, np.ndarray) and not value.flags.c_contiguous:
-        raise TypeError("a parcel takes contiguous arrays")
-    elif value is not None:
-        yield value
+def _leaves(value: Any, found: list) -> list:
+    for item in value if isinstance(value, tuple) else (value,):
+        if isinstance(item, tuple):
+            _leaves(item, found)
+        elif isinstance(item, np.ndarray) and not item.flags.c_contiguous:
+            raise TypeError("a parcel takes contiguous arrays")
+        elif item is not None:
+            found.append(item)
+    return found
 
 
 def _whole_cells(size: int) -> int:

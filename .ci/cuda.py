@@ -1,0 +1,64 @@
+"""Check every kernel of the card, with the extra `cuda` but no card.
+
+A child runs `benchmarks/gpu_bits.py` under Numba's simulator, and keeps the PTX of each kernel
+that it meets. Each is then searched for operations that may be fused, linked to its launcher, and
+assembled for an H100.
+
+PYTHONPATH=benchmarks:tests/kit python .ci/cuda.py
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from numba import cuda, int64
+
+from card_kit import fusable
+from fastcog_kernels.compiler.cuda import code, entry, launch
+from gpu_bits import same_bits
+
+
+def collect(folder: Path) -> bool:
+    load = launch.load
+
+    def keeping(kernel, fixed, own, staged):
+        name = f"{len(os.listdir(folder)):02}-{kernel.function.__name__}-{int(staged)}"
+        (folder / name).write_bytes(kernel.code(code.ptx, fixed, own, staged))
+        return load(kernel, fixed, own, staged)
+
+    launch.load = keeping
+    return same_bits()
+
+
+def assemble(folder: Path) -> bool:
+    from cuda.core import Linker, LinkerOptions, ObjectCode
+
+    work, faults = cuda.declare_device(entry.NAME, int64(*[int64] * 4)), 0
+    launchers = [
+        cuda.compile_ptx(launch.launcher(work, staged), launch.SIGNATURE, cc=(9, 0))[0].encode()
+        for staged in (False, True)
+    ]
+    for path in sorted(folder.iterdir()):
+        parts = map(ObjectCode.from_ptx, (launchers[int(path.name[-1])], path.read_bytes()))
+        linker = Linker(
+            *parts,
+            options=LinkerOptions(arch="sm_90", max_register_count=launch.REGISTERS, verbose=True),
+        )
+        linker.link("cubin")
+        used = re.findall(r"used \d+ registers.*?stack", linker.get_info_log())
+        loose = len(fusable(path.read_text()))
+        print(f"{path.name}: {loose} operations that may be fused; {used[-1]}")
+        faults += loose
+    return not faults
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit(not collect(Path(sys.argv[1])))
+    with TemporaryDirectory() as scratch:
+        simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
+        failed = subprocess.run([sys.executable, __file__, scratch], env=simulated).returncode
+        sys.exit(failed or not assemble(Path(scratch)))
