@@ -18,6 +18,7 @@ from fastcog.results.loading import Results
 
 TUNING, REPORTED = 1000, 2000  # the first seed of each: no seed serves for both
 GRID: dict[str, list] = {"alpha": [0.03, 0.1, 0.3, 0.5], "gamma": [0.9, 0.99, 0.999]}
+PUBLISHED_RULE = {"trial_steps": 100_000_000}  # sections 6.4.2 and 6.5.2
 QUICK_LEARNING = {"max_trials": 60, "trial_steps": 1000, "check_steps": 1000, "economy": False}
 
 
@@ -43,12 +44,26 @@ def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return arguments
 
 
-def learned(task: str, preset: str, seeds: range, quick: bool) -> list[Policy]:
-    """Every seed's policy, whether or not it solved the task. Prints how many did."""
-    runs = fastcog.sweep(task, preset=preset, seeds=seeds, settings=QUICK_LEARNING if quick else {})
-    solved = f"{runs['solved'].sum()} of {len(seeds)} seeds from {seeds.start}"
+def learning_runs(
+    task: str, preset: str, seeds: range, settings: Mapping[str, Any], out: Path | None = None
+) -> Results:
+    """Runs under the published rule take seconds each. They are kept in `out`, and resumed."""
+    kept = out / f"{task}-{seeds.start}.h5" if out and settings == PUBLISHED_RULE else None
+    return fastcog.sweep(task, preset=preset, seeds=seeds, settings=settings, out=kept)
+
+
+def learned(
+    task: str, preset: str, seeds: range, quick: bool, out: Path | None = None
+) -> list[Policy]:
+    """Every seed's policy, whether or not it solved the task. Prints how many did.
+
+    The thesis preset stops by the published rule, except on the tuning seeds."""
+    published = preset == "thesis" and seeds.start >= REPORTED
+    settings = QUICK_LEARNING if quick else PUBLISHED_RULE if published else {}
+    runs = learning_runs(task, preset, seeds, settings, out)
+    solved = f"{runs['solved'][: len(seeds)].sum()} of {len(seeds)} seeds from {seeds.start}"
     print(f"The {preset} preset solved the {task} from {solved}")
-    return [runs.policy(run) for run in runs["run"]]
+    return [runs.policy(run) for run in runs["run"][: len(seeds)]]
 
 
 def random_like(policies: Sequence[Policy], seeds: range) -> list[Policy]:

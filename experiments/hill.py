@@ -1,4 +1,4 @@
-"""Which states of the puck any policy can save."""
+"""Which states of the puck any policy can save, and which a given one does."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 
 import fastcog
+from common import REPORTED
 
-HILL = SimpleNamespace(**fastcog.get_task("puck").params)
+PUCK = fastcog.get_task("puck")
+HILL = SimpleNamespace(**PUCK.params)
+SLOPE = -1.7615  # of Figure 39's diagonal
+
+
+def seed_points(scale: tuple[float, ...] = PUCK.scale) -> fastcog.Prototypes:
+    """The two prototypes of section 6.4.2."""
+    return fastcog.Prototypes(scale=scale, prototypes=((0.268, 0.62), (-0.268, -0.62)))
 
 
 def push(x: Any, v: Any, direction: int) -> tuple[Any, Any]:
@@ -28,3 +36,15 @@ def controllable(x: np.ndarray, v: np.ndarray) -> np.ndarray:
             going = abs(state[0]) < HILL.x_limit
             left, state = left[going], (state[0][going], state[1][going])
     return ~doomed
+
+
+def saved_starts(policy: fastcog.Policy, trials: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which test starts are controllable, and which the policy saves."""
+    run = fastcog.trial(policy, task=PUCK, trials=trials, steps=steps, seed=REPORTED)
+    return controllable(*run.start.T), run.capped
+
+
+def saved_share(policy: fastcog.Policy, quick: bool) -> float:
+    """Of the controllable test starts."""
+    possible, saved = saved_starts(policy, 200, 1000 if quick else 100_000)
+    return float(saved[possible].mean())

@@ -28,16 +28,17 @@ from fastcog.results.loading import Results
 
 PUBLISHED = {"boxes-162": 4_224_068, "learned, thesis": 3_054_117}
 SHORTER = {"trial_steps": 500_000, "max_steps": 2_000_000}  # for tuning
+BUDGET = {"max_steps": 100_000_000}  # a run of many long trials could take billions
 
-RUNS = {"boxes": 10, "learned": 10, "random": 2}  # on each partition
+RUNS = {"boxes": 10, "learned": 2, "random": 1}  # on each partition
 QUICK = {"trial_steps": 1000, "max_trials": 50}
 
 
-def partitions(first: int, count: int, quick: bool) -> dict[str, list[Policy]]:
+def partitions(first: int, count: int, quick: bool, out: Path) -> dict[str, list[Policy]]:
     """Every seed's partition from each preset, and random ones with as many regions."""
     seeds, found = range(first, first + count), {"boxes-162": [baseline("boxes-162")] * count}
     for preset in ("thesis", "default"):
-        found[f"learned, {preset}"] = policies = learned("pole", preset, seeds, quick)
+        found[f"learned, {preset}"] = policies = learned("pole", preset, seeds, quick, out)
         found[f"random, as {preset}"] = random_like(policies, seeds)
     return found
 
@@ -54,7 +55,7 @@ def run(
     )
     policies = policies[:1] if name == "boxes-162" else policies
     runs = next(runs for kind, runs in RUNS.items() if name.startswith(kind))
-    settings = tuned | (QUICK if quick else {})
+    settings = tuned | (QUICK if quick else BUDGET)
     results = evaluate_each(
         policies, REPORTED, 2 if quick else runs, preset="best-trial", settings=settings
     )
@@ -67,6 +68,7 @@ def run(
         "Published": f"{PUBLISHED[name]:,}" if name in PUBLISHED else "",
         "Mean best trial": estimate(bests.mean(axis=1) if len(bests) > 1 else bests[0]),
         "Runs censored": share(censored),
+        "Out of steps": (~censored & (column(results, "steps") >= BUDGET["max_steps"])).sum(),
         "Median trials": f"{np.median(column(results, 'trials')):,.0f}",
         "Tuned to": spelt(tuned),
     }
@@ -97,10 +99,10 @@ def draw(path: Path, runs: dict[str, list[Results]]) -> None:
 
 def main() -> None:
     quick, out = options("pole_reuse", __doc__)
-    tuning = partitions(TUNING, 1 if quick else 6, quick)
-    reported = partitions(REPORTED, 2 if quick else 20, quick)
+    tuning = partitions(TUNING, 1 if quick else 6, quick, out)
+    reported = partitions(REPORTED, 2 if quick else 20, quick, out)
     rows, results = zip(*(run(n, tuning[n], reported[n], quick) for n in reported), strict=True)
-    write_table(out / "table.md", rows)
+    write_table(out / "pole_reuse.md", rows)
     draw(out / "pole_reuse.png", dict(zip(reported, results, strict=True)))
 
 

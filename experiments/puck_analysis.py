@@ -1,4 +1,4 @@
-"""Sections 6.4.1 and 6.5.1: what the two tasks demand, and what the learner makes of the puck."""
+"""Sections 6.4.1 and 6.5.1: what the two tasks demand."""
 
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,14 +9,12 @@ from matplotlib.figure import Figure
 from scipy.optimize import brentq
 
 import fastcog
-from common import QUICK_LEARNING, REPORTED, estimate, options, save, share, spread, write_table
+from common import options, save, share, write_table
 from fastcog.baselines import baseline
 from fastcog.plots import draw_partition
-from hill import HILL, controllable, push
+from hill import HILL, PUCK, SLOPE, controllable, push, saved_starts
 
-PUCK, POLE = fastcog.get_task("puck"), fastcog.get_task("pole")
-SLOPE = -1.7615
-SEED_POINTS = fastcog.Prototypes(scale=PUCK.scale, prototypes=((0.268, 0.62), (-0.268, -0.62)))
+POLE = fastcog.get_task("pole")
 
 
 def band(out: Path, resolution: float) -> dict[str, tuple[str, str]]:
@@ -51,12 +49,6 @@ def band(out: Path, resolution: float) -> dict[str, tuple[str, str]]:
     }
 
 
-def saved_starts(policy: fastcog.Policy, trials: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which test starts are controllable, and which the policy saves."""
-    run = fastcog.trial(policy, trials=trials, steps=steps, seed=REPORTED)
-    return controllable(*run.start.T), run.capped
-
-
 def diagonal(quick: bool) -> dict[str, tuple[str, str]]:
     possible, saved = saved_starts(baseline("diagonal"), 500 if quick else 20_000, 10_000)
     return {
@@ -64,44 +56,6 @@ def diagonal(quick: bool) -> dict[str, tuple[str, str]]:
         "Of those, saved by the diagonal": ("all", f"{saved[possible].sum():,}"),
         "Of the others, saved by the diagonal": ("none", f"{saved[~possible].sum():,}"),
     }
-
-
-def learning(out: Path, quick: bool) -> None:
-    """Figures 40 and 41, drawn for the first seed and counted over all."""
-    seeds = range(REPORTED, REPORTED + (2 if quick else 20))
-    cases = {
-        "Figure 40: thesis preset, from scratch": ("thesis", None, "24 regions"),
-        "Figure 41: thesis preset, from two points": ("thesis", SEED_POINTS, "4, in 207 trials"),
-        "Default preset, from scratch": ("default", None, ""),
-    }
-    figure, rows = Figure((12, 4.2), layout="constrained"), []
-    for axes, (title, (preset, given, published)) in zip(
-        figure.subplots(1, 3), cases.items(), strict=True
-    ):
-        settings = QUICK_LEARNING if quick else {}
-        runs = [
-            fastcog.learn(PUCK, seed=seed, preset=preset, settings=settings, partition=given)
-            for seed in seeds
-        ]
-        tests = [saved_starts(run.policy, 200, 1000 if quick else 100_000) for run in runs]
-        rows.append(
-            {
-                "Learner": title,
-                "Published": published,
-                "Solved": f"{sum(run.solved for run in runs)} of {len(runs)}",
-                "Regions": spread(run.regions for run in runs),
-                "Prototypes": spread(run.prototypes for run in runs),
-                "Trials": spread(run.trials for run in runs),
-                "Controllable starts saved": estimate(
-                    np.array([saved[possible].mean() for possible, saved in tests]), ".0%"
-                ),
-            }
-        )
-        draw_partition(axes, runs[0].policy, legend=given is None and preset == "default")
-        axes.axline((0, 0), slope=SLOPE, color="k", linewidth=0.8, linestyle="--")
-        axes.set_title(f"{title}\n{runs[0].regions} regions")
-    write_table(out / "learned.md", rows)
-    save(figure, out / "puck_learned.png")
 
 
 def baselines(out: Path) -> None:
@@ -155,7 +109,6 @@ def main() -> None:
     ]
     write_table(out / "table.md", rows)
     baselines(out)
-    learning(out, quick)
 
 
 if __name__ == "__main__":

@@ -57,12 +57,12 @@ class Curves(NamedTuple):
     capped: np.ndarray
 
 
-def partitions(first: int, runs: int, quick: bool) -> dict[str, list[Policy]]:
+def partitions(first: int, runs: int, quick: bool, out: Path) -> dict[str, list[Policy]]:
     """A policy for each run. Learned and random partitions differ from run to run."""
     seeds = range(first, first + runs)
     found = {"diagonal": [baseline("diagonal")] * runs}
     for preset in ("thesis", "default"):
-        found[f"learned, {preset}"] = learned("puck", preset, seeds, quick)
+        found[f"learned, {preset}"] = learned("puck", preset, seeds, quick, out)
     for name in ("grid-10x10", "enhanced-vrdp", "vrdp", "hu"):
         found[name] = [baseline(name)] * runs
     found["random"] = random_like(found["learned, thesis"], seeds)
@@ -130,10 +130,10 @@ def draw(path: Path, found: dict[str, Curves]) -> None:
 
 def main() -> None:
     quick, out = options("puck_curves", __doc__)
-    tuning = partitions(TUNING, 1 if quick else 10, quick)
-    reported = partitions(REPORTED, 2 if quick else 10, quick)
+    tuning = partitions(TUNING, 1 if quick else 10, quick, out)
+    reported = partitions(REPORTED, 2 if quick else 10, quick, out)
     rows, found = zip(*(run(n, tuning[n], reported[n], quick) for n in reported), strict=True)
-    write_table(out / "table.md", rows)
+    write_table(out / "puck_curves.md", rows)
     draw(out / "puck_curves.png", dict(zip(reported, found, strict=True)))
 
 
