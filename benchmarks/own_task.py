@@ -4,6 +4,7 @@ Then our vector environment against Gymnasium's.
 """
 
 import argparse
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -76,6 +77,7 @@ def compare(title: str, rivals: Mapping[str, Rate], repeats: int) -> None:
 
 
 def main() -> None:
+    os.environ["FASTCOG_EAGER"] = "1"  # or short works would time the first tier
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="shorter and fewer runs")
     steps, repeats = (500_000, 2) if parser.parse_args().quick else (10_000_000, 9)

@@ -63,6 +63,7 @@ def rate(server: subprocess.Popen, request: str) -> float:
 
 
 def main() -> None:
+    os.environ["FASTCOG_EAGER"] = "1"  # or short works would time the first tier
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="of an environment that holds the earlier release")
     parser.add_argument("--repeats", type=int, default=15, help="of each kind of trial")

@@ -53,6 +53,7 @@ class Release:
         self.python, self.folder, self.edits = python, Path(mkdtemp(dir=scratch)), 0
         # Python's own bytecode is kept, as it is after any installation.
         self.env = env | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": scratch}
+        self.env.pop("FASTCOG_EAGER", None)
         self.own_cache = mkdtemp(dir=self.folder)
 
     def timed(self, cache: str, *words: str) -> Seconds:

@@ -1,11 +1,15 @@
 """A kernel in two tiers, which give the same bits: one is ready soon, and one runs fast."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 from fastcog_kernels.compiler.kernel import Kernel, work_seconds
 
-PATIENCE = 1.0  # seconds in the first tier, after which the second is likely to repay compiling
+# Changing once the first tier has cost about what compiling will is never far from the best choice.
+PATIENCE = 3.0  # seconds, over all processes
+TICK = 0.25  # seconds that are noted in the cache at a time
+EAGER = "FASTCOG_EAGER"  # set to 1 in the environment, it skips the first tier
 
 
 class Tiers:
@@ -15,8 +19,9 @@ class Tiers:
     """
 
     def __init__(self, first: Callable[[], Callable], second: Kernel) -> None:
-        self._make_first, self.second, self.seconds = first, second, 0.0
+        self._make_first, self.second = first, second
         self._first: Callable | None = None
+        self._ticks, self._unnoted = 0, 0.0  # the time in the first tier
 
     def __call__(self, *args: Any) -> Any:
         if self.due(args):
@@ -24,10 +29,13 @@ class Tiers:
         self._first = self._first or self._make_first()
         began = work_seconds()
         result = self._first(*args)
-        self.seconds += work_seconds() - began
+        ticks, self._unnoted = divmod(self._unnoted + work_seconds() - began, TICK)
+        if ticks:
+            self._ticks = max(self.second.cache.tally(int(ticks)), self._ticks + int(ticks))
         return result
 
     def due(self, args: tuple) -> bool:
-        """Is it the second tier's turn? The cache is asked only at the start."""
-        waited = self.second.ready or self.seconds >= PATIENCE
-        return waited or (not self._first and self.second.is_cached(*args))
+        """Is it the second tier's turn? The cache is searched only at the start."""
+        if self.second.ready or self._ticks * TICK >= PATIENCE:
+            return True
+        return not self._first and (os.getenv(EAGER) == "1" or self.second.is_cached(*args))

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
+import numba
 import pytest
 from numba.core import event
 
@@ -10,6 +11,7 @@ import fastcog
 from fastcog.engine import tiers
 from fastcog.engine.score import Score, new_trials
 from fastcog.engine.simulator import Simulator
+from fastcog_kernels.compiler.kernel import Kernel
 
 POLICY = fastcog.Policy(
     task="own:task",
@@ -70,25 +72,37 @@ def test_a_change_of_tier_in_mid_batch_changes_no_bit(monkeypatch):
     assert (mixed.tobytes(), list(turns)) == (fast.tobytes(), [])
 
 
-class Second:
-    ready = cached = False
-
-    def is_cached(self):
-        return self.cached
-
-    def __call__(self):
-        return "second"
-
-
-@pytest.mark.parametrize(("cached", "calls"), [(False, 4), (True, 0)])
-def test_the_second_tier_comes_once_it_is_cached_or_worth_compiling(monkeypatch, cached, calls):
-    now, second = [0.0], Second()
-    second.cached = cached
+@pytest.fixture
+def tiers_taken(tmp_path, monkeypatch):
+    """Runs as a new process would, where each call in the first tier takes a sixth of patience."""
+    now = [0.0]
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(tiers, "work_seconds", lambda: now[0])
+    monkeypatch.delenv(tiers.EAGER, raising=False)
 
     def first():
-        now[0] += tiers.PATIENCE / 4
-        return "first"
+        now[0] += tiers.PATIENCE / 6
+        return 1
 
-    kernel = tiers.Tiers(lambda: first, second)
-    assert [kernel() for _ in range(6)] == ["first"] * calls + ["second"] * (6 - calls)
+    def second():
+        return 2
+
+    def run(calls, writable=True):
+        kernel = tiers.Tiers(lambda: first, Kernel(second))
+        kernel.second.cache.folder = tmp_path if writable else None
+        return [kernel() for _ in range(calls)]
+
+    return run
+
+
+def test_the_second_tier_comes_once_all_runs_have_waited_long_enough(tiers_taken):
+    assert [tiers_taken(4), tiers_taken(4), tiers_taken(2)] == [[1] * 4, [1, 1, 2, 2], [2, 2]]
+
+
+def test_it_comes_without_a_cache_too(tiers_taken):
+    assert tiers_taken(7, writable=False) == [1] * 6 + [2]
+
+
+def test_it_can_be_asked_for(tiers_taken, monkeypatch):
+    monkeypatch.setenv("FASTCOG_EAGER", "1")
+    assert tiers_taken(1) == [2]

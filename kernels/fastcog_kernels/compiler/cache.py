@@ -43,6 +43,15 @@ class DiskCache(NullCache):
     def holds(self, signature: Any, context: Any) -> bool:
         return bool(self.folder) and self._path(signature, context).exists()
 
+    def tally(self, more: int) -> int:
+        """Add to a count that all processes keep for this function, and give it, or else 0."""
+        if self.folder:
+            path = self.folder / f"kernel-{hashed(self.name)}.tally"
+            with suppress(OSError), path.open("ab", buffering=0) as file:
+                file.write(b"." * more)
+                return file.tell()
+        return 0
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """None if the file is missing or damaged, so that the function is compiled again."""
         stored = _read(self._path(signature, context)) if self.folder else None

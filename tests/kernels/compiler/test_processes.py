@@ -63,6 +63,7 @@ def native():
 def test_a_second_run_compiles_nothing(native):
     code = f"""{RESULTS}
 from numba.core import event
+fastcog.engine.tiers.PATIENCE = 1e9
 with event.install_recorder("numba:compile") as compiled:
     print(results())
 assert not compiled.buffer"""
