@@ -42,7 +42,7 @@ FRUGAL = {"max_steps": 1_000_000, "check_steps": 2000}
 
 def results():
     settings = {"economy_trials": 32, "nudges": 5, "check_steps": 2000, "epsilon": 0.05}
-    settings |= {"learner": "thesis", "max_prototypes": 200}
+    settings |= {"learner": "thesis", "max_prototypes": 200, "consolidate_trigger": 100}
     runs = [fastcog.learn("pole", seed=2, settings=x) for x in (settings, FRUGAL)]
     trials = [fastcog.trial(p, steps=300, trials=37) for p in (small_policy(), large_policy())]
     return json.dumps([
