@@ -32,6 +32,7 @@ nav:
       - Compare methods: comparing.md
       - Evaluate a partition: evaluate.md
       - Audit a representation: theory.md
+      - Upgrade from 0.1.0: upgrading.md
   - Reference:
       - Commands: commands.md
       - Python: api.md
