@@ -8,12 +8,12 @@ rk4.__doc__ = """Take one Runge-Kutta step of the fourth order, within a task's 
 
 Args:
     rates: A function of `(state, *args)` that gives each variable's rate of change.
-    state: A tuple of numbers, of any length.
+    state: A tuple of numbers of any length, or an array of them.
     dt: The time that passes.
     args: Whatever else `rates` takes, such as the parameters and a force.
 
 Returns:
-    The state after `dt`, as a tuple of floats.
+    The state after `dt`: an array if it was one, and else a tuple of floats.
 
 Example:
     >>> def falling(state, gravity):

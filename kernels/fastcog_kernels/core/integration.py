@@ -1,13 +1,12 @@
-"""The classical Runge-Kutta step of the fourth order, over tuples of any length."""
+"""The classical Runge-Kutta step of the fourth order, over a state of any length."""
 
 from collections.abc import Callable
 from typing import Any
 
 from .primitives import moved
-from .records import State
 
 
-def rk4(rates: Callable, state: Any, dt: float, *args: Any) -> State:
+def rk4(rates: Callable, state: Any, dt: float, *args: Any) -> Any:
     k1 = rates(state, *args)
     k2 = rates(moved(state, k1, dt / 2), *args)
     k3 = rates(moved(state, k2, dt / 2), *args)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -256,11 +257,12 @@ def _lower_moved(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @_primitive(_type_moved, _lower_moved)
-def moved(state: Any, rate: Any, time: float) -> tuple[float, ...]:
-    """`state + time * rate`, of two tuples of any one length."""
+def moved(state: Any, rate: Any, time: float) -> Any:
+    """`state + time * rate`, of two tuples of any one length. An array gives an array."""
     if len(state) != len(rate):
         raise ValueError(f"a state of {len(state)} numbers has {len(rate)} rates of change")
-    return tuple(float(x) + float(time) * float(dx) for x, dx in zip(state, rate, strict=True))
+    after = tuple(float(x) + float(time) * float(dx) for x, dx in zip(state, rate, strict=True))
+    return np.array(after) if isinstance(state, np.ndarray) else after
 
 
 def _lower_put(context: Any, builder: Any, signature: Any, args: Any) -> Any:

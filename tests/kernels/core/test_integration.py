@@ -33,3 +33,9 @@ def test_it_is_the_classical_method_with_the_same_bits_compiled_or_not():
 def test_rates_of_the_wrong_length_are_refused():
     with pytest.raises(ValueError, match="a state of 2 numbers has 1 rates"):
         fastcog.rk4(lambda state: state[:1], (1.0, 2.0), 0.1)
+
+
+def test_an_array_stays_an_array_at_every_stage():
+    after = fastcog.rk4(lambda y: -2 * y, np.array([1, 3]), 0.1)
+    assert isinstance(after, np.ndarray)
+    assert tuple(after) == fastcog.rk4(lambda y: (-2 * y[0], -2 * y[1]), (1, 3), 0.1)

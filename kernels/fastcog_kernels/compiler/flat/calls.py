@@ -12,12 +12,13 @@ import numpy as np
 
 from ...core import draws, rng
 from ...core.primitives import moved
+from .indexing import getitem
 from .iterators import Items, Range, every, items
 from .numbers import add, attempt, cast, either, from_math, is_number, mul, operate
 from .routines import METHODS, RULES, folded
 from .tape import Unknown, Unsupported, tape
 from .ufuncs import all_of, any_of, apply, evaluate, is_true
-from .values import ARRAYS, List, like
+from .values import ARRAYS, List, bare, copied, like
 
 DRAWS = rng.uniform, rng.normal, draws.integers, draws.choice, draws.exponential, draws.poisson
 
@@ -38,7 +39,7 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if type(value) is not np.ndarray or value.dtype.kind not in "biuf":
             raise Unsupported("an array of this kind")
-        return np.broadcast_to(value.copy(), value.shape)
+        return np.broadcast_to(value.copy("K"), value.shape)
     if isinstance(value, list):
         made = List(map(admitted, value))
         for cell in made.cells:
@@ -68,8 +69,11 @@ def call(function: Any, *args: Any, **keywords: Any) -> Any:
     name, home = getattr(function, "__name__", "a call"), getattr(function, "__module__", "")
     if isinstance(function, Method):
         return function.bound(*args, **keywords)
-    if rule := _BUILT_IN.get(function) or RULES.get(function):
-        return rule(*args, **keywords)
+    if function in RULES:
+        return RULES[function](*args, **keywords)
+    args = tuple(map(bare, args))
+    if function in _BUILT_IN:
+        return _BUILT_IN[function](*args, **keywords)
     if function in DRAWS:
         return _draw(function, *args, **keywords)
     if isinstance(function, np.ufunc) and not keywords:
@@ -114,9 +118,16 @@ def _lazily(test: Callable) -> Callable:
     return tested
 
 
-def _moved(state: Any, rate: Any, time: Any) -> tuple:
-    pairs = zip(items(state), items(rate), strict=True)
-    return tuple(add(cast(x, float), mul(cast(time, float), cast(dx, float))) for x, dx in pairs)
+def _moved(state: Any, rate: Any, time: Any) -> Any:
+    pairs = zip(*(map(bare, items(x)) for x in (state, rate)), strict=True)
+    after = tuple(add(cast(x, float), mul(cast(time, float), cast(dx, float))) for x, dx in pairs)
+    return copied(after) if isinstance(state, ARRAYS) else after
+
+
+def _reversed(values: Any) -> Items:
+    """Each item is read in its turn, since the loop may change it."""
+    values = every(values) if isinstance(values, Range) else values
+    return Items(getitem(values, index) for index in reversed(range(len(values))))
 
 
 def _tuple(values: Any = ()) -> tuple:
@@ -142,6 +153,6 @@ _BUILT_IN: dict[Any, Callable] = {
     sum: lambda values, start=0: reduce(partial(evaluate, op.add), every(values), start),
     zip: lambda *values, strict=False: Items(zip(*map(items, values), strict=strict)),
     enumerate: lambda values, start=0: Items(enumerate(items(values), start)),
-    reversed: lambda values: Items(reversed(tuple(items(values)))),
+    reversed: _reversed,
     op.matmul: RULES[np.dot],
 }

@@ -14,7 +14,7 @@ from ..reach import instructions, reached
 from .frames import Frame, is_theirs, outer
 from .numbers import is_number
 from .tape import TAPE, Tape, Unknown, Unsupported, tape
-from .values import ARRAYS, List, like
+from .values import ARRAYS, List, bare, like
 
 _MAKING = "BUILD_LIST", "MAKE_FUNCTION"
 _ON_NUMBERS = np.clip, np.float64, np.int64
@@ -101,7 +101,7 @@ def _argument(name: str, example: Any) -> Any:
 
 
 def _as_tuples(result: Any) -> Any:
-    if isinstance(result, (tuple, List, *ARRAYS)):
+    if isinstance(result := bare(result), (tuple, List, *ARRAYS)):
         return tuple(map(_as_tuples, result))
     if not is_number(result):
         raise Unsupported("a result that is not made of numbers")

@@ -10,7 +10,7 @@ import numpy as np
 from .checks import within
 from .numbers import attempt, cast, known, operate
 from .tape import Unknown, Unsupported, tape
-from .values import Array, List, array, elements, merged, objects
+from .values import Array, List, array, elements, merged, objects, related
 
 CHOICES = 32  # the most that an unknown index picks among, one by one
 TABLE = 8  # a larger constant is looked up
@@ -119,4 +119,5 @@ def _looked_up(table: np.ndarray, key: tuple) -> Any:
     shape = [len(span) for span in spans if isinstance(span, range)]
     places = product(*(span if isinstance(span, range) else [span] for span in spans))
     items = [tape().compute(table.dtype.type, "{}[{}]", table, place) for place in places]
-    return array(objects(items, shape), table.dtype)
+    found = array(objects(items, shape), table.dtype)
+    return related(found, table) if shape else found

@@ -11,10 +11,10 @@ import numpy as np
 from . import algebra
 from .indexing import getitem, setitem
 from .numbers import add, cast, div, either, is_number, kind_of, known, mul, operate, sub, truth
-from .tape import Unsupported
+from .tape import Unsupported, tape
 from .totals import TOTALS, vector
 from .ufuncs import apply, each
-from .values import Array, List, array, as_array, copied, elements
+from .values import Array, List, array, as_array, copied, elements, related
 
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
@@ -37,7 +37,9 @@ def _filled_like(fill: int) -> Callable:
 
 def _viewing(function: Callable) -> Callable:
     def view(value: Any, *args: Any, **keywords: Any) -> Any:
-        given, args = as_array(value), tuple(map(_plain, args))
+        given, args = as_array(value), _arguments(args, keywords)
+        if is_number(given):
+            return _arranging(function)(given, *args, **keywords)
         if isinstance(given, np.ndarray):
             return function(given, *args, **keywords)
         found = function(given.cells, *args, **keywords)
@@ -46,12 +48,33 @@ def _viewing(function: Callable) -> Callable:
     return view
 
 
+def _reshaping(function: Callable) -> Callable:
+    """It gives a view or a copy, by how the array lies in memory. Ours always lie by rows."""
+
+    def reshaped(value: Any, *args: Any, **keywords: Any) -> Any:
+        found = _viewing(function)(value, *args, **keywords)
+        unsure = isinstance(value, Array) and value.ndim > 1 and tape().transposed
+        return related(copied(found), found) if unsure else found
+
+    return reshaped
+
+
+def _diag(v: Any, k: int = 0) -> Any:
+    return (_viewing if as_array(v).ndim == 2 else _arranging)(np.diag)(v, k)
+
+
+def _arguments(args: tuple, keywords: dict[str, Any]) -> tuple:
+    if any(isinstance(x, str) and x not in ("C", "F") for x in (*args, *keywords.values())):
+        raise Unsupported("an order that depends on how an array lies in memory")
+    return tuple(map(_plain, args))
+
+
 def _arranging(function: Callable) -> Callable:
     """For a function that only copies the elements of its first argument about."""
 
     def arranged(value: Any, *args: Any, **keywords: Any) -> Any:
         items, dtype = elements(value)
-        return array(function(items, *map(_plain, args), **keywords), dtype)
+        return array(function(items, *_arguments(args, keywords), **keywords), dtype)
 
     return arranged
 
@@ -148,8 +171,10 @@ RULES: dict[Any, Callable] = {
     **{np.full_like: _full_like, np.ones_like: _filled_like(1)},
     **{np.zeros_like: _filled_like(0), np.empty_like: _filled_like(0)},
     **{x: partial(as_array, dtype=x) for x in (np.float64, np.float32, np.int64, np.bool_)},
-    **_named("reshape transpose ravel squeeze flip split atleast_1d", _viewing),
-    **_named("roll tile repeat diag delete", _arranging),
+    **_named("transpose squeeze flip split atleast_1d", _viewing),
+    **_named("reshape ravel", _reshaping),
+    **_named("roll tile repeat delete", _arranging),
+    np.diag: _diag,
     **_named("concatenate stack hstack vstack column_stack", _joining),
     np.append: lambda a, b, axis=None: _joining(np.concatenate)((a, b), axis),
     **TOTALS,
@@ -165,7 +190,7 @@ METHODS: dict[str, Callable] = {
     **{name: RULES[getattr(np, name)] for name in _AS_FUNCTIONS.split()},
     "astype": copied,
     "fill": lambda x, value: setitem(x, ..., value),
-    "reshape": _viewing(np.ndarray.reshape),
+    "reshape": _reshaping(np.ndarray.reshape),
     "flatten": _arranging(np.ravel),
     "item": lambda x, *key: _python(getitem(x, key) if key else elements(x)[0].item()),
     "tolist": lambda x: _python(x),

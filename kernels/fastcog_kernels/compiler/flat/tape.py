@@ -59,6 +59,7 @@ class Tape:
         self.loop: Any = None  # that is being written
         self.admitted: dict[int, tuple[Any, Any]] = {}  # each global, and what stands for it
         self.needed = False  # whether the function would allocate, or be refused, as it was
+        self.transposed = False  # whether NumPy may hold some new array by columns
         self.effort = self.draws = 0
 
     def write(self, line: str) -> None:

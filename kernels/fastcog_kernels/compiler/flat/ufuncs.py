@@ -99,7 +99,8 @@ def in_place(function: Callable, target: Any, value: Any) -> Any:
     if not isinstance(target, Array | np.ndarray | List):
         return evaluate(function, target, value)
     result = evaluate(function, target, value)
-    if not (isinstance(target, Array) and np.can_cast(result.dtype, target.dtype, "same_kind")):
+    dtype = elements(result)[1]
+    if not (isinstance(target, Array) and np.can_cast(dtype, target.dtype, "same_kind")):
         raise Unsupported("this change in place")
     setitem(target, ..., result)
     return target

@@ -31,7 +31,7 @@ class Cell:
 
     def write(self, value: Any, condition: Any = True) -> None:
         """Every path shares the cell, so a write must leave it as it was for the others."""
-        if any(cell.is_global for cell in self.kin):
+        if self.is_global:
             raise Unsupported("a change to a global")
         guard, value = tape().guard, merged(condition, value, self.read())
         self.value = value if guard is self.guard else merged(guard.holds, value, self.value)
@@ -76,13 +76,18 @@ class Array:
 
     def part(self, cells: Any) -> Any:
         """What NumPy gives for this array, when it gives `cells` for its cells."""
-        if not np.ndim(cells):
-            return np.asarray(cells).item().read()
+        if isinstance(cells, Cell):
+            return cells.read()
         view = Array(cells, self.dtype)
         return view if np.may_share_memory(cells, self.cells) else array(*elements(view))
 
 
 ARRAYS = Array, np.ndarray  # NumPy's own are globals, which are never written to
+
+
+def bare(value: Any) -> Any:
+    """The number in a view of no dimensions, such as `y[..., 0]`."""
+    return elements(value)[0].item() if isinstance(value, ARRAYS) and not value.ndim else value
 
 
 def objects(items: Iterable[Any], shape: Sequence[int]) -> np.ndarray:
@@ -91,6 +96,8 @@ def objects(items: Iterable[Any], shape: Sequence[int]) -> np.ndarray:
 
 def elements(value: Any) -> tuple[np.ndarray, np.dtype]:
     """The numbers of whatever NumPy makes arrays of, as an array of objects, and their dtype."""
+    if isinstance(value, ARRAYS):
+        tape().transposed |= _is_transposed(getattr(value, "cells", value))
     if isinstance(value, np.ndarray):
         return objects(_small(value).flat, value.shape), value.dtype
     if isinstance(value, Array):
@@ -101,6 +108,11 @@ def elements(value: Any) -> tuple[np.ndarray, np.dtype]:
     if not parts:
         return np.empty(0, object), np.dtype(float)
     return np.stack([x for x, _ in parts]), np.result_type(*(dtype for _, dtype in parts))
+
+
+def _is_transposed(items: np.ndarray) -> bool:
+    strides = [abs(step) for step, size in zip(items.strides, items.shape, strict=True) if size > 1]
+    return strides != sorted(strides, reverse=True)
 
 
 def array(items: Any, dtype: Any) -> Any:
@@ -157,18 +169,20 @@ def combined(numbers: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
         a, b = (x if isinstance(x, Doubtful) else Doubtful(x, True) for x in (a, b))
     if isinstance(a, tuple | List) and type(a) is type(b) and len(a) == len(b):
         items = [combined(numbers, x, y) for x, y in zip(a, b, strict=True)]
-        return like(a, items) if isinstance(a, tuple) else _related(List(items), a, b)
+        return like(a, items) if isinstance(a, tuple) else related(List(items), a, b)
     if isinstance(a, ARRAYS) and isinstance(b, ARRAYS) and a.shape == b.shape:
         pairs = zip(elements(a)[0].flat, elements(b)[0].flat, strict=True)
         items = [combined(numbers, x, y) for x, y in pairs]
         made = array(objects(items, a.shape), np.result_type(a.dtype, b.dtype))
-        return _related(made, a, b)
+        return related(made, a, b)
     raise Unsupported("a variable or result whose shape or type depends on a branch")
 
 
-def _related(copy: Any, *originals: Any) -> Any:
+def related(copy: Any, *originals: Any) -> Any:
+    """`copy`, which may in truth be any of the originals."""
     holders = [x for x in (copy, *originals) if not isinstance(x, np.ndarray)]
     for cells in zip(*(np.ravel(x.cells) for x in holders), strict=True):
+        cells[0].is_global = len(holders) <= len(originals) or any(x.is_global for x in cells)
         kin = set().union(*(cell.kin for cell in cells))
         for cell in kin:
             cell.kin = kin

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import array_steps
+import fastcog
 from array_steps import PARAMS, STEPS
 from fastcog_kernels.compiler.flat.functions import flattened
 from fastcog_kernels.compiler.link import link
@@ -48,6 +49,38 @@ def test_a_flat_step_gives_pythons_answer_and_draws_the_same(step):
     compare(step, flattened(step, *EXAMPLES).flat)
 
 
+def diagonal(y):
+    along = np.diag(y.reshape(2, 2))
+    y[0] = 7
+    return np.diag(along).ravel()
+
+
+def batched(y):
+    x, v = y[..., 0], y[1:2].squeeze()
+    x += 0.5 * v
+    y[1] = 3
+    return y[0], v, max(x, v), np.atleast_1d(float(x))[0]
+
+
+def backwards(y):
+    for index, value in enumerate(reversed(y)):
+        y[2 - index] = value
+    return y
+
+
+def integrated(y):
+    return 2 * fastcog.rk4(lambda z, rate: -rate * z + z[::-1], y, 0.1, 3.0)
+
+
+@pytest.mark.parametrize("part", [diagonal, batched, backwards, integrated])
+def test_views_and_changes_in_place_keep_their_meaning(part):
+    def whole(state):
+        return part(np.array(state))
+
+    state = 0.3, -1.2, 2.5, 0.7
+    assert flattened(whole, state).flat(state) == tuple(whole(state))
+
+
 @pytest.mark.parametrize("name", COMPILED)
 def test_it_does_so_when_compiled(name):
     step = getattr(array_steps, name)
@@ -83,6 +116,20 @@ def changes_a_global(y, a):
     array_steps.B[0] = y[0]
 
 
+def changes_a_row(y, a):
+    array_steps.GRID[a][0] = y[0]
+
+
+def changes_either(y, a):
+    (array_steps.B if a else y)[0] = 1
+
+
+def changes_by_columns(y, a):
+    square = 2 * y.reshape(2, 2).T
+    square.ravel()[1] = 5  # NumPy makes a copy here
+    return square.flatten()
+
+
 def summed_twice(y, a):
     squares = (x * x for x in y)
     return y * (sum(squares) if a else max(squares))
@@ -109,6 +156,10 @@ def jitted(y, a):
         (two_names, "two names"),
         (grows, "a list whose length may vary"),
         (changes_a_global, "a change to"),
+        (changes_a_row, "a change to a global"),
+        (changes_either, "a change to a global"),
+        (changes_by_columns, "two names"),
+        (lambda y, a: (2 * y.reshape(2, 2).T).ravel("K"), "an order"),
         (summed_twice, "used twice"),
         (zipped_twice, "used twice"),
         (endless, "loop|never returns"),
