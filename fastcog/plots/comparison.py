@@ -11,7 +11,7 @@ from ..base.inputs import InputError
 from ..reports import Report
 from ..reports.comparison import caveats, iqm_of, label_of
 from ..reports.intervals import Estimate
-from ..reports.methods import Method
+from ..reports.methods import Method, task_name
 from .labels import plain
 from .legends import chosen_points, colour
 
@@ -43,7 +43,7 @@ def comparison_figure(report: Report, points: str | Sequence[int] | None) -> Fig
     _against_steps(ax, methods, scores, costs, colours)
     _join_budgets(ax, methods, scores, costs)
 
-    figure.suptitle(plain(f"{report.results.task}: interquartile means, with 95% intervals"))
+    figure.suptitle(plain(f"{task_name(report.results)}: interquartile means, with 95% intervals"))
     notes = [plain(note) for note in caveats(methods)]
     if notes:
         figure.supxlabel(fill(" ".join(notes), 110), fontsize="small")

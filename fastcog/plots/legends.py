@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..base.inputs import InputError, count, split
-from ..reports.methods import Method, Sweep, methods_of
+from ..reports.methods import Method, Sweep, methods_of, task_name
 from ..results.table import ERROR, SOLVED, UNSOLVED
 
 MAX_METHODS = 100
@@ -47,4 +47,4 @@ def tally(methods: Sequence[Method]) -> str:
     counts = {SOLVED: statuses[SOLVED], UNSOLVED: statuses[UNSOLVED], "raised": statuses[ERROR]}
     counts["missing"] = sum(len(results.missing) for results in files)
     told = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
-    return f"{methods[0].results.task}: {statuses.total():,} runs ({told})"
+    return f"{task_name(methods[0].results)}: {statuses.total():,} runs ({told})"

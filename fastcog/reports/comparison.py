@@ -5,10 +5,13 @@ from math import nan
 from typing import NamedTuple
 
 from ..results.plan import PRESET
+from ..tasks.conditions import NAMES, PARAM_PREFIX
 from .figures import BRIEF, Cell, cell
 from .intervals import Estimate
-from .methods import Method, score_name
+from .methods import Method, score_name, task_name
 from .summaries import Summary
+
+WORLD = *NAMES, "start"  # besides the parameters
 
 
 class Comparison(NamedTuple):
@@ -48,8 +51,8 @@ def iqm_of(summary: Summary, name: str) -> Estimate:
 
 def _meaning(methods: Sequence[Method]) -> Iterator[str]:
     results = methods[0].results
-    yield f"Interquartile means over runs on {results.task}, with 95% bootstrap intervals."
-    if len(tests := _tests(methods)) == 1:
+    yield f"Interquartile means over runs on {task_name(results)}, with 95% bootstrap intervals."
+    if results.kind == "learn" and len(tests := _tests(methods)) == 1:
         yield f"Each run's test is {tests[0]}, from fresh starts."
     if len(methods) > 1:
         yield "To beat the baseline is to score above a random run of it, and a tie counts half."
@@ -58,8 +61,9 @@ def _meaning(methods: Sequence[Method]) -> Iterator[str]:
 
 
 def _tests(methods: Sequence[Method]) -> list[str]:
-    identities = (method.results._plan.identity for method in methods)
-    sizes = ((x["test_trials"], x.get("test_cap")) for x in identities if "test_trials" in x)
+    """A sweep has one test, and an evaluation has its size among the settings of each point."""
+    known = (method.results._plan.identity | method.settings for method in methods)
+    sizes = ((x["test_trials"], x.get("test_cap")) for x in known if "test_trials" in x)
     return [*dict.fromkeys(f"{_count(n)} trials of up to {_count(cap)} steps" for n, cap in sizes)]
 
 
@@ -80,8 +84,8 @@ def caveats(methods: Sequence[Method]) -> Iterator[str]:
 
 
 def _differences(methods: Sequence[Method]) -> list[str]:
-    """The parameters and conditions that are not the same for all."""
+    """The parameters, conditions and starts that are not the same for all."""
     settings = [method.settings for method in methods]
     keys = dict.fromkeys(key for each in settings for key in each)
-    named = (key for key in keys if key.startswith("task.") or key in ("delay", "sensor_noise"))
+    named = (key for key in keys if key.startswith(PARAM_PREFIX) or key in WORLD)
     return [key for key in named if len({str(each.get(key) or 0) for each in settings}) > 1]

@@ -13,6 +13,7 @@ from ..base.inputs import InputError, count
 from ..results.loading import Results, describe, opened
 from ..results.plan import DIGEST, RELEASE
 from ..results.table import ERROR
+from ..tasks.registry import OWN
 
 MAX_FILES = 100
 RESULTS = Kind("a Results", lambda value: isinstance(value, Results))
@@ -62,6 +63,11 @@ def numeric_columns(results: Results) -> list[str]:
 def score_name(results: Results) -> str:
     """The measure that is taken alike under any settings."""
     return "test_score" if results.kind == "learn" else "score"
+
+
+def task_name(results: Results) -> str:
+    """As a paper would print it."""
+    return results.task.removeprefix(OWN)
 
 
 def methods_of(sweeps: Iterable[Sweep]) -> list[Method]:

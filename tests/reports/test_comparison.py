@@ -121,6 +121,19 @@ def test_an_unfair_comparison_says_so(identity, note):
     assert note in fastcog.report([sweep(), sweep(identity=identity)]).to_latex()
 
 
+def test_so_does_one_of_evaluations():
+    def evaluation(points):
+        job = toy_job(points, {"preset": "curve", "settings": {"test_trials": 9}}, scored)
+        return fan_out(replace(job, kind="evaluate", task=LEAN), seeds=2)
+
+    same, other = evaluation([{"test_cap": 50}]), evaluation([{"test_cap": 7, "start": [0]}])
+    notes = fastcog.report([same, same]).to_markdown()
+    assert "differ" not in notes and "runs on task, with" in notes
+    notes = fastcog.report([same, other]).to_markdown()
+    assert "The tests differ: 9 trials of up to 50 steps; 9 trials of up to 7 steps." in notes
+    assert "these differ in start." in notes
+
+
 def test_a_released_file_has_the_new_columns_empty():
     rows = list(csv.DictReader(StringIO(fastcog.report(OLD).to_csv())))
     assert {row[name] for row in rows for name in ("test_score", "total_steps", "score")} == {""}
