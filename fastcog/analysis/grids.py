@@ -1,12 +1,12 @@
 """A grid of parameters and conditions, as users give it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import product
 from math import prod
 from typing import Any
 
-from ..base.inputs import InputError, brief, count, number, split
+from ..base.inputs import InputError, brief, count, has_items, number, split
 from ..tasks.conditions import DELAY, PARAM_PREFIX, World, canonical_names
 from ..tasks.task import Task
 
@@ -39,7 +39,7 @@ def shown(key: str) -> str:
 
 def _values(key: str, given: Any) -> tuple[float, ...]:
     name, items = shown(key), given
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not has_items(given):
         items = _spaced(name, given) if isinstance(given, str) and ":" in given else split(given)
     listed = [item for item, _ in zip(items, range(MAX_CELLS + 1), strict=False)]
     count(f"the number of values of {name}", len(listed), 1, MAX_CELLS)

@@ -50,7 +50,7 @@ class Robustness:
     measure: str
     """Either "share that survived" or "mean return"."""
     target: float | None
-    """The score that the task counts as solved."""
+    """The score that the task counts as solved. A return has one only over the task's own steps."""
     trained: dict[str, tuple[float, float]]
     """For each axis, the least and the most that the policy was learned at."""
     fixed: str
@@ -143,13 +143,14 @@ def robustness(
 
     results = scores(task.success, batch).reshape(trials, *map(len, axes.values()))
     mean, low, high = (_wilson if surviving else _student)(np.moveaxis(results, 0, -1).copy())
+    judged = isfinite(bar(task.success)) and (surviving or cap == task.success.steps)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
         score=mean,
         low=low,
         high=high,
         measure="share that survived" if surviving else "mean return",
-        target=bar(task.success) if isfinite(bar(task.success)) else None,
+        target=bar(task.success) if judged else None,
         trained={shown(key): _span(world_of(policy, task), key) for key in axes},
         fixed=base.described(task, but=[shown(key) for key in axes]),
         trials=trials,

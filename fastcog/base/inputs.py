@@ -92,7 +92,12 @@ def vector(name: str, values: Any, length: int, order: str = "") -> tuple[float,
 def split(values: Any) -> list[Any]:
     if isinstance(values, str):
         return values.strip("[]() ").split(",")
-    return list(values) if isinstance(values, Iterable) else [values]
+    return list(values) if has_items(values) else [values]
+
+
+def has_items(value: Any) -> bool:
+    """An array of no dimensions claims to, and is a number."""
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
 
 
 def fold(word: Any) -> Any:

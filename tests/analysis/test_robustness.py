@@ -62,6 +62,12 @@ def test_returns_are_those_of_trial_with_students_intervals(fixed):
     assert found.total_steps == 12 * 4 * 10
 
 
+@pytest.mark.parametrize(("steps", "target"), [(None, -3), (10, -3), (2, None)])
+def test_a_returns_target_holds_only_over_the_tasks_own_steps(steps, target):
+    found = fastcog.robustness(CENTRE, {"push": np.array(0.1)}, task=WANDER, trials=2, steps=steps)
+    assert (found.target, found.axes) == (target, {"push": (0.1,)})
+
+
 def test_an_axis_replaces_the_range_that_was_learned_over():
     stored = {"delay": 1, "ranges": {"push": (0.1, 0.4)}}
     policy = fastcog.Policy(**dict(CENTRE) | {"conditions": stored})
