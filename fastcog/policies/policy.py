@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from ..base.arguments import typed
-from ..base.files import PathLike, read_json, write_atomically
+from ..base.files import PathLike, is_hdf5, read_json, write_atomically
 from ..base.inputs import Count, InputError, Model, fold
 from ..tasks.builtin import BUILT_IN
 from ..tasks.conditions import NONE, Conditions, World, canonical_names, checked
@@ -102,6 +102,11 @@ class Policy(Model):
     @typed
     def load(cls, path: PathLike) -> Self:
         """The policy in the file at `path`."""
+        if is_hdf5(path):
+            raise InputError(
+                f"{path} is an HDF5 file, not a policy: "
+                "take one from results with fastcog export --run K"
+            )
         return read_json(path, cls)
 
     @typed

@@ -1,5 +1,6 @@
 """Putting a policy into words, and measuring how true the words are."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import MAX_SEED, count
+from ..base.inputs import MAX_SEED, InputError, count
 from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import follow
@@ -62,13 +63,18 @@ def explain(
     simulator = Simulator(under(task, world.conditions), world.params)
     most = most_states(simulator.task, MAX_STATES)
     steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
-    trials = count("trials", trials, 1, most // steps)
+    trials = count("trials", trials, 1, most)
+    if trials * steps > most:
+        raise InputError(
+            f"{trials:,} trials of {steps:,} steps are over the limit of {most:,} in all"
+        )
     seed = count("seed", seed, 0, MAX_SEED)
 
     named, visits = variables(policy, task), _visits(Score(simulator, policy), trials, steps, seed)
     samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
+    names = [_as_term(variable.name) for variable in named]
     for kept in range(first, rules.EXACT + 1):
-        wording = _worded(policy, [variable.name for variable in named], task.scale, kept)
+        wording = _worded(policy, names, task.scale, kept)
         carried = {name: getattr(policy, name) for name in CARRIED}
         rounded = Policy(**carried, partition=wording.partition, action=tuple(wording.action))
         agreement = [float((rounded.act(states) == exact).mean()) for states, exact in samples]
@@ -85,6 +91,11 @@ def explain(
         agreement=agreement[0],
         agreement_in_extents=agreement[1],
     )
+
+
+def _as_term(name: str) -> str:
+    """In brackets, if it could be misread in a formula, as `2*x - goal` would be."""
+    return name if re.fullmatch(r"(?!\d)\w+(\[\w+\])*", name) else f"({name})"
 
 
 def _visits(score: Score, trials: int, steps: int, seed: int) -> np.ndarray:

@@ -125,7 +125,23 @@ def test_the_command(capsys):
     assert 0.9 < fields["agreement_in_extents"] < 1
 
 
-@pytest.mark.parametrize("given", [{"digits": 0}, {"digits": 18}, {"trials": 1e6}, {"steps": 0}])
+def test_a_name_that_is_a_formula_is_bracketed():
+    task = toy(wander, extents={"x - goal": 2, "v[0]": 2})
+    found = explained(Hyperplane(weights=[0.5, 1]), [0, 1], task)[1]
+    assert found.rules[0].when == ("0.5*(x - goal) + v[0] > 0",)
+
+
+def test_too_many_states_are_refused():
+    with pytest.raises(InputError, match="50 trials of 1,000,000 steps are over the limit of 2,0"):
+        fastcog.explain(PUCK, steps=1e6)
+
+
+def test_results_are_not_taken_for_a_policy(capsys):
+    status, _, error = command(capsys, "explain", PUCK.with_name("results-v1.h5"))
+    assert status == 2 and "is an HDF5 file, not a policy" in error and "--run" in error
+
+
+@pytest.mark.parametrize("given", [{"digits": 0}, {"digits": 18}, {"trials": 0}, {"steps": 0}])
 def test_refusals(given):
     with pytest.raises(InputError, match=f"{next(iter(given))} must be from"):
         fastcog.explain(PUCK, **given)
