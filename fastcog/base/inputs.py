@@ -35,8 +35,9 @@ def quoted(value: Any) -> str:
 
 
 def brief(value: Any) -> str:
-    """The same for its `str`."""
-    return quoted(value) if isinstance(value, list | tuple | dict) else f"{value!s:.40}"
+    """The same for its `str`, unless that is blank."""
+    blank = isinstance(value, str) and not value.strip()
+    return quoted(value) if blank or isinstance(value, list | tuple | dict) else f"{value!s:.40}"
 
 
 def unknown(kind: str, name: Any, known: Iterable[str]) -> InputError:

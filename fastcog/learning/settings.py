@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
-from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, split, unknown
+from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, quoted, split, unknown
 from ..policies.partitions import Length
 from ..policies.policy import Policy
 from ..tasks.conditioned import under
@@ -143,6 +143,8 @@ def canonical(task: Task, key: str, model: type[Model] = Settings) -> str:
     names = spellings(task, NAMES if model is Settings else ())
     names |= {fold(name): name for name in model.model_fields}
     spelling = fold(str(key)).replace("-", "_")
+    if spelling in NAMES and spelling not in names:
+        raise InputError(f"evaluate runs under no conditions, so it cannot take {quoted(key)}")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)
     return key if key in params else names[spelling]

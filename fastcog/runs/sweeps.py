@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import brief, fold
+from ..base.inputs import InputError, brief, fold
 from ..engine.cuda.devices import checked_device
 from ..engine.simulator import Simulator
 from ..learning import REVISION
@@ -17,6 +17,7 @@ from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
 from ..results.outcome import Outcome
 from ..results.plan import PRESET
+from ..tasks.conditions import spellings
 from ..tasks.registry import get_task
 from ..tasks.task import Task
 from .fanout import Tally, fan_out
@@ -26,6 +27,7 @@ from .specs import Spec, by_preset, grid_points, is_spec, named, read_spec, shar
 from .testing import FinalTest, final_test
 
 SEEDS = 100
+OPTIONS = "seeds", "seed", PRESET, "test_trials", "test_cap"
 COSTS = "trials", "total_steps", "steps", "probe_steps", "check_steps", "seconds"
 
 
@@ -76,7 +78,7 @@ def sweep(
     """
     spec, task = _spec_and_task(task)
     device = checked_device(device, task, here=scheduler is None)
-    name, axis = partial(canonical, task), partial(_axis, task)
+    name, axis = partial(_setting, task), partial(_axis, task)
     fixed = named(spec.settings, name) | named(settings, name)
     varied = named(spec.grid, axis) | named(grid, axis)
     if (preset := _first(preset, spec.preset)) is not None or PRESET not in varied:
@@ -102,7 +104,18 @@ def _spec_and_task(source: Any) -> tuple[Spec, Task]:
 
 
 def _axis(task: Task, key: str) -> str:
-    return PRESET if fold(key) == PRESET and key not in task.params else canonical(task, key)
+    return PRESET if fold(key) == PRESET and key not in task.params else _setting(task, key)
+
+
+def _setting(task: Task, key: str) -> str:
+    """In TOML, a key that is added at the end of a spec falls into its last table."""
+    option = fold(str(key)).replace("-", "_")
+    if option in OPTIONS and option not in spellings(task):
+        flag = option.replace("_", "-")
+        raise InputError(
+            f"{option} is not a setting: put it at the top of a spec, or give --{flag}"
+        )
+    return canonical(task, key)
 
 
 def _first(*choices: Any) -> Any:

@@ -151,7 +151,7 @@ def test_a_parameter_wins_over_a_condition_of_its_name():
         ({"sensor_noise": "1,2"}, "one for each of x, push, gust, but has 2"),
         ({"push": "2:1"}, "in order"),
         ({"push": "1:2:3"}, "a number or LOW:HIGH"),
-        ({"push": "1:"}, "each end of push"),
+        ({"push": "1:"}, "each end of push must be a finite number, not ''"),
         ({"push": "1:6"}, "push must be from 0 to 5"),
         ({"dealy": 1}, "did you mean 'delay'"),
     ],
@@ -161,6 +161,11 @@ def test_a_bad_condition_is_refused(settings, message):
         path(settings)
     with pytest.raises(fastcog.InputError, match=message):
         fastcog.learn(DRIFT, settings=settings)
+
+
+def test_evaluate_does_not_take_a_condition_for_a_misspelt_setting():
+    with pytest.raises(fastcog.InputError, match="evaluate runs under no conditions.*Delay"):
+        fastcog.evaluate("diagonal", settings={"Delay": 1})
 
 
 def test_a_stored_policys_conditions_are_read_and_checked():

@@ -24,6 +24,7 @@ from ..description import Description, itself
 from . import adapters
 from .allocations import mention
 from .guards import shown, whence
+from .hints import hint
 from .places import explained, is_local
 from .probing import gist, prober
 
@@ -100,9 +101,7 @@ class _Call(NamedTuple):
         try:
             return self.run(rng)
         except (Exception, SystemExit) as error:
-            hint = ": the state is a tuple, so return a new one"
-            hint *= "'tuple' object does not support item" in str(error)
-            raise InputError(f"{self.what} raised {explained(error)}{hint}") from error
+            raise InputError(f"{self.what} raised {explained(error)}{hint(error)}") from error
 
 
 class _Walk:
