@@ -128,7 +128,8 @@ def test_so_does_one_of_evaluations():
 
     same, other = evaluation([{"test_cap": 50}]), evaluation([{"test_cap": 7, "start": [0]}])
     notes = fastcog.report([same, same]).to_markdown()
-    assert "differ" not in notes and "runs on task, with" in notes
+    assert "differ" not in notes
+    assert "runs on task, with" in notes
     notes = fastcog.report([same, other]).to_markdown()
     assert "The tests differ: 9 trials of up to 50 steps; 9 trials of up to 7 steps." in notes
     assert "these differ in start." in notes

@@ -97,7 +97,7 @@ def objects(items: Iterable[Any], shape: Sequence[int]) -> np.ndarray:
 def elements(value: Any) -> tuple[np.ndarray, np.dtype]:
     """The numbers of whatever NumPy makes arrays of, as an array of objects, and their dtype."""
     if isinstance(value, ARRAYS):
-        tape().transposed |= _is_transposed(getattr(value, "cells", value))
+        tape().transposed |= _is_transposed(value.cells if isinstance(value, Array) else value)
     if isinstance(value, np.ndarray):
         return objects(_small(value).flat, value.shape), value.dtype
     if isinstance(value, Array):
