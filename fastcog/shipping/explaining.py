@@ -1,6 +1,5 @@
 """Putting a policy into words, and measuring how true the words are."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -72,7 +71,7 @@ def explain(
 
     named, visits = variables(policy, task), _visits(Score(simulator, policy), trials, steps, seed)
     samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
-    names = [_as_term(variable.name) for variable in named]
+    names = [variable.name for variable in named]
     for kept in range(first, rules.EXACT + 1):
         wording = _worded(policy, names, task.scale, kept)
         carried = {name: getattr(policy, name) for name in CARRIED}
@@ -91,11 +90,6 @@ def explain(
         agreement=agreement[0],
         agreement_in_extents=agreement[1],
     )
-
-
-def _as_term(name: str) -> str:
-    """In brackets, if it could be misread in a formula, as `2*x - goal` would be."""
-    return name if re.fullmatch(r"(?!\d)\w+(\[\w+\])*", name) else f"({name})"
 
 
 def _visits(score: Score, trials: int, steps: int, seed: int) -> np.ndarray:

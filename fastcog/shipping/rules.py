@@ -1,5 +1,6 @@
 """A policy as a list of rules whose numbers are rounded, and the policy that those rules are."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -70,11 +71,16 @@ def inequality(
 
 def _sum(terms: Sequence[float], names: Sequence[str]) -> str:
     text = ""
-    for term, name in zip(terms, names, strict=True):
+    for term, name in zip(terms, map(_as_term, names), strict=True):
         if term:
             sign = (" - " if term < 0 else " + ") if text else "-" * (term < 0)
             text += sign + (name if abs(term) == 1 else f"{written(abs(term))}*{name}")
     return text
+
+
+def _as_term(name: str) -> str:
+    """In brackets, if it could be misread in a sum, as `2*x - goal` would be."""
+    return name if re.fullmatch(r"(?!\d)\w+(\[\w+\])*", name) else f"({name})"
 
 
 def nearest(exact: Prototypes, action: Sequence[int], names: Sequence[str], digits: int) -> Wording:

@@ -118,6 +118,14 @@ def recursive(p, state, action, rng):
     return recursive(p, state, 0, rng) if action else (state, 0, False)
 
 
+def decay(y):
+    return -y
+
+
+def unflattened_rk4(p, state, action, rng):
+    return fastcog.rk4(decay, np.flipud(np.array(state)), 0.1), 0, False
+
+
 def changes_type(p, state, action, rng):
     if action:
         return state, 0, False
@@ -153,6 +161,7 @@ def changes_type(p, state, action, rng):
         (lambda p, s, a, r: (s, len(LOG.append(a) or s), False), "a global list or a tuple is"),
         (lambda p, s, a, r: (s + np.flipud(np.array(s)), 0, False), r"cannot do add\(UniTuple"),
         (lambda p, s, a, r: (s, ~(s[0] > 0), False), r"use not \(test_own_tasks.py, line \d+"),
+        (unflattened_rk4, r"fastcog.rk4 needs tuples of one length \(test_own_tasks.py, line"),
         (changes_type, "return statements of one function give different types"),
     ],
 )

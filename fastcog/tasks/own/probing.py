@@ -1,5 +1,6 @@
 """Calling one of a task's functions alone, compiled or plain, and reading Numba's refusals."""
 
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -57,7 +58,9 @@ def cause(task: Description, fault: Fault) -> str:
 def gist(report: str) -> str:
     """The gist of one of Numba's reports."""
     report = re.sub(r"\x1b\[[0-9;]*m|_[0-9a-f]{24}", "", report)
-    where = place(re.findall(r'File "(.+?)", line (\d+)', report)[::-1])
+    lines = re.findall(r'File "(.+?)", line (\d+)', report)[::-1]
+    # Numba gives each path from the current folder.
+    where = place([(x if x.startswith("<") else os.path.abspath(x), line) for x, line in lines])
     for pattern, meaning in (
         (r"Untyped global name '(\w+)'", r"compiled code cannot use \1"),
         (r"(~ on a Boolean.*)", r"\1"),
@@ -65,6 +68,7 @@ def gist(report: str) -> str:
         (r"Cannot unify .* for '(\w+)", r"the variable \1 holds values of different types"),
         (r"'append' of type \w*Tuple|>>> setitem\(\w*Tuple", "a global list or a tuple is changed"),
         (r">>> getitem\(Tuple", "a tuple that mixes types is indexed: make all its numbers floats"),
+        (r">>> moved\(", "in a step that is not flattened, fastcog.rk4 needs tuples of one length"),
         (r"No implementation .*\s*>>> (.{1,120})", r"compiled code cannot do \1"),
         (r"Unknown attribute '(\w+)'", r"compiled code cannot use .\1"),
         (r"(?m)^(?!Failed in|\s*$)(.{1,160})", r"\1"),
