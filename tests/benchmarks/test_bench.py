@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import fastcog
-from fastcog.benchmarks import compiling
+from fastcog.benchmarks import Bench, Timing, compiling
 from fastcog.benchmarks.stages import STAGES
 from fastcog.benchmarks.subjects import Subject
 from fastcog.benchmarks.workloads import WORKLOADS
+from sweep_kit import command
 from toy_tasks import HOME, LEAN, lean, toy
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -76,3 +77,12 @@ def test_compiling_is_timed_with_an_empty_cache_that_is_then_removed(monkeypatch
     timing = fastcog.bench("compile-trial", task=HOME).timings["compile-trial"]
     assert timing.median_ns == pytest.approx(timing.compile_seconds * 1e9)
     assert [Path(cache).exists() for cache in caches] == [False]
+
+
+def test_a_slow_tasks_figures_stay_apart(capsys, monkeypatch):
+    slow = Timing(median_ns=91846.5, low_ns=80499, high_ns=1e6, operations=1, compile_seconds=2)
+    result = Bench(hardware={}, versions={}, repeats=1, timings={"physics-step": slow})
+    monkeypatch.setattr("fastcog.benchmarks.bench", lambda *_, **__: result)
+    heading, row = command(capsys, "bench")[1].splitlines()[1:]
+    assert row.split() == ["physics-step", "91846.5", "80499.0", "to", "1000000.0", "0.01", "2.0"]
+    assert len(row) == len(heading)

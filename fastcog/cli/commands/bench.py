@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,13 +29,16 @@ def bench(
         return
     about = {"task": printable(result.task)} | result.hardware | result.versions
     print(", ".join(f"{key} {x}" for key, x in about.items()))
-    heading = f"{'':18}{'median ns':>10}{'quartiles':>18}{'million/s':>11}{'compile s':>11}"
-    print(heading + (f"{'speed-up':>10}" if compare else ""))
-    for label, timing in result.timings.items():
-        spread = f"{timing.low_ns:.1f} to {timing.high_ns:.1f}"
-        rate = f"{timing.median_ns:10.1f}{spread:>18}{1e3 / timing.median_ns:11.2f}"
-        print(
-            f"{label:18}{'' if label.startswith('compile') else rate:39}"
-            f"{timing.compile_seconds:11.1f}"
-            + (f"{timing.speedup:9.2f}x" if timing.speedup else "")
-        )
+    rows = [["", "median ns", "quartiles", "million/s", "compile s", "speed-up" * bool(compare)]]
+    rows += [_row(label, timing) for label, timing in result.timings.items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for label, *cells in rows:
+        print("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+
+
+def _row(label: str, timing: Any) -> list[str]:
+    spread = f"{timing.low_ns:.1f} to {timing.high_ns:.1f}"
+    rate = [f"{timing.median_ns:.1f}", spread, f"{1e3 / timing.median_ns:.2f}"]
+    shown = [""] * len(rate) if label.startswith("compile") else rate
+    gain = f"{timing.speedup:.2f}x" if timing.speedup else ""
+    return [label, *shown, f"{timing.compile_seconds:.1f}", gain]
