@@ -9,8 +9,10 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +29,10 @@ def steps(policy: Callable[[], fastcog.Policy], trials: int, cap: int, jobs: int
     return int(found.steps.sum())
 
 
-def runs(count: int, jobs: int) -> int:
-    results = fastcog.sweep("pole", seeds=count, seed=14, jobs=jobs)
+def runs(count: int, jobs: int, tested: bool = True) -> int:
+    optional = "test_trials" in signature(fastcog.sweep).parameters  # 0.1.0 has no final test
+    options: dict[str, Any] = {"test_trials": 0} if optional and not tested else {}
+    results = fastcog.sweep("pole", seeds=count, seed=14, jobs=jobs, **options)
     if not all(results["solved"]):
         sys.exit("a run of the sweep was not solved")
     return len(results)
@@ -43,7 +47,11 @@ TRIALS: dict[str, Callable[[], int]] = {
     "A batch, 28 prototypes, two workers": partial(steps, many, 256, 100_000, 2),
     "One trial, 4,096 prototypes": partial(steps, large_policy, 1, 1_000_000),
 }
-SWEEPS = {"Default runs, one worker": 1, "Default runs, two workers": 2}
+SWEEPS: dict[str, Callable[[int], int]] = {
+    "Default runs, one worker": partial(runs, jobs=1),
+    "Default runs, one worker, no final test": partial(runs, jobs=1, tested=False),
+    "Default runs, two workers": partial(runs, jobs=2),
+}
 
 
 def serve() -> None:
@@ -51,7 +59,7 @@ def serve() -> None:
     for line in sys.stdin:
         name, _, count = line.strip().partition("|")
         began = perf_counter()
-        done = runs(int(count), SWEEPS[name]) if count else TRIALS[name]()
+        done = SWEEPS[name](int(count)) if count else TRIALS[name]()
         print(done / (perf_counter() - began), flush=True)
 
 
@@ -63,7 +71,6 @@ def rate(server: subprocess.Popen, request: str) -> float:
 
 
 def main() -> None:
-    os.environ["FASTCOG_EAGER"] = "1"  # or short works would time the first tier
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="of an environment that holds the earlier release")
     parser.add_argument("--repeats", type=int, default=15, help="of each kind of trial")
@@ -81,9 +88,10 @@ def main() -> None:
         start([sys.executable, __file__, "--serve"]) as new,
     ):
         for name, (request, repeats) in requests.items():
-            compiling = 3 if name in TRIALS else name.endswith("one worker")
-            pairs = [(rate(old, request), rate(new, request)) for _ in range(compiling + repeats)]
-            then, now = np.array(pairs[compiling:]).T
+            for server in (old, new) * 2:  # which compiles, and finds the length of a slice
+                rate(server, name if name in TRIALS else f"{name}|10")
+            pairs = [(rate(old, request), rate(new, request)) for _ in range(repeats)]
+            then, now = np.array(pairs).T
             low, ratio, high = np.percentile(now / then, [25, 50, 75])
             rates = f"{np.median(then):.3g} | {np.median(now):.3g}"
             print(f"| {name} | {rates} | {ratio:.2f} | {low:.2f} to {high:.2f} |", flush=True)

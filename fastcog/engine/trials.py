@@ -29,7 +29,7 @@ MAX_TRIALS = 1_000_000
 MAX_TRAJECTORY = 10_000_000
 MAX_START = 1e9
 CHUNK = 4096  # trials that a thread takes at once, at most
-BRIEF = 100_000_000  # steps, from which the fastest kernel is compiled at once
+BRIEF = 1_000_000  # steps; from here people read a trial's speed, so it gets the fastest kernel
 
 
 @dataclass(frozen=True, eq=False)
