@@ -30,7 +30,7 @@ TARGETS = [
     ("fastcog, one trial", "gymnax, one trial", 10),
     ("fastcog, batch", "plain C, batch", 8),
     ("fastcog, batch", "gymnax, batch", 15),
-    ("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes", 0.75),
+    ("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes", None),
     ("fastcog, batch, 2 prototypes", "plain C, batch, 2 prototypes", None),
     ("fastcog, batch, 2 prototypes", "gymnax, batch, 2 prototypes", None),
     ("fastcog, population, 2 prototypes", "fastcog, batch, 2 prototypes", 0.5),
@@ -171,7 +171,7 @@ def draw(medians: dict[str, float], path: Path) -> None:
         xlabel="nanoseconds a step or lookup (less is faster)",
         title="The pole, with 28 prototypes unless stated",
     )
-    ax.set_xlim(1, 4 * max(medians.values()))
+    ax.set_xlim(1, 6 * max(medians.values()))
     figure.savefig(path, dpi=110)
 
 

@@ -1,4 +1,4 @@
-"""How sweeps of pole runs scale: with workers and with their length.
+"""How sweeps of pole runs scale: with workers and with their length. They have no final test.
 
 python benchmarks/sweeps.py [--quick]
 """
@@ -11,7 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter, process_time
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import fastcog
@@ -22,7 +22,6 @@ SHORT = {"max_trials": 128, "economy": False, "check_steps": 1000, "target": 1.0
 
 class Timing(NamedTuple):
     seconds: float
-    busy: float  # the processor time of all threads
     learning: float  # the time within the runs
     size: int  # of the file, in bytes
 
@@ -30,22 +29,23 @@ class Timing(NamedTuple):
 def sweep(runs: int, jobs: int, settings: dict[str, Any]) -> Timing:
     with TemporaryDirectory() as folder:
         out = Path(folder, "runs.h5")
-        began, busy = perf_counter(), process_time()
-        results = fastcog.sweep("pole", seeds=runs, jobs=jobs, settings=settings, out=out)
-        times = perf_counter() - began, process_time() - busy, results["seconds"].sum()
+        began = perf_counter()
+        results = fastcog.sweep(
+            "pole", seeds=runs, jobs=jobs, settings=settings, test_trials=0, out=out
+        )
+        times = perf_counter() - began, results["seconds"].sum()
         if len(results) != runs or any(results["error"]):
             raise SystemExit(f"the sweep failed: {set(results['error'])}")
         return Timing(*times, out.stat().st_size)
 
 
 def workers(runs: int, rounds: int, settings: dict[str, Any]) -> None:
-    sweep(runs, 2, settings)  # loads every kernel that these runs need
+    sweep(min(runs, 20), 2, settings)  # loads every kernel that these runs need
     pairs = [(sweep(runs, 1, settings), sweep(runs, 2, settings)) for _ in range(rounds)]
     figures = {
         "seconds on one worker": [one.seconds for one, _ in pairs],
         "seconds on two workers": [two.seconds for _, two in pairs],
         "speed-up (target: 1.8)": [one.seconds / two.seconds for one, two in pairs],
-        "cores kept busy by two workers": [two.busy / two.seconds for _, two in pairs],
         "per cent of one worker's time outside the runs (target: under 5)": [
             100 * (1 - one.learning / one.seconds) for one, _ in pairs
         ],
@@ -82,7 +82,7 @@ def main() -> None:
         workers(4, 1, SHORT)
         lengths(5, 50)
     else:
-        workers(100, 5, {})
+        workers(400, 3, {})
         lengths(1000, 10_000)
 
 

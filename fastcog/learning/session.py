@@ -49,11 +49,11 @@ class Learned:
     trials: int
     """Training trials."""
     steps: int
-    """In training trials."""
+    """In training trials, which for the default learner are those of its searches."""
     probe_steps: int
     """In mini-trials."""
     check_steps: int
-    """In frozen trials: checks, pruning and the estimate of values after it."""
+    """In other frozen trials: comparisons, checks, pruning and the estimate of values."""
     restarts: int
     """Searches from nothing that were given up, or restarts of the thesis's learner."""
     learned_prototypes: int

@@ -2,10 +2,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..options import Changes, Json, OwnTask, option, parse_changes
+from ..options import Json, OwnTask, option, parse_changes
 from ..output import print_json, print_summary
 from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, tell_errors, watching_runs
 
+SET_HELP = "Change a setting or a task parameter. May be repeated."
 SOURCE_HELP = (
     "A policy file, or one of boxes-162, geva-sitte, diagonal, grid-10x10, vrdp, enhanced-vrdp, "
     "hu and random:N."
@@ -20,7 +21,7 @@ def evaluate(
     preset: Annotated[str, option("curve, best-trial or likas.", "NAME")] = "curve",
     controller: Annotated[str | None, option(CONTROLLER_HELP, "NAME")] = None,
     steps: Annotated[str | None, option("Training steps a run: max_steps.")] = None,
-    changes: Changes = None,
+    changes: Annotated[list[str] | None, option(SET_HELP, "KEY=VALUE", "--set")] = None,
     task: OwnTask = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -28,7 +29,7 @@ def evaluate(
     out: Annotated[str | None, option("Where to store the runs.", "FILE.h5")] = None,
     json: Json = False,
 ) -> None:
-    """Learning curves of a fresh learner on a frozen partition."""
+    """Learning curves of a fresh controller on a frozen partition."""
     from ...base.inputs import InputError
     from ...runs.evaluation import evaluate as run
 

@@ -70,6 +70,7 @@ assert not compiled.buffer"""
     assert python(code).strip() == native
 
 
+@pytest.mark.rebuild
 def test_the_same_bits_on_a_generic_processor_with_bounds_checks_on(native):
     # The lower limit also sends the learner through the candidate tree, and checks that.
     code = f"""{RESULTS}
