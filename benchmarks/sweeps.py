@@ -82,7 +82,7 @@ def main() -> None:
         workers(4, 1, SHORT)
         lengths(5, 50)
     else:
-        workers(400, 3, {})
+        workers(200, 3, {})
         lengths(1000, 10_000)
 
 
