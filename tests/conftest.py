@@ -1,4 +1,5 @@
 import os
+import signal
 
 import numba
 import pytest
@@ -8,6 +9,9 @@ from fastcog.engine.tiers import Tiers
 
 os.environ["NUMBA_ENABLE_CUDASIM"] = "1"  # the test of a real card runs in a process of its own
 numba.config.reload_config()
+
+# A shell's background job inherits an ignored Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Seeded, and with no deadline, since a first call may compile.
 settings.register_profile("fastcog", derandomize=True, deadline=None, database=None)
