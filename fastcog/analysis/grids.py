@@ -7,7 +7,8 @@ from math import prod
 from typing import Any
 
 from ..base.inputs import InputError, brief, count, has_items, number, split
-from ..tasks.conditions import DELAY, PARAM_PREFIX, World, canonical_names
+from ..base.keys import DELAY, PARAM_PREFIX
+from ..tasks.conditions import World, canonical_names
 from ..tasks.task import Task
 
 MAX_CELLS = 10_000

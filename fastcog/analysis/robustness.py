@@ -13,13 +13,14 @@ from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count
+from ..base.keys import DELAY, NOISE
 from ..engine.cuda.devices import checked_device
 from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import MAX_TRIALS, finish
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, row, under
-from ..tasks.conditions import DELAY, NOISE, World
+from ..tasks.conditions import World
 from ..tasks.success import Survive, bar, scores
 from ..tasks.task import Task
 from .grids import cells, read_grid, shown

@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, model_validator
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
 from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, quoted, split, unknown
+from ..base.keys import CONDITIONS, PARAM_PREFIX
 from ..policies.partitions import Length
 from ..policies.policy import Policy
 from ..tasks.conditioned import under
-from ..tasks.conditions import NAMES, NONE, PARAM_PREFIX, Conditions, World, spellings
+from ..tasks.conditions import NONE, Conditions, World, spellings
 from ..tasks.controls import Controls
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
@@ -140,10 +141,10 @@ def canonical(task: Task, key: str, model: type[Model] = Settings) -> str:
     if key in model.model_fields:  # as at each of a grid's many points
         return key
     params = [PARAM_PREFIX + name for name in task.params]
-    names = spellings(task, NAMES if model is Settings else ())
+    names = spellings(task, CONDITIONS if model is Settings else ())
     names |= {fold(name): name for name in model.model_fields}
     spelling = fold(str(key)).replace("-", "_")
-    if spelling in NAMES and spelling not in names:
+    if spelling in CONDITIONS and spelling not in names:
         raise InputError(f"evaluate runs under no conditions, so it cannot take {quoted(key)}")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)

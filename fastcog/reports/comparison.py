@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from math import nan
 from typing import NamedTuple
 
+from ..base.keys import CONDITIONS, PARAM_PREFIX
 from ..results.plan import PRESET
-from ..tasks.conditions import NAMES, PARAM_PREFIX
 from .figures import BRIEF, Cell, cell
 from .intervals import Estimate
 from .methods import Method, score_name, task_name
 from .summaries import Summary
 
-WORLD = *NAMES, "start"  # besides the parameters
+WORLD = *CONDITIONS, "start"  # besides the parameters
 
 
 class Comparison(NamedTuple):

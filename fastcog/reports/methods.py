@@ -10,10 +10,10 @@ import numpy as np
 from ..base.arguments import PATH, Kind, check_type
 from ..base.files import PathLike
 from ..base.inputs import InputError, count
+from ..base.keys import OWN
 from ..results.loading import Results, describe, opened
 from ..results.plan import DIGEST, RELEASE
 from ..results.table import ERROR
-from ..tasks.registry import OWN
 
 MAX_FILES = 100
 RESULTS = Kind("a Results", lambda value: isinstance(value, Results))

@@ -6,11 +6,10 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator
 
 from ..base.inputs import LARGEST, InputError, Model, brief, count, fold, number, split, unknown
+from ..base.keys import CONDITIONS, DELAY, NOISE, PARAM_PREFIX
 from .declarations import Range
 from .description import Description
 
-DELAY, NOISE = NAMES = "delay", "sensor_noise"
-PARAM_PREFIX = "task."
 MAX_DELAY = 127
 MAX_READINGS = 512  # numbers that a delay keeps
 MAX_NOISE = 1000
@@ -65,7 +64,7 @@ class World(NamedTuple):
         fields, params = dict(self.conditions), dict(self.params)
         ranges = dict(fields.pop("ranges"))
         for key, value in changes.items():
-            if key in NAMES:
+            if key in CONDITIONS:
                 fields[key] = (_delay if key == DELAY else _noise)(value)
                 continue
             name = key.removeprefix(PARAM_PREFIX)
@@ -126,7 +125,7 @@ def longest_delay(dimensions: int) -> int:
     return min(2 ** ((MAX_READINGS // dimensions).bit_length() - 1) - 1, MAX_DELAY)
 
 
-def spellings(task: Description, conditions: Iterable[str] = NAMES) -> dict[str, str]:
+def spellings(task: Description, conditions: Iterable[str] = CONDITIONS) -> dict[str, str]:
     """The canonical name for each folded one: a condition's own, or `task.NAME` for a parameter."""
     names = {name: name for name in conditions}
     for prefix in ("", PARAM_PREFIX):
@@ -142,7 +141,7 @@ def canonical_names(task: Description, changes: Mapping[str, Any] | None) -> dic
         if name.removeprefix(PARAM_PREFIX) not in task.params:  # two may differ in case alone
             name = names.get(fold(str(key)).replace("-", "_"), "")
         if not name:
-            raise unknown("parameter or condition", key, [*task.params, *NAMES])
+            raise unknown("parameter or condition", key, [*task.params, *CONDITIONS])
         if name in found:
             raise InputError(f"{name.removeprefix(PARAM_PREFIX)} is given twice")
         found[name] = value

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 
 from ..base.arguments import typed
 from ..base.inputs import InputError, fold, unknown
+from ..base.keys import OWN
 from .builtin import BUILT_IN, is_built_in
 from .own import sources
 from .task import Task
 
-OWN = "own:"  # marks a user's task in a file, so that it is never taken for a built-in one
 GYM = "gym:"
 # Each compiled twin's environment as Gymnasium registers it: its class, limit and threshold.
 STOCK = {
