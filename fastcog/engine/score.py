@@ -13,7 +13,7 @@ from fastcog_kernels.frozen import lanes, planes, populations, tables, trials
 from fastcog_kernels.partitions import candidates
 
 from ..policies.partitions import Partition, Prototypes
-from ..policies.partitions.prototypes import Period
+from ..policies.partitions.prototypes import Period, circles
 from ..policies.policy import Policy
 from ..tasks.description import itself
 from ..tasks.task import Task
@@ -63,8 +63,17 @@ def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.frombuffer(bytearray(first.tobytes() + second.tobytes()), first.dtype)
 
 
+def _cell_actions(rule: Rule | Policy) -> np.ndarray:
+    return np.array(rule.action)[list(rule.partition.region)]
+
+
 def table(rule: Rule | Policy) -> tables.Table:
-    return tables.Table(rule.partition._data(), np.array(rule.action)[list(rule.partition.region)])
+    return tables.Table(rule.partition._data(), _cell_actions(rule))
+
+
+def _alone(partition: Prototypes, action: np.ndarray) -> Population:
+    points = np.array([partition.prototypes])
+    return Population(partition.scale, partition.period, points, action[None])
 
 
 class Score:
@@ -137,9 +146,7 @@ def _on_card(simulator: Simulator, given: Rule | Policy | Population, rows: np.n
         if not isinstance(partition, Prototypes):
             bindings = partition._bindings() | {"act": tables.act_by_table}
             return CardScore(simulator, table(given), bindings, rows)
-        action = np.array(given.action)[list(partition.region)]
-        points = np.array([partition.prototypes])
-        given = Population(partition.scale, partition.period, points, action[None])
+        given = _alone(partition, _cell_actions(given))
     return CardScore(simulator, *of_prototypes(*given, len(simulator.task.actions)), rows)
 
 
@@ -151,11 +158,9 @@ def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[
     if not isinstance(partition, Prototypes):
         return table(given), partition._bindings() | BY_TABLE, {}
     small, periodic = partition.cells <= candidates.SCAN_LIMIT, any(partition.period or ())
-    action = np.array(given.action)[list(partition.region)]
+    action = _cell_actions(given)
     if small and (partition.cells <= 2 or periodic or not task.compiled):
-        points = np.array([partition.prototypes])
-        alone = Population(partition.scale, partition.period, points, action[None])
-        member, bindings, own = _population(alone)
+        member, bindings, own = _population(_alone(partition, action))
         return member, partition._bindings() | bindings, own
     lookup = partition._data()
     if not small:  # any prototype of the right action will do
@@ -167,6 +172,6 @@ def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[
 
 
 def _population(given: Population) -> tuple[Any, dict, dict]:
-    period = tuple(length or 0.0 for length in given.period or (None,) * len(given.scale))
+    period = circles(given.period, len(given.scale))
     policies = populations.packed(given.scale, period, given.points, given.action)
     return policies, BY_MEMBER | {"PERIODIC": any(period)}, populations.room(len(period))

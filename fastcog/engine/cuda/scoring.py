@@ -9,7 +9,7 @@ import numpy as np
 from fastcog_kernels.core.records import State, trial_dtype
 from fastcog_kernels.frozen import screen, threads
 
-from ...policies.partitions.prototypes import Period
+from ...policies.partitions.prototypes import Period, circles
 from ..simulator import Simulator
 from .calls import Work
 from .card import Call, room
@@ -53,7 +53,7 @@ def of_prototypes(
     scale: State, period: Period, points: np.ndarray, action: np.ndarray, actions: int
 ) -> tuple[screen.Policies, dict[str, Any]]:
     """The kernels' form of a population, and the bindings that read it."""
-    periods = tuple(float(length or 0) for length in period or (None,) * len(scale))
+    periods = circles(period, len(scale))
     weight, size = tuple(1 / float(length) for length in scale), points.shape[1]
     rows = np.ascontiguousarray(points, float).reshape(-1, len(scale))
     screened = size > FEW and not any(periods)

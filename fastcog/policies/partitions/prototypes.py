@@ -68,6 +68,11 @@ class Prototypes(BasePartition):
 Period = tuple[float | None, ...] | None
 
 
+def circles(period: Period, dimensions: int) -> tuple[float, ...]:
+    """The kernels' form of a period, with 0 for an ordinary coordinate."""
+    return tuple(float(length or 0) for length in period or (None,) * dimensions)
+
+
 def lookup_bindings(period: Period, capacity: int) -> dict[str, Any]:
     locate = scan if capacity <= candidates.SCAN_LIMIT else candidates.search
     return {"locate": locate, "PERIODIC": any(period or ())}
@@ -77,7 +82,7 @@ def lookup_data(
     scale: tuple[float, ...], period: Period, points: np.ndarray, capacity: int
 ) -> Lookup:
     """The kernels' form of these prototypes, with room for `capacity`."""
-    periods = tuple(length or 0.0 for length in period or (None,) * len(scale))
+    periods = circles(period, len(scale))
     data = candidates.allocate(scale, periods, capacity)
     count = data.head.count = len(points)
     data.points[:count] = points
