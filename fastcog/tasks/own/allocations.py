@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from logging import getLogger
-from timeit import repeat
+from timeit import timeit
 
 import numpy as np
 from numba.core.runtime import _nrt_python as runtime  # type: ignore[attr-defined]
@@ -52,15 +53,15 @@ def _cost(task: Description) -> tuple[float, float]:
     params, trial = tuple(task.params.values()), np.zeros(1, trial_dtype(task.state_size))
     trial["rng"] = streams(1, 0)
 
-    def measured(steps: int) -> np.ndarray:
-        def run() -> None:
-            kernel(params, trial.copy()[0], actions[:steps])
+    def run(steps: int) -> None:
+        kernel(params, trial.copy()[0], actions[:steps])
 
-        seconds = min(repeat(run, number=1, repeat=REPEATS))
-        return np.array([_allocations(run), seconds * 1e9])
-
-    count, nanoseconds = (measured(STEPS) - measured(0)) / STEPS
-    return count, nanoseconds
+    full, empty = partial(run, STEPS), partial(run, 0)
+    full()  # which compiles
+    # In pairs, since a call costs more than its steps, and the machine's speed drifts.
+    gaps = [timeit(full, number=1) - timeit(empty, number=1) for _ in range(REPEATS)]
+    nanoseconds = max(float(np.median(gaps)) * 1e9 / STEPS, 1.0)
+    return (_allocations(full) - _allocations(empty)) / STEPS, nanoseconds
 
 
 def _allocations(run: Callable[[], None]) -> int:
