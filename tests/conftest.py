@@ -18,6 +18,15 @@ settings.register_profile("fastcog", derandomize=True, deadline=None, database=N
 settings.load_profile("fastcog")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects by mark
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "docs" or item.path.name == "test_tutorial.py":
+            item.add_marker("docs")
+        if item.get_closest_marker("unix") and os.name != "posix":
+            item.add_marker(pytest.mark.skip(reason="needs Unix"))
+
+
 @pytest.fixture(params=["first tier", "second tier"])
 def tier(request, monkeypatch):
     """Keeps brief jobs to one tier of their kernels, whatever is cached."""

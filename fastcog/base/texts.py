@@ -1,5 +1,6 @@
 """Showing users' text as text."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,12 @@ from typing import Any
 def printable(text: Any) -> str:
     """Users' text on one line, with no control code that a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def as_flags(message: str) -> str:
+    """A message for the command line. The library writes an option as `run=`, which is --run."""
+    message = message.replace("`settings=`", "--set")
+    return re.sub(r"`(\w+)=`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
 
 
 def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:

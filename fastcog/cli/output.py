@@ -9,7 +9,7 @@ from typing import Any
 
 from fastcog_kernels.compiler.watching import watchers
 
-from ..base.texts import printable
+from ..base.texts import as_flags, printable
 
 _bars: list[Any] = []  # that are on the screen
 
@@ -37,7 +37,7 @@ def print_csv(table: str) -> None:
 
 
 def complain(message: str) -> None:
-    print(f"fastcog: {printable(message)}", file=sys.stderr, flush=True)
+    print(f"fastcog: {printable(as_flags(message))}", file=sys.stderr, flush=True)
 
 
 def print_json(fields: Mapping[str, Any]) -> None:

@@ -106,5 +106,5 @@ def task_of_file(stored: str, task: str | Task | None) -> Task:
         return BUILT_IN[fold(stored)]
     if ":" in stored:
         name = stored.removeprefix(OWN)
-        raise InputError(f"{name!r:.80} is not a built-in task: say where it is with --task")
+        raise InputError(f"{name!r:.80} is not a built-in task: say where it is with `task=`")
     raise unknown("task", stored, (task.name for task in BUILT_IN.values()))

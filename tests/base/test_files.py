@@ -30,6 +30,7 @@ def _in_a_new_folder(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("words", WRITERS, ids=lambda words: words[0])
 @pytest.mark.parametrize("name", ["lean.py", "Spec.TOML", "act.c", "link.json", "job"])
+@pytest.mark.unix
 def test_source_code_is_never_replaced(capsys, words, name):
     text = "#!/bin/sh\n" if name == "job" else "x = 1\n"
     Path("link.json").symlink_to("lean.py")
@@ -40,6 +41,7 @@ def test_source_code_is_never_replaced(capsys, words, name):
 
 
 @pytest.mark.parametrize("name", ["old.json", "notes.txt", "policy", "ours.py", "empty.py"])
+@pytest.mark.unix
 def test_other_files_are_replaced_and_keep_their_mode(name):
     policy = fastcog.Policy.load(POLICY)
     if name == "ours.py":
@@ -52,6 +54,7 @@ def test_other_files_are_replaced_and_keep_their_mode(name):
     assert os.listdir() == [name]
 
 
+@pytest.mark.unix
 def test_a_free_name_replaces_nothing():
     Path("pole.unconfirmed.json").touch()
     Path("pole.unconfirmed-2.json").symlink_to("absent")

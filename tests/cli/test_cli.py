@@ -66,6 +66,14 @@ def test_an_unsolved_run_still_writes_its_policy(run):
     assert fastcog.Policy.load("pole.json").partition.cells == 1
 
 
+def test_an_option_is_a_keyword_in_python_and_a_flag_in_a_command(run):
+    fields = json.loads(POLE.read_text()) | {"task": "own:lean"}
+    Path("lean.json").write_text(json.dumps(fields))
+    with pytest.raises(fastcog.InputError, match="say where it is with `task=`$"):
+        fastcog.trial("lean.json")
+    assert run("trial", "lean.json")[2].endswith("say where it is with --task\n")
+
+
 def test_prune_and_inspect(run):
     assert run("prune", POLE, "--set", "nudges=0", "--out", "small.json")[0] == 0
     status, out, _ = run("inspect", "small.json", "--steps", "100", "--out", "small.png")

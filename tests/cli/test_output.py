@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import resource
 import subprocess
 import sys
 from contextlib import nullcontext
@@ -28,12 +27,17 @@ def results(tmp_path_factory):
 
 
 def run(*words, stdout=subprocess.PIPE, limit=None, **variables):
+    def limit_file_size():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
     return subprocess.run(
         [sys.executable, "-m", "fastcog", *words],
         env=os.environ | variables,
         stdout=stdout,
         stderr=subprocess.PIPE,
-        preexec_fn=limit and (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))),
+        preexec_fn=limit and limit_file_size,
     )
 
 
@@ -46,6 +50,7 @@ def test_any_encoding_will_do_and_csv_is_utf_8(results):
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.unix
 def test_output_that_is_cut_short_is_a_failure(results, tmp_path, unbuffered):
     with open(tmp_path / "a.csv", "wb") as file:
         limits = {"limit": 8192, "PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}

@@ -76,7 +76,7 @@ def test_a_users_task_is_named_not_imported_and_its_text_stays_text(tmp_path):
     task = replace(GRIDWORLD, name=r"$\bad$", compiled=False)
     partition = fastcog.Hyperplane(weights=[1, -1])
     policy = fastcog.Policy(task="own:mine", partition=partition, action=[0, 1])
-    with pytest.raises(InputError, match="--task"):
+    with pytest.raises(InputError, match="`task=`"):
         fastcog.plot(policy)
     fastcog.plot(policy, task=task, steps=0, out=tmp_path / "a.svg")
     assert r"$\bad$" in (tmp_path / "a.svg").read_text()

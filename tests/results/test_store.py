@@ -96,6 +96,7 @@ def test_parts_outlive_their_file_and_are_not_adopted(tmp_path):
         fastcog.load(out)
 
 
+@pytest.mark.unix
 def test_a_file_in_use_is_refused_under_any_name(tmp_path):
     (tmp_path / "link.h5").symlink_to(tmp_path / "a.h5")
     with writing(tmp_path / "a.h5"):

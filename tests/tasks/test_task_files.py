@@ -221,7 +221,7 @@ def test_a_policy_never_causes_an_import(stored, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text("open('ran', 'w').close()")
     policy = Policy(task=stored, partition=Prototypes(scale=[1], prototypes=[[0]]), action=[0])
-    with pytest.raises(InputError, match="--task"):
+    with pytest.raises(InputError, match="`task=`"):
         trial(policy)
     assert not Path("ran").exists()
 

@@ -171,7 +171,7 @@ class Driver:
     def _need_restoring(self) -> None:
         if not self.plan.found.attributes:
             raise InputError(
-                f"{self.plan.name} cannot be set to a state, which --start and mini-trials need"
+                f"{self.plan.name} cannot be set to a state, which `start=` and mini-trials need"
             )
 
     def _restore(self, state: State, rng: Stream) -> None:

@@ -108,6 +108,7 @@ def test_an_edited_kernel_is_never_served_stale(kernels):
     assert run()[0] != value
 
 
+@pytest.mark.unix
 def test_an_unwritable_or_full_cache_does_no_harm(kernels):
     copy, run = kernels
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n" + STEP
@@ -147,6 +148,7 @@ fastcog.cli.main()"""
         ("Kernel._compile = endless", ["bench"]),
     ],
 )
+@pytest.mark.unix
 def test_ctrl_c_stops_a_command(native, tmp_path, monkeypatch, patch, args):
     monkeypatch.chdir(tmp_path)
     *told, last = python(INTERRUPT.format(patch), *args, status=130).splitlines()

@@ -140,7 +140,7 @@ def test_restoring_is_abandoned_once_it_proves_unsound():
 def test_what_needs_a_restored_state_is_refused_without_one():
     with pytest.raises(InputError, match="cannot be set to a state: use investigation=remembered"):
         learn(task("Sealed-v0"), investigation="mini-trials")
-    with pytest.raises(InputError, match="cannot be set to a state, which --start"):
+    with pytest.raises(InputError, match="cannot be set to a state, which `start=`"):
         trial("Sealed-v0", 1, start=(1, 3))
 
 
