@@ -15,7 +15,6 @@ from fastcog_kernels.partitions import candidates
 from ..policies.partitions import Partition, Prototypes
 from ..policies.partitions.prototypes import Period, circles
 from ..policies.policy import Policy
-from ..tasks.description import itself
 from ..tasks.task import Task
 from .simulator import Simulator
 
@@ -94,7 +93,7 @@ class Score:
         data, self.bindings, own = _prepared(simulator, policies)
         # Uncompiled, one trial follows another, as an environment that cannot be restored needs.
         kernel = lanes.score_in_lanes if task.compiled else trials.score_in_turn
-        seen = 0 if simulator.bindings["observe"] is itself else task.state_size
+        seen = 0 if task.observes_state else task.state_size
         self.bindings |= {"VARIED": len(rows) > 1, "SEEN": seen}
         self.kernel = simulator.kernel(kernel, trials.score_in_turn, **self.bindings)
         room = _room(

@@ -104,7 +104,7 @@ class Conditioned(Task):
             "train_start": wrapper.start(own["train_start"], own["observe"]),
             "test_start": wrapper.start(own["test_start"], own["observe"]),
             "dress": wrapper.dress(own["observe"]),
-            "truncated": wrapper.on_own(own["truncated"]),
+            "truncated": wrapper.truncated(own["truncated"]),
             "enter": wrapper.enter(own["enter"]),
             "Params": _params(len(self.params)),
             "PARAMS": len(self.params),

@@ -82,7 +82,7 @@ def step_episodes(
             if block.steps[lane] < 0:
                 restart(params, block, lane, own[lane])
         report(block, limit, rewards[part], terminated[part], truncated[part])
-        show(block, observations[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS])
+        show(params, block, observations[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS])
     return True
 
 
@@ -95,7 +95,9 @@ def reset_episodes(
             restart(params, blocks[index // BLOCK], index % BLOCK, streams[index])
             blocks[index // BLOCK].steps[index % BLOCK] = 0
     for first in range(0, len(mask), BLOCK):
-        show(blocks[first // BLOCK], seen[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS])
+        show(
+            params, blocks[first // BLOCK], seen[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS]
+        )
 
 
 def report(
@@ -108,8 +110,8 @@ def report(
         block.steps[lane] = -1 if terminal | (steps >= limit) else steps
 
 
-def show(block: Any, flat: np.ndarray) -> None:
+def show(p: State, block: Any, flat: np.ndarray) -> None:
     for lane in range(len(flat) // DIMENSIONS):
-        observation = observe(as_tuple(block.state[:, lane], STATE_SIZE))
+        observation = observe(p, as_tuple(block.state[:, lane], STATE_SIZE))
         for d in range(DIMENSIONS):
             flat[lane * DIMENSIONS + d] = observation[d]

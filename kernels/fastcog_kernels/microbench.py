@@ -43,4 +43,4 @@ def q_updates(agent: Agent, regions: np.ndarray, actions: np.ndarray) -> None:
 def investigations(agent: Agent, states: np.ndarray) -> None:
     for row in range(len(states)):
         state = as_tuple(states[row], STATE_SIZE)
-        investigate(agent, state, region_of(agent, observe(state)), agent.profiles[0])
+        investigate(agent, state, region_of(agent, observe(agent.params, state)), agent.profiles[0])

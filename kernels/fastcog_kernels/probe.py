@@ -17,7 +17,7 @@ def probe(part: int, params: State, state: State, action: int, rng: Stream, out:
         out[len(after)], out[len(after) + 1] = reward, terminal
         return len(after) + 2
     if part == 1:
-        seen = observe(state)
+        seen = observe(p, state)
         put(out, seen)
         return len(seen)
     put(out, train_start(p, rng) if part == 2 else test_start(p, rng))

@@ -118,7 +118,8 @@ class Contest:
         tie_break = self._centring if self.surviving else self.outlook
         if tie_break and capped.any():
             seen = np.empty((capped.sum(), len(self.space.scale)))
-            self.ledger.simulator.kernel(observe_all)(trials["state"][capped], seen)
+            simulator = self.ledger.simulator
+            simulator.kernel(observe_all)(simulator.params, trials["state"][capped], seen)
             merit[capped] += 0.01 * tie_break(seen)
         return merit
 

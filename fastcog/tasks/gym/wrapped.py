@@ -12,6 +12,7 @@ from gymnasium.envs.registration import EnvSpec, _find_spec
 from ...base.inputs import InputError
 from ..controls import MAX_ACTIONS, Table
 from ..description import itself
+from ..own.adapters import with_params
 from ..own.places import explained
 from ..own.sources import on_path
 from ..spaces import Spaces
@@ -55,7 +56,8 @@ class GymTask(Task):
         driver = Driver(self.driver.plan)
         for slot in ("train_start", "test_start", "observe", "truncated", "enter"):
             if getattr(method := getattr(self, slot), "__self__", None) is self.driver:
-                bindings[slot] = getattr(driver, method.__name__)
+                own = getattr(driver, method.__name__)
+                bindings[slot] = with_params(own) if slot == "observe" else own
         return bindings | {"step": driver.step}
 
     def extra_steps(self) -> int:

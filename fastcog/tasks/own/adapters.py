@@ -16,6 +16,7 @@ from fastcog_kernels.compiler.flat.functions import Flattenable
 from fastcog_kernels.compiler.pointers import Entries
 from fastcog_kernels.core.records import Outcome, State, Stream
 from fastcog_kernels.core.rng import uniform
+from fastcog_kernels.tasks import whole_state
 
 from ...base.inputs import LARGEST, InputError
 from ..controls import Table
@@ -57,9 +58,10 @@ def functions(task: Description) -> dict[str, Any]:
     step, observe = given.get("step", task.step), given.get("observe", task.observe)
     plain = task.observes_state or is_ours(task.observe)
     observe = observe if plain else _observer(observe, len(task.extents))
+    seen = whole_state if task.observes_state else with_params(observe)
     step = _steered(step, task.controls) if task.controls else step
     step = step if is_ours(task.step) else _ending(step, task.state_size)
-    return {"step": step, "observe": observe, **bound}
+    return {"step": step, "observe": seen, **bound}
 
 
 def flattenable(task: Description) -> dict[str, Flattenable]:
@@ -77,6 +79,11 @@ def flattenable(task: Description) -> dict[str, Flattenable]:
         for name, (function, *examples) in calls.items()
         if task.compiled and callable(function) and not is_ours(function)
     }
+
+
+def with_params(observe: Callable) -> Callable:
+    """`observe(state)` in the form that the kernels call."""
+    return lambda params, state: observe(state)
 
 
 def _steered(step: Callable, controls: Table) -> Callable:

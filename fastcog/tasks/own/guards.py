@@ -63,7 +63,7 @@ def compiled(step: Callable, observe: Callable, total: Callable, size: int) -> d
         try:
             after, reward, terminal = step(p, state, action, drawn)
             if not terminal:
-                observe(after)
+                observe(p, after)
             ending, words = int(terminal), (drawn.s0, drawn.s1, drawn.s2, drawn.s3)
         except Exception:
             after, reward, ending, words = state, nan, FAULT, (rng.s0, rng.s1, rng.s2, rng.s3)
@@ -76,9 +76,9 @@ def compiled(step: Callable, observe: Callable, total: Callable, size: int) -> d
             _fault(state, action, p[:], (rng.s0, rng.s1, rng.s2, rng.s3))
         return after, reward, ending != 0
 
-    def quiet(state: State) -> State:
+    def quiet(p: Any, state: State) -> State:
         try:
-            return observe(state)
+            return observe(p, state)
         except Exception:  # only where the trial has ended
             return unseen
 
@@ -93,7 +93,7 @@ def compiled(step: Callable, observe: Callable, total: Callable, size: int) -> d
 def _sound(step: Callable, observe: Callable, total: Callable) -> Callable:
     def sound(p: Any, state: State, action: int, rng: Stream) -> Outcome:
         after, reward, terminal = step(p, state, action, rng)
-        if reward != reward or not (terminal or abs(total(observe(after))) < LARGEST):
+        if reward != reward or not (terminal or abs(total(observe(p, after))) < LARGEST):
             _diverged(state, action)
         return after, reward, terminal
 

@@ -46,7 +46,7 @@ binding.add_symbol(_KEY_SYMBOL, _key)
 def _signature(part: int, params: int, state_size: int, dimensions: int) -> Any:
     p, state, seen = (types.Tuple([types.float64] * n) for n in (params, state_size, dimensions))
     rng, outcome = numba.from_dtype(STREAM), types.Tuple([state, types.float64, types.boolean])
-    return (outcome(p, state, types.int64, rng), seen(state), state(p, rng), state(p, rng))[part]
+    return (outcome(p, state, types.int64, rng), seen(p, state), state(p, rng), state(p, rng))[part]
 
 
 def _type_call(part: Any, params: Any, state_size: Any, dimensions: Any, args: Any) -> Any:
@@ -94,8 +94,8 @@ def _to_step(p: Any, state: State, action: int, rng: Stream) -> Outcome:
     return _call(_STEP, PARAMS, STATE_SIZE, DIMENSIONS, (p[:], state, action, rng))
 
 
-def _to_observe(state: State) -> State:
-    return _call(_OBSERVE, PARAMS, STATE_SIZE, DIMENSIONS, (state,))
+def _to_observe(p: Any, state: State) -> State:
+    return _call(_OBSERVE, PARAMS, STATE_SIZE, DIMENSIONS, (p[:], state))
 
 
 def _to_train_start(p: Any, rng: Stream) -> State:
@@ -110,8 +110,8 @@ def _step(params: State, state: State, action: int, rng: Stream) -> Outcome:
     return step(Params(*params), state, action, rng)
 
 
-def _observe(state: State) -> State:
-    return observe(state)
+def _observe(params: State, state: State) -> State:
+    return observe(params, state)
 
 
 def _train_start(params: State, rng: Stream) -> State:

@@ -34,7 +34,7 @@ def out_of_line(function: Callable) -> Callable:
 # The task. Its functions are pure, and states and observations are tuples of floats.
 Params: Any = Slot("Params")  # a named tuple
 step: Any = Slot("step")  # (params, state, action, rng) -> next state, reward, terminal
-observe: Any = Slot("observe")  # (state) -> observation
+observe: Any = Slot("observe")  # (params, state) -> observation. Any tuple will do for params
 train_start: Any = Slot("train_start")  # (params, rng) -> state
 test_start: Any = Slot("test_start")
 truncated: Any = Slot("truncated")  # (state) -> whether the step to it cut the trial short

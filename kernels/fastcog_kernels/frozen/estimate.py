@@ -36,7 +36,7 @@ def sample(params: State, policy: Table, tally: Tally, rng: Stream) -> int:
     )
     region, earned, discount, holding, taken, terminal = -1, 0.0, 1.0, False, 0, False
     while taken < approach + tally.horizon and not terminal:
-        cell = locate(policy.partition, observe(state))
+        cell = locate(policy.partition, observe(p, state))
         if taken == approach:
             region, holding = tally.region[cell], True
         holding = holding and tally.region[cell] == region and taken < approach + tally.timeout

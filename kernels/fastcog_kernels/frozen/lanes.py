@@ -91,7 +91,7 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
         else:
             state, reward, terminal = try_narrow_step(p, state, action, rng)
         put(lanes.state[:, lane], state)
-        put(lanes.state[SEEN:, lane], observe(state))
+        put(lanes.state[SEEN:, lane], observe(p, state))
         lanes.earned[lane] += reward
         lanes.terminal[lane] = terminal
         ended, lane = ended | terminal, lane + 1
@@ -123,9 +123,10 @@ def run_ticks(field: Field, live: int, ticks: int) -> int:
 def board(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) -> None:
     lanes, trial = field.lanes, trials[index]
     begin(field, trial)
+    p = Params(*as_tuple(field.conditions[trial.condition], PARAMS))
     state = as_tuple(trial.state, STATE_SIZE)
     put(lanes.state[:, lane], state)
-    put(lanes.state[SEEN:, lane], observe(state))
+    put(lanes.state[SEEN:, lane], observe(p, state))
     if VARIED:
         put(lanes.params[:, lane], field.conditions[trial.condition])
     field.streams[lane], lanes.policy[lane] = trial.rng, trial.policy

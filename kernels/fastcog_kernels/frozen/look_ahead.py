@@ -70,15 +70,16 @@ def rollout(field: Field, plan: Any, state: State, action: int, rng: Stream) -> 
         earned, discount, taken = earned + discount * reward, discount * gamma, taken + 1
         if terminal or truncated(state):
             break
-        action = act(field.policies, 0, observe(state))
+        action = act(field.policies, 0, observe(p, state))
     plan.steps += taken
     return earned
 
 
 def sample(field: Field, survey: Survey, site: Any) -> None:
+    p = as_tuple(field.conditions[0], PARAMS)
     state, noise = as_tuple(site.state, STATE_SIZE), survey.streams[0]
-    site.cell = locate(survey.partition, observe(state))
-    site.action = act(field.policies, 0, observe(state))
+    site.cell = locate(survey.partition, observe(p, state))
+    site.action = act(field.policies, 0, observe(p, state))
     noise.s0, noise.s1 = next_word(site.rng), next_word(site.rng)
     noise.s2, noise.s3 = next_word(site.rng), next_word(site.rng)
     for action in range(ACTIONS):

@@ -31,14 +31,15 @@ class Field(NamedTuple):
 
 @out_of_line
 def begin(field: Field, trial: Trial) -> None:
+    p = Params(*as_tuple(field.conditions[trial.condition], PARAMS))
     if trial.status == NEW:
-        start = test_start(Params(*as_tuple(field.conditions[trial.condition], PARAMS)), trial.rng)
+        start = test_start(p, trial.rng)
         put(trial.start, start)
         put(trial.state, start)
         trial.status = RUNNING
     elif trial.steps == 0:
         enter(as_tuple(trial.state, STATE_SIZE), trial.rng)
-    observe(as_tuple(trial.state, STATE_SIZE))  # it may raise here, and not in a lane
+    observe(p, as_tuple(trial.state, STATE_SIZE))  # it may raise here, and not in a lane
 
 
 def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
@@ -47,7 +48,8 @@ def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
     state, earned, which = as_tuple(trial.state, STATE_SIZE), float(trial.earned), int(trial.policy)
     taken, allowed, terminal, cut = 0, int(min(budget, cap - trial.steps)), False, False
     while taken < allowed and not (terminal or cut):
-        state, reward, terminal = step(p, state, act(field.policies, which, observe(state)), rng)
+        action = act(field.policies, which, observe(p, state))
+        state, reward, terminal = step(p, state, action, rng)
         earned, taken, cut = earned + reward, taken + 1, truncated(state)
     put(trial.state, state)
     trial.earned = earned
@@ -78,11 +80,11 @@ def trace(
 ) -> int:
     """As `advance`, noting each step in the arrays, whose length is the cap."""
     begin(field, trial)
-    taken = 0
+    p, taken = Params(*as_tuple(field.conditions[trial.condition], PARAMS)), 0
     while taken < budget and trial.status == RUNNING:
         state, row = as_tuple(trial.state, STATE_SIZE), trial.steps
         put(states[row], state)
-        put(observations[row], observe(state))
-        actions[row] = act(field.policies, trial.policy, observe(state))
+        put(observations[row], observe(p, state))
+        actions[row] = act(field.policies, trial.policy, observe(p, state))
         taken += advance(field, trial, len(actions), 1)
     return taken

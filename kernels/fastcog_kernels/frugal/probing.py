@@ -43,7 +43,7 @@ def investigate(p: Any, row: Any, hold: int, gamma: float) -> int:
     if origin != GIVEN:
         put(kept, train_start(p, rng) if origin == TRAIN_START else test_start(p, rng))
     first, taken = as_tuple(kept, STATE_SIZE), 0
-    put(row.seen, observe(first))
+    put(row.seen, observe(p, first))
     # Uncompiled, a field is slow to reach, so each is reached once.
     ends, ends_seen, earnings, discounts = row.end, row.end_seen, row.earned, row.discount
     for action in range(ACTIONS):
@@ -57,7 +57,7 @@ def investigate(p: Any, row: Any, hold: int, gamma: float) -> int:
             if terminal or truncated(state):
                 break
         put(ends[action], state)
-        put(ends_seen[action], observe(state if discount else first))  # an ending may be NaN
+        put(ends_seen[action], observe(p, state if discount else first))  # an ending may be NaN
         earnings[action], discounts[action] = earned, discount
     return taken
 
@@ -75,6 +75,6 @@ def investigate_all(
     return taken
 
 
-def observe_all(states: np.ndarray, observations: np.ndarray) -> None:
+def observe_all(p: State, states: np.ndarray, observations: np.ndarray) -> None:
     for row in range(len(states)):
-        put(observations[row], observe(as_tuple(states[row], STATE_SIZE)))
+        put(observations[row], observe(p, as_tuple(states[row], STATE_SIZE)))

@@ -37,7 +37,7 @@ def simulated_trial(agent: Agent, state: State, j: int, action: int) -> tuple[fl
         earned, discount = accrue(agent, earned, discount, reward)
         if terminal:
             return earned, True
-        k = region_of(agent, observe(state))
+        k = region_of(agent, observe(agent.params, state))
         if k != j or truncated(state):
             break
     return look_ahead(agent, k, earned, discount)
@@ -52,6 +52,6 @@ def investigate(agent: Agent, state: State, j: int, profile: Profile) -> None:
 
 def update_values(agent: Agent, state: State) -> None:
     """Investigate a state for its region's values alone, with no feature extraction."""
-    j = region_of(agent, observe(state))
+    j = region_of(agent, observe(agent.params, state))
     investigate(agent, state, j, agent.profiles[0])
     update_by_profile(agent, agent.regions[j], agent.profiles[0])

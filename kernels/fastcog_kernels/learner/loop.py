@@ -61,19 +61,20 @@ def continue_trial(agent: Agent, budget: int) -> int:
     splitting = settings.split_on_surprise and extracting(agent, run.trials + 1)
     left = settings.trial_steps - run.length
     state = as_tuple(run.state, STATE_SIZE)
-    cell = cell_of(agent, observe(state))
+    cell = cell_of(agent, observe(p, state))
     j, taken, terminal, cut = regions[cell].primary, 0, False, False
     while taken < min(budget, left) and not (terminal or cut):
         region, previous, previous_cell = regions[np.uint64(j)], state, cell
         action = select_action(region, settings, run.delta, run.choices)
         state, reward, terminal = step(p, previous, action, run.world)
-        remember(agent, cell, observe(previous), action, reward, observe(state), terminal)
+        before, after = observe(p, previous), observe(p, state)
+        remember(agent, cell, before, action, reward, after, terminal)
         run.earned += reward
         taken, cut = taken + 1, truncated(state)
 
         k, target, reliable = j, reward, True
         if not terminal:
-            cell = locate(agent.partition, observe(state))
+            cell = locate(agent.partition, observe(p, state))
             k = regions[cell].primary
             following = regions[np.uint64(k)]  # unsigned, so that Numba tests for no negative index
             target += settings.gamma * state_value(following.value)

@@ -65,7 +65,7 @@ def most_alike(agent: Agent, store: Any, observation: State) -> int:
 
 def recalled_trial(agent: Agent, state: State, j: int, action: int) -> tuple[float, bool]:
     """As `simulated_trial`, but unreliable where the action has never been tried."""
-    earned, discount, observation = 0.0, 1.0, observe(state)
+    earned, discount, observation = 0.0, 1.0, observe(agent.params, state)
     cell = cell_of(agent, observation)
     for _ in range(agent.settings.timeout):
         store = agent.memory[cell, action]

@@ -38,7 +38,7 @@ def found_region(agent: Agent, prototype: int, profile: Profile) -> None:
 
 @out_of_line
 def add_prototype(agent: Agent, state: State, parent: int, profile: Profile) -> None:
-    prototype = place(agent.partition, observe(state))
+    prototype = place(agent.partition, observe(agent.params, state))
     put(agent.regions[prototype].state, state)
     found_region(agent, prototype, profile)
     inherit(agent, prototype, parent)
@@ -46,7 +46,7 @@ def add_prototype(agent: Agent, state: State, parent: int, profile: Profile) -> 
 
 def on_prototype(agent: Agent, state: State, cell: int) -> bool:
     """Does the agent see no difference between a state and the prototype of its cell?"""
-    return distance(agent.partition, observe(state), cell) <= SAME * SAME
+    return distance(agent.partition, observe(agent.params, state), cell) <= SAME * SAME
 
 
 @out_of_line
@@ -79,7 +79,7 @@ def prototype_state(agent: Agent, prototype: int) -> State:
 @out_of_line
 def update_representation(agent: Agent, s: State) -> None:
     of_s, of_sp, of_sp2 = agent.profiles[0], agent.profiles[1], agent.profiles[2]
-    sp2 = cell_of(agent, observe(s))
+    sp2 = cell_of(agent, observe(agent.params, s))
     sp = agent.regions[sp2].primary
     region = agent.regions[sp]
     investigate(agent, s, sp, of_s)

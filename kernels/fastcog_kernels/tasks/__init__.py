@@ -3,6 +3,10 @@
 from ..core.records import State, Stream
 
 
+def whole_state(params: State, state: State) -> State:
+    return state
+
+
 def never_truncated(state: State) -> bool:
     return False
 

@@ -91,10 +91,9 @@ class Wrapper:
         self.noise_at = layout.params + 2 * len(layout.drawn)
         self.blur = quick(each(around, layout.dimensions)) if layout.noisy else each(around, 0)
 
-    def on_own(self, function: Callable) -> Callable:
-        """`observe` or `truncated`."""
+    def truncated(self, truncated: Callable) -> Callable:
         size = self.layout.state_size
-        return lambda state: function(state[:size])
+        return lambda state: truncated(state[:size])
 
     def enter(self, enter: Callable) -> Callable:
         size = self.layout.state_size
@@ -102,7 +101,10 @@ class Wrapper:
 
     def observe(self, observe: Callable) -> Callable:
         first, last = self.layout.seen_at, self.layout.seen_at + self.layout.dimensions
-        return (lambda state: state[first:last]) if self.layout.sensed else self.on_own(observe)
+        if self.layout.sensed:
+            return lambda p, state: state[first:last]
+        place, params, size = self.place, self.layout.params, self.layout.state_size
+        return lambda p, state: observe(place(p[:params], state[size:first]), state[:size])
 
     def step(self, step: Callable, observe: Callable) -> Callable:
         own, place, sense = self.own, self.place, self._sense(observe)
@@ -110,25 +112,29 @@ class Wrapper:
 
         def conditioned(p: Any, state: State, action: int, rng: Stream) -> Outcome:
             before, drawn = rng.s0, state[size:seen_at]
-            after, reward, ending = step(own(*place(p[:params], drawn)), state[:size], action, rng)
+            inner = own(*place(p[:params], drawn))
+            after, reward, ending = step(inner, state[:size], action, rng)
             if ending == FAULT:  # it will be taken again, from just as it was
                 return state, reward, ending
             last = state[:size] if ending else after  # an ending may not bear observing
-            return after + drawn + sense(p, last, state[seen_at:], rng, before), reward, ending
+            sensed = sense(p, inner, last, state[seen_at:], rng, before)
+            return after + drawn + sensed, reward, ending
 
         return conditioned
 
     def _sense(self, observe: Callable) -> Callable:
         layout, blur, noise_at = self.layout, self.blur, self.noise_at
         if not layout.sensed:
-            return lambda p, state, sensed, rng, before: sensed
+            return lambda p, inner, state, sensed, rng, before: sensed
         pick, size = picker(layout.window, layout.dimensions), layout.dimensions
         kept, noisy = (layout.window - 1) * size, layout.noisy
 
-        def sense(p: Any, state: State, sensed: State, rng: Stream, before: np.uint64) -> State:
+        def sense(
+            p: Any, inner: Any, state: State, sensed: State, rng: Stream, before: np.uint64
+        ) -> State:
             if noisy:
                 move_on(p[-1] != 0.0, rng, before)
-            readings = blur(rng.s0, observe(state), p[noise_at:-2]) + sensed[size:]
+            readings = blur(rng.s0, observe(inner, state), p[noise_at:-2]) + sensed[size:]
             return pick(readings, int(p[-2])) + readings[:kept]
 
         return sense
@@ -141,7 +147,7 @@ class Wrapper:
             before, drawn = rng.s0, draw(p, rng)
             state = start(own(*place(p[:params], drawn)), rng)
             move_on(len(drawn) > 0 or p[-1] != 0.0, rng, before)
-            return state + drawn + first(p, state, rng)
+            return state + drawn + first(p, drawn, state, rng)
 
         return started
 
@@ -151,7 +157,7 @@ class Wrapper:
         def dressed(p: Any, state: State, rng: Stream) -> State:
             drawn = draw(p, rng)
             move_on(len(drawn) > 0 or p[-1] != 0.0, rng, rng.s0)
-            return state + drawn + first(p, state, rng)
+            return state + drawn + first(p, drawn, state, rng)
 
         return dressed
 
@@ -162,9 +168,14 @@ class Wrapper:
 
     def _first(self, observe: Callable) -> Callable:
         if not self.layout.sensed:
-            return lambda p, state, rng: state[:0]
+            return lambda p, drawn, state, rng: state[:0]
         fill, blur, noise_at = filler(self.layout.window), self.blur, self.noise_at
-        return lambda p, state, rng: fill(blur(rng.s0, observe(state), p[noise_at:-2]))
+        place, params = self.place, self.layout.params
+
+        def first(p: Any, drawn: State, state: State, rng: Stream) -> State:
+            return fill(blur(rng.s0, observe(place(p[:params], drawn), state), p[noise_at:-2]))
+
+        return first
 
 
 def dress_all(params: State, start: State, trials: np.ndarray) -> None:

@@ -72,11 +72,11 @@ def continue_trial(agent: Agent, budget: int) -> int:
     """Train for up to `budget` steps of one trial, and give the steps taken."""
     run, p = agent.run, Params(*agent.params)
     left, state = agent.settings.trial_steps - run.length, as_tuple(run.state, STATE_SIZE)
-    j, taken, terminal, cut = region_of(agent, observe(state)), 0, False, False
+    j, taken, terminal, cut = region_of(agent, observe(p, state)), 0, False, False
     while taken < min(budget, left) and not (terminal or cut):
         previous, action = state, choose(agent, j)
         state, reward, terminal = step(p, previous, action, run.world)
-        k = j if terminal else agent.regions[locate(agent.partition, observe(state))].primary
+        k = j if terminal else agent.regions[locate(agent.partition, observe(p, state))].primary
         experience(agent, previous, j, action, reward, k, terminal)
         run.earned += reward
         j, taken, cut = k, taken + 1, truncated(state)

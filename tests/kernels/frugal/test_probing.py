@@ -84,6 +84,7 @@ def test_a_truncation_ends_a_mini_trial_and_is_not_terminal():
 def test_states_are_observed_in_order():
     task = replace(ACROBOT, compiled=False)
     states, seen = np.random.default_rng(0).normal(size=(5, 4)), np.zeros((5, 6))
-    Simulator(task, {}).kernel(observe_all)(states, seen)
+    simulator = Simulator(task, {})
+    simulator.kernel(observe_all)(simulator.params, states, seen)
     assert seen[:, :2] == pytest.approx(np.c_[np.cos(states[:, 0]), np.sin(states[:, 0])])
     assert seen[:, 4:].tolist() == states[:, 2:].tolist()
