@@ -1,11 +1,13 @@
-"""What the tests of release 0.1.0 share. They use public names only.
+"""What the tests of releases share. They use public names only.
 
-tests/samples/0.1.0 was written by that release, through the functions here. It is never remade.
+Each release wrote its own folder of tests/samples, by `record_release.py`. It is never remade.
 """
 
 import json
+import runpy
 import sys
 from contextlib import redirect_stdout
+from functools import cache
 from io import StringIO
 from pathlib import Path
 from unittest.mock import patch
@@ -16,15 +18,28 @@ import fastcog
 from fastcog.cli import main
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-RELEASE = SAMPLES / "0.1.0"
-COUNTS = (
-    *("solved", "solved_by_learner", "regions", "prototypes", "learned_prototypes", "restarts"),
-    *("trials", "steps", "probe_steps", "check_steps", "prototype_limit_reached"),
-)
+RELEASES = "0.1.0", "0.2.0"
 
 
-def recorded(name):
-    return json.loads((RELEASE / f"{name}.json").read_text())
+def recorded(release, name):
+    return json.loads((SAMPLES / release / f"{name}.json").read_text())
+
+
+def of_all_releases(name):
+    """Records whose keys are paths within tests/samples."""
+    return {path: x for release in RELEASES for path, x in recorded(release, name).items()}
+
+
+@cache
+def own_tasks():
+    return runpy.run_path(str(SAMPLES / "0.2.0" / "tasks.py"))
+
+
+def task_of(policy):
+    """What to give as `task` with a sample policy."""
+    if policy.task == "gym:Follow-v0":
+        return own_tasks()["register_follow"]()
+    return own_tasks()[policy.task.removeprefix("own:")] if "own:" in policy.task else None
 
 
 def plain(value):
@@ -50,12 +65,10 @@ def behaviour(policy):
     return {name: fields[name] for name in names}
 
 
-def counts(learned):
-    return {name: getattr(learned, name) for name in COUNTS}
-
-
-def trials_of(policy):
-    trials = fastcog.trial(policy, trials=20, steps=5000, seed=7)
+def trials_of(path):
+    policy = fastcog.Policy.load(path)
+    task = task_of(policy)
+    trials = fastcog.trial(policy, trials=20, steps=100 if task else 5000, seed=7, task=task)
     names = "steps", "capped", "returns", "final_state"
     return plain({name: getattr(trials, name) for name in names})
 
@@ -73,12 +86,6 @@ def contents(results, timings=True):
             "policies": {run: behaviour(results.policy(run)) for run in runs},
         }
     )
-
-
-def evaluation(controller):
-    settings = {"controller": controller, "max_steps": 4000, "step_interval": 1000}
-    settings |= {"trial_steps": 1000, "trial_interval": 50, "test_trials": 5, "test_cap": 300}
-    return fastcog.evaluate("grid-10x10", seeds=[1], settings=settings, jobs=1)
 
 
 def command(*words):

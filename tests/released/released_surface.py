@@ -1,4 +1,4 @@
-"""The public surface as plain data, for comparison with what 0.1.0 offered."""
+"""The public surface as plain data, for comparison with what each release offered."""
 
 import inspect
 from importlib import import_module

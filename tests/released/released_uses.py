@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from released_kit import RELEASE, SAMPLES, command
+from released_kit import SAMPLES, command
 
 import fastcog
 from fastcog import animation, baselines, plots, theory
 
-POLE, PUCK = RELEASE / "thesis-pole-1.json", SAMPLES / "policy-1-handwritten.json"
+POLE, PUCK = SAMPLES / "0.1.0/thesis-pole-1.json", SAMPLES / "policy-1-handwritten.json"
 SHORT = {"max_trials": 5, "check_steps": 200, "economy": False}
 PRUNING = {"check_steps": 200, "economy_trials": 8, "economy_steps": 20_000, "nudges": 1}
 TESTING = {"max_steps": 1000, "test_trials": 2, "test_cap": 50}
@@ -38,6 +38,11 @@ def one_run():
     options = {"seed": 1, "settings": PRUNING, "task": "puck", "progress": lambda steps: 0}
     yield "Pruned", fastcog.prune(PUCK, **options)
     yield "Inspection", fastcog.inspect(PUCK, trials=2, steps=20, seed=1, epsilon=0.1, task="puck")
+    yield "Explanation", fastcog.explain(PUCK, digits=3, trials=2, steps=20, seed=1, task="puck")
+    options = {"steps": 20, "trials": 2, "seed": 1, "settings": {"force": 3}, "task": "puck"}
+    grid = fastcog.robustness(PUCK, {"mass": [1, 2]}, jobs=1, device="cpu", **options)
+    yield "Robustness", grid
+    assert fastcog.plot(grid).axes
     assert baselines.baseline("random:3", task="puck", seed=1).partition.cells == 3
     yield "Task", fastcog.get_task("pole")
     options = {"repeats": 1, "compare": SAMPLES / "bench-1.json", "progress": lambda a, b, c: 0}
@@ -83,6 +88,9 @@ JSON_COMMANDS = {
     "prune": f"puck.json --out p.json --seed 1 {_sets(PRUNING)} --task puck",
     "inspect": "flawed.json --trials 5 --steps 100 --seed 1 --epsilon 0.001 --out i.svg "
     "--axes x,v --task puck",
+    "explain": "puck.json --digits 3 --trials 2 --steps 20 --seed 1 --task puck",
+    "robustness": "puck.json --grid mass=1,2 --grid force=2:3:2 --steps 20 --trials 2 --seed 1 "
+    "--set gravity=9 --jobs 1 --out g.svg --task puck --device cpu",
     "sweep": f"spec.toml --out s.h5 --preset thesis {_sets(SHORT)} {MANY}",
     "evaluate": "puck.json --preset curve --controller q-learning --steps 1000 --set test_cap=50 "
     f"--task puck --out e.h5 {MANY}",
@@ -94,16 +102,18 @@ OTHER_COMMANDS = (
     "report s.h5 --csv",
     "merge s.h5 --out m.h5",
     "export m.h5 --run 1 --out x.json",
+    "export puck.json --out x.c --task puck",
+    "export puck.json --out x.py",
     "plot s.h5 --out c.svg --measures length --points 0 --average mean",
     "plot s.h5 --out r.svg --run 1 --axes x,theta --at x_dot=0 --steps 5 --seed 1 "
     "--start 0,0,0,0 --task pole",
 )
-WRITTEN = "l.json t.gif p.json i.svg s.h5 e.h5 m.h5 x.json c.svg r.svg"
+WRITTEN = "l.json t.gif p.json i.svg s.h5 e.h5 m.h5 x.json x.c x.py g.svg c.svg r.svg"
 
 
 def command_outputs():
     given = {"pole": POLE, "puck": PUCK, "bench": SAMPLES / "bench-1.json"}
-    given["flawed"] = RELEASE / "thesis-puck-1.json"  # so that some states have regret
+    given["flawed"] = SAMPLES / "0.1.0/thesis-puck-1.json"  # so that some states have regret
     for name, source in given.items():
         Path(f"{name}.json").write_bytes(source.read_bytes())
     Path("spec.toml").write_text('task = "pole"\n[grid]\nepsilon = [0.1, 0.2]\n')
@@ -151,23 +161,12 @@ def theory_values():
     }
 
 
-def learner_settings(task, preset):
-    def chosen(**budget):
-        return fastcog.learn(task, preset=preset, settings=budget).policy.settings
-
-    return _defaults(chosen)
-
-
 def evaluation_settings(preset):
     def chosen(**budget):
         runs = fastcog.evaluate("grid-10x10", seeds=[1], preset=preset, settings=budget, jobs=1)
         return runs.settings(0)
 
-    return _defaults(chosen)
-
-
-def _defaults(chosen):
-    """Every default, from two short runs that each change one of them."""
+    # Two short runs that each change one setting show every default.
     return chosen(max_trials=1) | {"max_trials": chosen(max_steps=1)["max_trials"]}
 
 

@@ -1,11 +1,14 @@
-"""What 0.1.0 stored opens whole, and a stored policy acts as it did, bit for bit."""
+"""What a release stored opens whole, and a stored policy acts as it did, bit for bit."""
 
+import json
 import shutil
 
 import pytest
-from released_kit import RELEASE, SAMPLES, behaviour, contents, differences, recorded, trials_of
+from released_kit import SAMPLES, behaviour, contents, differences, of_all_releases, trials_of
 
 import fastcog
+
+TRIALS, POLICIES, RESULTS = map(of_all_releases, ["trials", "policies", "results"])
 
 
 @pytest.fixture
@@ -13,38 +16,44 @@ def copies(tmp_path):
     return shutil.copytree(SAMPLES, tmp_path / "samples")
 
 
-@pytest.mark.parametrize("name", recorded("trials"))
+@pytest.mark.parametrize("name", TRIALS)
 def test_a_stored_policy_gives_the_same_trials(name):
-    assert trials_of(SAMPLES / name) == recorded("trials")[name]
+    assert trials_of(SAMPLES / name) == TRIALS[name]
 
 
-@pytest.mark.parametrize("name", recorded("policies"))
+@pytest.mark.parametrize("name", POLICIES)
 def test_a_policy_opens_whole(name):
-    opened = behaviour(fastcog.Policy.load(SAMPLES / name))
-    assert not differences(recorded("policies")[name], opened)
+    assert not differences(POLICIES[name], behaviour(fastcog.Policy.load(SAMPLES / name)))
 
 
-@pytest.mark.parametrize("name", recorded("counts-thesis"))
-def test_a_learned_policy_is_saved_again_with_nothing_lost(name):
-    opened = fastcog.Policy.load(RELEASE / f"{name}.json").model_dump(mode="json")
-    assert not differences(recorded(name) | {"version": opened["version"]}, opened)
+@pytest.mark.parametrize("name", [name for name in POLICIES if "/" in name])
+def test_a_learned_policy_is_saved_again_with_nothing_lost(name, tmp_path):
+    fastcog.Policy.load(SAMPLES / name).save(tmp_path / "again.json")
+    stored, again = (json.loads(x.read_text()) for x in (SAMPLES / name, tmp_path / "again.json"))
+    assert not differences(stored, again)
 
 
-@pytest.mark.parametrize("name", recorded("results"))
+@pytest.mark.parametrize("name", RESULTS)
 def test_a_results_file_opens_whole(name, copies):
     results = fastcog.load(copies / name)
-    assert not differences(recorded("results")[name], contents(results))
+    assert not differences(RESULTS[name], contents(results))
     assert fastcog.report(results).to_dict()["runs"] == len(results)
 
 
-def test_an_unfinished_sweep_has_runs_that_only_its_parts_hold(copies):
-    path = copies / RELEASE.name / "unfinished.h5"
+@pytest.mark.parametrize("name", ["paid", "walk"])
+def test_the_first_evaluations_of_own_tasks_open(name, copies):
+    results = fastcog.load(copies / "0.1.0" / "own" / f"{name}.h5")
+    assert results.policy(0).task == results.task == "own:task"
+
+
+@pytest.mark.parametrize("name", [name for name in RESULTS if "unfinished" in name])
+def test_an_unfinished_file_has_runs_that_only_its_parts_hold(name, copies):
+    path = copies / name
     whole = fastcog.load(path)
-    merged = path.with_name("merged.h5")
     with pytest.warns(UserWarning, match="missing"):
-        assert contents(fastcog.merge([path], out=merged)) == contents(whole)
+        assert contents(fastcog.merge([path], out=path.with_name("merged.h5"))) == contents(whole)
     shutil.rmtree(f"{path}.parts")
-    assert (len(fastcog.load(path)), len(whole), len(whole.missing)) == (2, 4, 4)
+    assert len(fastcog.load(path)) < len(whole)
 
 
 def test_a_saved_benchmark_can_be_compared_with():

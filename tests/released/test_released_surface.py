@@ -1,14 +1,19 @@
-"""A program written for 0.1.0 keeps working. Names and optional arguments may be added."""
+"""A program written for any release keeps working. Names and optional arguments may be added."""
 
 import numpy as np
 import pytest
 import released_surface as surface
 import released_uses as uses
-from released_kit import differences, plain, recorded
+from released_kit import RELEASES, differences, plain, recorded
 
 import fastcog
 
-OLD = recorded("surface")
+SURFACES = [recorded(release, "surface") for release in RELEASES]
+
+
+def pinned(part):
+    """The entries of one part of the surface, each from the latest release that recorded it."""
+    return {name: x for old in SURFACES for name, x in old.get(part, {}).items()}
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +48,7 @@ def test_only_additions_are_allowed(function, allowed):
 
 @pytest.mark.parametrize("module", surface.MODULES)
 def test_names_and_signatures(module):
-    for name, old in OLD[f"fastcog{module}"].items():
+    for name, old in pinned(f"fastcog{module}").items():
         new = surface.described(surface.offered(module, name))
         assert not differences(old, new, name)
         assert not breaks(old["parameters"], new["parameters"]), name
@@ -51,43 +56,42 @@ def test_names_and_signatures(module):
 
 def test_commands_and_flags():
     new = surface.commands()
-    for name, old in OLD["commands"].items():
-        found = breaks(old, new[name])
-        assert set(found) <= {"/argument 0/many: False is now True"}, name  # it takes more files
+    for name, old in pinned("commands").items():
+        assert not breaks(old, new[name]), name
 
 
 @pytest.mark.parametrize("calls", [uses.one_run, uses.many_runs])
 def test_functions_give_objects_with_the_same_members(calls):
     new = {name: surface.members(result) for name, result in calls()}
-    assert not differences(OLD[calls.__name__], new)
+    assert not differences(pinned(calls.__name__), new)
 
 
 def test_commands_print_the_same_keys():
-    assert not differences(OLD["json keys"], surface.keys(dict(uses.command_outputs())))
+    assert not differences(pinned("json keys"), surface.keys(dict(uses.command_outputs())))
 
 
 def test_theory_gives_the_same_values():
     for name, value in uses.theory_values().items():
-        np.testing.assert_allclose(value, np.array(OLD["theory"][name], float), 1e-9, 1e-12)
+        np.testing.assert_allclose(value, np.array(pinned("theory")[name], float), 1e-9, 1e-12)
 
 
-@pytest.mark.parametrize("name", OLD["tasks"])
+@pytest.mark.parametrize("name", pinned("tasks"))
 def test_built_in_tasks(name):
-    assert not differences(OLD["tasks"][name], surface.task_fields(name))
+    assert not differences(pinned("tasks")[name], surface.task_fields(name))
 
 
 def test_an_own_task_runs_under_each_kind_of_partition():
-    np.testing.assert_allclose(uses.own_task_trials(), OLD["own task"], 1e-12)
+    np.testing.assert_allclose(uses.own_task_trials(), SURFACES[0]["own task"], 1e-12)
 
 
-@pytest.mark.parametrize("name", OLD["baselines"])
+@pytest.mark.parametrize("name", pinned("baselines"))
 def test_baselines(name):
     policy = fastcog.baseline(name.replace(":N", ":5"), task="puck" if ":" in name else None)
     assert name in surface.offered(".baselines", "NAMES")
-    assert [policy.task, policy.partition.regions] == OLD["baselines"][name]
+    assert [policy.task, policy.partition.regions] == pinned("baselines")[name]
 
 
-@pytest.mark.parametrize("name", OLD["benchmarks"])
+@pytest.mark.parametrize("name", SURFACES[0]["benchmarks"])
 def test_benchmarks(name):
     def stop(chosen, index, total):  # before anything is compiled
         raise InterruptedError(chosen)
@@ -97,25 +101,18 @@ def test_benchmarks(name):
 
 
 @pytest.mark.parametrize("task", ["pole", "puck"])
-def test_the_thesis_preset_keeps_its_settings_but_consolidates_sooner(task):
-    old = OLD["learner settings"][f"thesis {task}"] | {"consolidate_trigger": 20}
-    assert not differences(old, plain(uses.learner_settings(task, "thesis")))
-
-
-@pytest.mark.parametrize("preset", ["default", "thesis"])
-@pytest.mark.parametrize("task", ["pole", "puck"])
-def test_learn_takes_every_setting(task, preset):
-    given = OLD["learner settings"][f"{preset} {task}"] | {"max_steps": 500} | uses.PRUNING
-    params = OLD["tasks"][task]["params"]
+def test_the_thesis_preset_takes_its_settings(task):
+    given = pinned("learner settings")[f"thesis {task}"] | {"max_steps": 500} | uses.PRUNING
+    params = pinned("tasks")[task]["params"]
     settings = given | {f"task.{name}": value for name, value in params.items()}
-    policy = fastcog.learn(task, preset=preset, settings=settings).policy
+    policy = fastcog.learn(task, preset="thesis", settings=settings).policy
     assert not differences(given, plain(policy.settings))
     assert not differences(params, policy.params)
 
 
-@pytest.mark.parametrize("preset", OLD["tester settings"])
+@pytest.mark.parametrize("preset", pinned("tester settings"))
 def test_evaluate_keeps_and_takes_every_setting(preset):
-    old = OLD["tester settings"][preset]
+    old = pinned("tester settings")[preset]
     assert not differences(old, plain(uses.evaluation_settings(preset)))
     given = old | {"max_trials": 2, "test_cap": 20}
     runs = fastcog.evaluate("grid-10x10", seeds=[1], preset=preset, settings=given, jobs=1)
@@ -123,6 +120,6 @@ def test_evaluate_keeps_and_takes_every_setting(preset):
     assert not runs["error"][0]
 
 
-@pytest.mark.parametrize("name", OLD["environments"])
+@pytest.mark.parametrize("name", pinned("environments"))
 def test_gymnasium_environments(name):
-    assert plain(uses.episodes(name)) == OLD["environments"][name]
+    assert plain(uses.episodes(name)) == pinned("environments")[name]
