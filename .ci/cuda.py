@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from numba import cuda, int64
 
 from card_kit import fusable
-from fastcog_kernels.compiler.cuda import code, entry, launch
+from fastcog_kernels.cuda import code, entry, launch
 from gpu_bits import same_bits
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 from pydantic import PositiveFloat
 
-from fastcog_kernels.compiler.kernel import compile_seconds
+from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..base.arguments import typed
 from ..base.files import PathLike, read_json

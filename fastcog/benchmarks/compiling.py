@@ -9,7 +9,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fastcog_kernels.compiler.kernel import compile_seconds
+from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..engine.trials import trial
 from ..learning.session import learn

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from io import TextIOWrapper
 from typing import Any
 
-from fastcog_kernels.compiler.watching import watchers
+from fastcog_kernels.cpu.watching import watchers
 
 from ..base.texts import as_flags, printable
 

@@ -5,9 +5,9 @@ from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import Any
 
-from fastcog_kernels.compiler.kernel import work_seconds as work_seconds
-from fastcog_kernels.compiler.link import HASTY, PYTHON, Kernel, Target, digest, link
-from fastcog_kernels.compiler.pointers import Entries
+from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
+from fastcog_kernels.cpu.link import PYTHON, QUICK, Kernel, Target, digest, link
+from fastcog_kernels.cpu.pointers import Entries
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
@@ -34,7 +34,7 @@ def shared_kernel(function: Callable) -> Kernel:
 def _for_shape(task: Task, entries: Entries, function: Callable, more: dict[str, Any]) -> Callable:
     """A kernel that reaches the task through pointers, and so outlasts an edit to it."""
     bindings = more | task.bindings(entries.stand_ins)
-    return partial(entries.call, link(function, bindings, HASTY))
+    return partial(entries.call, link(function, bindings, QUICK))
 
 
 class Simulator:

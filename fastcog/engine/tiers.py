@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from fastcog_kernels.compiler.kernel import Kernel, work_seconds
+from fastcog_kernels.cpu.kernel import Kernel, work_seconds
 
 # Changing once the first tier has cost about what compiling will is never far from the best choice.
 PATIENCE = 3.0  # seconds, over all processes

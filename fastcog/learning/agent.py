@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import Kernel
 from fastcog_kernels.core import records
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.link import Kernel
 from fastcog_kernels.learner import investigation, loop, memory, stack
 
 from ..base import purposes

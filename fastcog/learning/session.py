@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastcog_kernels.compiler.kernel import compile_seconds
+from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..base.arguments import typed
 from ..base.files import PathLike

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.records import State
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.tasks.conditions import Layout, Wrapper
 
 from .conditions import Conditions, World

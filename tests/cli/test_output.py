@@ -15,7 +15,7 @@ import pytest
 from fastcog.cli import output
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import GRIDWORLD
-from fastcog_kernels.compiler.kernel import Kernel
+from fastcog_kernels.cpu.kernel import Kernel
 from sweep_kit import command, toy_job
 
 

@@ -11,7 +11,7 @@ import fastcog
 from fastcog.engine import tiers
 from fastcog.engine.score import Score, new_trials
 from fastcog.engine.simulator import Simulator
-from fastcog_kernels.compiler.kernel import Kernel
+from fastcog_kernels.cpu.kernel import Kernel
 
 POLICY = fastcog.Policy(
     task="own:task",

@@ -9,9 +9,9 @@ import pytest
 import array_steps
 import fastcog
 from fastcog.tasks.own.probing import prober
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.rng import streams
 from fastcog_kernels.core.slots import Params, step
+from fastcog_kernels.cpu.link import link
 
 SCALE = np.array([2.0, 3.0])
 

@@ -16,9 +16,9 @@ import fastcog
 from fastcog import InputError, Policy, Prototypes, Return, Survive, Task
 from fastcog.tasks.own.probing import prober
 from fastcog.tasks.registry import get_task
-from fastcog_kernels.compiler.link import CPU, PYTHON, link
 from fastcog_kernels.core.records import aligned
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.link import CPU, PYTHON, link
 from fastcog_kernels.frozen import lanes
 from fastcog_kernels.frozen.trials import Field
 

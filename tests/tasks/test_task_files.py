@@ -18,8 +18,8 @@ from fastcog.tasks.own import sources
 from fastcog.tasks.own.identity import task_digest
 from fastcog.tasks.own.probing import prober
 from fastcog.tasks.registry import get_task, label
-from fastcog_kernels.compiler.link import CPU, PYTHON, digest
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.link import CPU, PYTHON, digest
 
 TASK = """
 import fastcog

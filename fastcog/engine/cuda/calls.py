@@ -7,12 +7,13 @@ from math import ceil
 from threading import Event, Lock, Semaphore
 from typing import Any, NamedTuple
 
-from fastcog_kernels.compiler.cuda import launch
-from fastcog_kernels.compiler.cuda.code import Unsuitable
-from fastcog_kernels.compiler.cuda.parcels import CELL, Parcel
-from fastcog_kernels.compiler.cuda.target import CUDA
-from fastcog_kernels.compiler.kernel import compiling
-from fastcog_kernels.compiler.link import HASTY
+from fastcog_kernels.cpu.kernel import compiling
+from fastcog_kernels.cpu.link import QUICK as HASTY
+from fastcog_kernels.cuda import launch
+from fastcog_kernels.cuda.code import Unsuitable
+from fastcog_kernels.cuda.packing import CELL
+from fastcog_kernels.cuda.packing import PackedArgs as Parcel
+from fastcog_kernels.cuda.target import CUDA
 
 from ...base.inputs import InputError
 from ..simulator import SLICE_SECONDS, Simulator

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from fastcog_kernels.compiler.cuda import launch
-from fastcog_kernels.compiler.cuda.parcels import Parcel
+from fastcog_kernels.cuda import launch
+from fastcog_kernels.cuda.packing import PackedArgs as Parcel
 
 from .devices import CardError, one_line
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from numba import config
 
-from fastcog_kernels.compiler.cuda.code import OLDEST
+from fastcog_kernels.cuda.code import OLDEST
 
 from ...base.inputs import InputError, fold, quoted
 from ...tasks.task import Task

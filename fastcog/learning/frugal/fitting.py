@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.compiler.ahead import compile_ahead
+from fastcog_kernels.cpu.ahead import compile_ahead
 from fastcog_kernels.frugal import placing
 
 from ...engine.simulator import shared_kernel

@@ -9,7 +9,7 @@ from weakref import finalize
 import numpy as np
 from pydantic import Field
 
-from fastcog_kernels.compiler.link import Kernel, link
+from fastcog_kernels.cpu.link import Kernel, link
 from fastcog_kernels.partitions.rows import locate_rows
 
 from ...base.inputs import LARGEST, Count, InputError, Model, vector

@@ -11,11 +11,11 @@ from operator import itemgetter
 from typing import Any
 from unicodedata import normalize
 
-from fastcog_kernels.compiler.digests import is_ours
-from fastcog_kernels.compiler.flat.functions import Flattenable
-from fastcog_kernels.compiler.pointers import Entries
 from fastcog_kernels.core.records import Outcome, State, Stream
 from fastcog_kernels.core.rng import uniform
+from fastcog_kernels.cpu.digests import is_ours
+from fastcog_kernels.cpu.flat.functions import Flattenable
+from fastcog_kernels.cpu.pointers import Entries
 from fastcog_kernels.tasks import whole_state
 
 from ...base.inputs import LARGEST, InputError

@@ -9,9 +9,9 @@ from timeit import timeit
 import numpy as np
 from numba.core.runtime import _nrt_python as runtime  # type: ignore[attr-defined]
 
-from fastcog_kernels.compiler.link import digest, link
 from fastcog_kernels.core.records import trial_dtype
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.link import digest, link
 from fastcog_kernels.microbench import physics
 
 from ...base.texts import printable

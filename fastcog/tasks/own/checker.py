@@ -12,11 +12,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba.extending import is_jitted
 
-from fastcog_kernels.compiler.digests import is_ours
-from fastcog_kernels.compiler.link import PYTHON, digest
-from fastcog_kernels.compiler.reach import instructions, reached
 from fastcog_kernels.core.records import Outcome, State
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.digests import is_ours
+from fastcog_kernels.cpu.link import PYTHON, digest
+from fastcog_kernels.cpu.reach import instructions, reached
 
 from ...base.inputs import LARGEST, InputError
 from ..declarations import starts

@@ -22,8 +22,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fastcog_kernels.compiler.digests import in_library
-from fastcog_kernels.compiler.reach import Uses, instructions, reads
+from fastcog_kernels.cpu.digests import in_library
+from fastcog_kernels.cpu.reach import Uses, instructions, reads
 
 from ..description import Description
 from .places import OURS, installed, is_local

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from fastcog_kernels.compiler.reach import reached
+from fastcog_kernels.cpu.reach import reached
 
 from .places import is_local
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import CPU, HASTY, PYTHON, Target, link
 from fastcog_kernels.core.records import STREAM, State
+from fastcog_kernels.cpu.link import CPU, PYTHON, QUICK, Target, link
 from fastcog_kernels.probe import PARTS, probe
 
 from ...base.inputs import MAX_DIMENSIONS
@@ -30,7 +30,7 @@ def prober(task: Description, target: Target = CPU) -> Probe:
         kernel: Callable = link(probe, bindings, PYTHON)
     else:  # the same entries then serve a brief job
         entries = adapters.entries(task)
-        kernel = partial(entries.call, link(probe, bindings | entries.stand_ins, HASTY))
+        kernel = partial(entries.call, link(probe, bindings | entries.stand_ins, QUICK))
 
     def call(part: str, params: State, state: State, action: int, rng: Any) -> State:
         out = np.zeros(MAX_DIMENSIONS + 2)

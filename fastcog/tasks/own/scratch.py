@@ -7,7 +7,7 @@ from functools import reduce
 from types import FunctionType
 from typing import Any
 
-from fastcog_kernels.compiler.reach import instructions, reads
+from fastcog_kernels.cpu.reach import instructions, reads
 
 _FILLING = {"append", "appendleft", "extend", "add"}
 _ANY = object()  # a key that is not a constant

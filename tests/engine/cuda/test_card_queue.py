@@ -9,8 +9,8 @@ from card_kit import population, score
 from fastcog.engine.cuda import card
 from fastcog.engine.score import new_trials
 from fastcog.tasks.builtin import POLE
-from fastcog_kernels.compiler.cuda.parcels import Parcel
 from fastcog_kernels.core.records import run_dtype
+from fastcog_kernels.cuda.packing import PackedArgs as Parcel
 
 SHAPES = [(1, 5), (3, 12), (2, 7)]
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 import fastcog
-from fastcog_kernels.compiler.link import CPU, PYTHON, link
 from fastcog_kernels.core.draws import log_chance
 from fastcog_kernels.core.logarithm import log
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.link import CPU, PYTHON, link
 
 KINDS = "integers", "choice", "exponential", "poisson"
 MEANS = 0.05, 3.0, 9.99, 10.0, 14.7, 40.5, 1e3, 1e6 + 0.5, 1e11, 1e15

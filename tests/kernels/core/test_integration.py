@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastcog
-from fastcog_kernels.compiler.link import CPU, PYTHON, link
+from fastcog_kernels.cpu.link import CPU, PYTHON, link
 
 
 def growth(state):

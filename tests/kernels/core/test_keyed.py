@@ -5,8 +5,8 @@ from math import cos, log, pi, sin, sqrt
 import numpy as np
 import pytest
 
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.keyed import STRIDE, around, between, each, mixed
+from fastcog_kernels.cpu.link import link
 
 KEYS = 0, 1, 2**63 + 5, 2**64 - 1, *range(10**18, 10**18 + 20)
 

@@ -5,9 +5,9 @@ from math import inf, nan
 
 import numpy as np
 
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.primitives import as_tuple, fma, greater, lesser, put, rint
 from fastcog_kernels.core.records import aligned
+from fastcog_kernels.cpu.link import link
 
 NUMBERS = 0.0, -0.0, 0.1, 0.5, -0.5, 1.5, 2.5, -2.7, 10.0, -1.0, 1e300, inf, nan
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fastcog_kernels.compiler.link import CPU, PYTHON, link
 from fastcog_kernels.core import rng
 from fastcog_kernels.core.records import STREAM
+from fastcog_kernels.cpu.link import CPU, PYTHON, link
 
 
 @pytest.mark.parametrize("target", [CPU, PYTHON])

@@ -10,8 +10,8 @@ import twin_learner
 from fastcog.engine.simulator import Simulator
 from fastcog.learning.agent import Learner
 from fastcog.learning.settings import set_up
-from fastcog_kernels.compiler.link import PYTHON, link
 from fastcog_kernels.core.records import region_dtype
+from fastcog_kernels.cpu.link import PYTHON, link
 from fastcog_kernels.learner import criteria, representation
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fastcog
 from fastcog.policies.partitions.prototypes import lookup_data
 from fastcog_kernels import microbench
-from fastcog_kernels.compiler.link import link
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.frozen import lanes, planes, populations
 from fastcog_kernels.partitions import candidates, prototypes
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastcog
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.trig import sincos
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.tasks import gridworld, pole, puck, two_action
 
 

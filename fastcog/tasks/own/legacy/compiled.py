@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
-from fastcog_kernels.compiler.digests import is_ours
-from fastcog_kernels.compiler.reach import Uses, reads, uses
 from fastcog_kernels.core.rng import uniform
+from fastcog_kernels.cpu.digests import is_ours
+from fastcog_kernels.cpu.reach import Uses, reads, uses
 
 from ....base.inputs import InputError
 from ...declarations import starts

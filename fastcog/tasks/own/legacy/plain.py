@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.compiler.digests import in_library
+from fastcog_kernels.cpu.digests import in_library
 
 from ...description import Description
 from ..places import OURS

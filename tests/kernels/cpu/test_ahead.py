@@ -8,10 +8,10 @@ import pytest
 
 import fastcog
 from fastcog.learning.frugal import fitting
-from fastcog_kernels.compiler import link as linking
-from fastcog_kernels.compiler.ahead import compile_ahead
-from fastcog_kernels.compiler.kernel import types_of
 from fastcog_kernels.core.records import put
+from fastcog_kernels.cpu import link as linking
+from fastcog_kernels.cpu.ahead import compile_ahead
+from fastcog_kernels.cpu.kernel import types_of
 
 
 @pytest.fixture

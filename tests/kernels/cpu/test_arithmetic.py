@@ -9,8 +9,8 @@ import numba
 import numpy as np
 import pytest
 
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.slots import step
+from fastcog_kernels.cpu.link import link
 
 ORDER = 2
 SINGLE, BYTES = np.array([0.1, 0.7], np.float32), np.array([200, 3], np.uint8)

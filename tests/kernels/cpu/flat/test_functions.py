@@ -9,11 +9,11 @@ import pytest
 import array_steps
 import fastcog
 from array_steps import PARAMS, STEPS
-from fastcog_kernels.compiler.flat.functions import flattened
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.primitives import select
 from fastcog_kernels.core.rng import streams
 from fastcog_kernels.core.slots import step as slot
+from fastcog_kernels.cpu.flat.functions import flattened
+from fastcog_kernels.cpu.link import link
 
 EXAMPLES = PARAMS, (0.0,) * 4, 0, None
 # They use no function or sum that rounds differently in NumPy.
@@ -174,7 +174,7 @@ def jitted(y, a):
     ],
 )
 def test_what_cannot_be_flattened_is_named_with_its_line(part, reason, monkeypatch):
-    monkeypatch.setattr("fastcog_kernels.compiler.flat.frames.MOST_STATEMENTS", 2000)
+    monkeypatch.setattr("fastcog_kernels.cpu.flat.frames.MOST_STATEMENTS", 2000)
     flat, refusal = flattened(lambda p, s, a, rng: (part(np.array(s), a), 0, False), *EXAMPLES)
     assert (flat, refusal.place[0]) == (None, __file__)
     with pytest.raises(type(refusal), match=reason):

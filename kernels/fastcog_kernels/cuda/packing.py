@@ -20,7 +20,7 @@ ALIGNED = "fastcog_aligned"  # tells LLVM that a pointer is to a cell
 _DATA = np.ndarray, np.void
 
 
-class Parcel:
+class PackedArgs:
     def __init__(self, value: Any) -> None:
         leaves = _leaves(value, [])
         self.kind = tuple([(getattr(x, "dtype", type(x)), getattr(x, "ndim", 0)) for x in leaves])

@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from fastcog_kernels.compiler.link import CPU, HASTY, link
 from fastcog_kernels.core.slots import out_of_line, step
+from fastcog_kernels.cpu.link import CPU, QUICK, link
 
 
 @out_of_line
@@ -23,7 +23,7 @@ def test_a_thorough_kernel_never_calls_a_hasty_ones_copy_of_a_helper(tmp_path, m
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     expected = np.linspace(0, 1, 6)
     large(0, 7.0, expected), large(0, 8.0, expected)
-    for target in (HASTY, CPU):
+    for target in (QUICK, CPU):
         out = np.linspace(0, 1, 6)
         link(twice, {"step": large}, target)(7.0, out)
         assert out.tolist() == expected.tolist()

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from card_kit import fusable
-from fastcog_kernels.compiler.cuda import code
-from fastcog_kernels.compiler.cuda.target import CUDA
-from fastcog_kernels.compiler.link import link
 from fastcog_kernels.core.primitives import fma
+from fastcog_kernels.cpu.link import link
+from fastcog_kernels.cuda import code
+from fastcog_kernels.cuda.target import CUDA
 
 LARGE = np.arange(200_000.0)
 
@@ -49,7 +49,7 @@ def test_the_remainder_and_other_functions_come_from_libdevice(monkeypatch):
 
     monkeypatch.setattr(code, "_stand_in", stop)
     monkeypatch.setattr(code, "_libdevice", lambda: 1 / 0)
-    monkeypatch.setattr("fastcog_kernels.compiler.cuda.target.remembered", lambda *x: x[-1]())
+    monkeypatch.setattr("fastcog_kernels.cuda.target.remembered", lambda *x: x[-1]())
     with pytest.raises(ZeroDivisionError):
         ptx(remainders)
     assert sorted(wanted) == ["__nv_exp", "__nv_fmod", "__nv_tgamma"]

@@ -13,7 +13,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from .entry import NAME, TO_SHARED
-from .parcels import ALIGNED, CELL
+from .packing import ALIGNED, CELL
 
 TRIPLE = "nvptx64-nvidia-cuda"
 OLDEST = 7, 0  # compute capability. Its PTX serves every later card.

@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from .parcels import WORD, read
+from .packing import WORD, read
 
 NAME = "fastcog_work"
 TO_SHARED = "fastcog_to_shared"  # from an ordinary address to one within shared memory

@@ -69,7 +69,7 @@ def _helper(function: Callable) -> Any:
 
 
 CPU = Target("cpu", Kernel, _inlined)
-HASTY = CPU._replace(kernel=partial(Kernel, library=Hasty), kind="hasty")
+QUICK = CPU._replace(kernel=partial(Kernel, library=Hasty), kind="hasty")
 PYTHON = Target("python", lambda function: function, None)
 
 

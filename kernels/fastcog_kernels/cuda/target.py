@@ -13,10 +13,10 @@ import llvmlite
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-from ..cache import remembered
-from ..digests import source
-from ..libraries import modules_of
-from ..link import CPU
+from ..cpu.cache import remembered
+from ..cpu.digests import source
+from ..cpu.libraries import modules_of
+from ..cpu.link import CPU
 from .entry import entry
 
 

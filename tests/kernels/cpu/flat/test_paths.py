@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from fastcog_kernels.compiler.flat import paths
-from fastcog_kernels.compiler.flat.functions import flattened
+from fastcog_kernels.cpu.flat import paths
+from fastcog_kernels.cpu.flat.functions import flattened
 
 PLAIN = [
     "A = A + N",

@@ -84,7 +84,7 @@ print(results())"""
 
 
 STEP = """
-from fastcog_kernels.compiler.link import link
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.tasks import pole
 kernel = link(pole.move, {})
 print(kernel(pole.Params(), (0.0, 0.0, 0.1, 0.0), 1)[3], len(kernel.function.stats.cache_hits))"""
@@ -113,7 +113,7 @@ def test_an_unwritable_or_full_cache_does_no_harm(kernels):
     copy, run = kernels
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n" + STEP
     first = run(full)
-    blocked = copy / "compiler" / "__pycache__"
+    blocked = copy / "cpu" / "__pycache__"
     shutil.rmtree(blocked, ignore_errors=True)
     blocked.touch()  # a file where each folder would go stops even the superuser
     assert run(HOME=blocked, XDG_CACHE_HOME=blocked) == first
@@ -123,7 +123,7 @@ def test_an_unwritable_or_full_cache_does_no_harm(kernels):
 INTERRUPT = """
 import os, signal, time, fastcog.cli
 from fastcog.engine.simulator import Simulator
-from fastcog_kernels.compiler.link import Kernel
+from fastcog_kernels.cpu.link import Kernel
 drive = Simulator.drive
 
 def interrupted(self, *args):

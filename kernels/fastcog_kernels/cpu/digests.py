@@ -84,6 +84,6 @@ def source(path: str) -> str:
 def environment() -> str:
     """What shapes all compiled code without being called by it."""
     top, config = Path(__file__).parents[1], vars(numba.config)
-    paths = *sorted(top.glob("compiler/*.py")), *(top / f"core/{stem}.py" for stem in _CORE)
+    paths = *sorted(top.glob("cpu/*.py")), *(top / f"core/{stem}.py" for stem in _CORE)
     files = [source(str(path)) for path in paths]
     return hashed(files, [config[key] for key in ("BOUNDSCHECK", "CPU_NAME", "CPU_FEATURES")])

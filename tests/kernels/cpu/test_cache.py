@@ -7,8 +7,8 @@ import sys
 import numba
 import pytest
 
-from fastcog_kernels.compiler import cache
-from fastcog_kernels.compiler.link import Kernel
+from fastcog_kernels.cpu import cache
+from fastcog_kernels.cpu.link import Kernel
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_the_files_used_longest_ago_go_first(files, monkeypatch):
 DRAW = """
 import sys
 from numba.core import event
-from fastcog_kernels.compiler.link import link
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.core.rng import normal, streams
 
 bias = float(sys.argv[1])
