@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from .inputs import InputError, Model, fold, fold_keys
 from .parsing import parse_json
+from .texts import naming
 
 PathLike = str | os.PathLike[str]
 M = TypeVar("M", bound=Model)
@@ -119,7 +120,7 @@ def write_atomically(path: PathLike, data: bytes, ours: bool = False) -> None:
     """After a crash or a full disk, `path` holds either its old contents or all of `data`."""
     check_writable(path, data.startswith(HDF5_SIGNATURE), ours)
     target = Path(os.path.realpath(path))
-    with replacing(target, target.parent, like=target) as draft, open(draft, "wb") as file:
+    with naming(path), replacing(target, target.parent, target) as draft, open(draft, "wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

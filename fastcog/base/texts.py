@@ -1,7 +1,8 @@
-"""Showing users' text as text."""
+"""Text for messages and tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -14,6 +15,15 @@ def as_flags(message: str) -> str:
     """A message for the command line. The library writes an option as `run=`, which is --run."""
     message = message.replace("`settings=`", "--set")
     return re.sub(r"`(\w+)=`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Make a failed write name the user's file. By itself it names none, or a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
 
 
 def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from ..base.versions import __version__
-from .output import compiling_shown, complain, whole_output
+from .output import compiling_shown, complain, guarding_json, private_output
+from .rescue import sigterm_as_ctrl_c
 
 app = typer.Typer(
     help="Cognitive economy in reinforcement learning: learn a small partition of the state "
@@ -24,7 +25,8 @@ app = typer.Typer(
 _ONE_RUN = "learn", "trial", "robustness", "prune", "inspect", "explain", "plot"
 _MANY_RUNS = "sweep", "evaluate", "report", "export", "merge"
 for _name in (*_ONE_RUN, *_MANY_RUNS, "bench"):
-    app.command(_name)(getattr(import_module(f".commands.{_name}", __name__), _name))
+    _command = getattr(import_module(f".commands.{_name}", __name__), _name)
+    app.command(_name)(guarding_json(_command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,14 +49,14 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        with whole_output(), compiling_shown():
+        with private_output(), sigterm_as_ctrl_c(), compiling_shown():
             app(prog_name="fastcog")
     except SystemExit as stop:
         if stop.code != 130:  # Typer's status for Ctrl-C
             raise
         complain("interrupted")
         os._exit(130)  # an ordinary exit would wait for a compilation to finish
-    except BrokenPipeError:  # as under `| head`, and as Typer does
+    except BrokenPipeError:  # the reader has gone, as under `| head`
         sys.exit(1)
     except (ValueError, OSError) as error:
         from ..base.inputs import InputError

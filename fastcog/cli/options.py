@@ -38,7 +38,7 @@ Conditions = Annotated[
     ),
 ]
 OwnTask = Annotated[str | None, option("The task, where it is not built in.", "TASK", "--task")]
-Device = Annotated[str, option("cpu, or cuda for an NVIDIA card.", "NAME")]
+Device = Annotated[str, option("cpu, or cuda for an NVIDIA GPU.", "NAME")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 

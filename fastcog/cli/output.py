@@ -1,32 +1,68 @@
 """What commands show: results on standard output, and all else on standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, redirect_stdout
+from functools import wraps
 from io import TextIOWrapper
-from typing import Any
+from typing import Any, TextIO
 
 from fastcog_kernels.cpu.watching import watchers
 
-from ..base.texts import as_flags, printable
+from ..base.texts import as_flags, naming, printable
 
-_bars: list[Any] = []  # that are on the screen
+_bars: list[Any] = []  # the progress bars that are on the screen
+_json_output: list[TextIO] = []  # standard output, while `print_json` alone may write to it
 
 
 @contextmanager
-def whole_output() -> Iterator[None]:
-    """Standard output takes any character, and raises if it is cut short.
+def private_output() -> Iterator[None]:
+    """Move standard output to a descriptor of our own, and point descriptor 1 at standard error.
 
-    Python's own drops the rest of a short write when unbuffered, and fails too late when not.
+    Native code and child processes write to descriptor 1. It is never pointed back, because C's
+    buffers are flushed only at exit. Unlike Python's own stream, ours takes any character, and
+    raises at once if a write is cut short.
     """
     real = sys.__stdout__
     if real is None or sys.stdout is not real:
         yield
         return
-    text: Any = {"encoding": real.encoding, "errors": "backslashreplace"}
-    with open(real.fileno(), "w", 1, closefd=False, **text) as out, redirect_stdout(out):
+    private = os.dup(1)
+    os.dup2(2, 1)
+    output = _Output(open(private, "wb"), real.encoding, "backslashreplace", line_buffering=True)  # noqa: SIM115
+    with output, redirect_stdout(output):
         yield
+
+
+class _Output(TextIOWrapper):
+    """Standard output, which a failed write names."""
+
+    def write(self, text: str) -> int:
+        with naming("standard output"):
+            return super().write(text)
+
+    def close(self) -> None:
+        with naming("standard output"):
+            super().close()
+
+
+def guarding_json(command: Callable[..., None]) -> Callable[..., None]:
+    """With --json, send whatever Python prints to standard error, except for `print_json`."""
+
+    @wraps(command)
+    def guarded(**options: Any) -> None:
+        if not options.get("json"):
+            return command(**options)
+        _json_output.append(sys.stdout)
+        try:
+            with redirect_stdout(sys.stderr):
+                command(**options)
+        finally:
+            _json_output.pop()
+
+    return guarded
 
 
 def print_csv(table: str) -> None:
@@ -42,7 +78,8 @@ def complain(message: str) -> None:
 
 def print_json(fields: Mapping[str, Any]) -> None:
     """Strict JSON, in which a number that is not finite becomes null."""
-    print(json.dumps(json.loads(json.dumps(fields), parse_constant=lambda _: None)))
+    strict = json.loads(json.dumps(fields), parse_constant=lambda _: None)
+    print(json.dumps(strict), file=_json_output[-1])
 
 
 def verdict(solved: bool, aimless: bool) -> str:

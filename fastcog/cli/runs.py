@@ -1,6 +1,5 @@
-"""What the commands that make many runs share: options, progress, and stopping cleanly."""
+"""What the commands that make many runs share: options, progress and counts."""
 
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -31,17 +30,13 @@ def tell_errors(results: Any) -> None:
 
 @contextmanager
 def watching_runs() -> Iterator[Callable[[Any], None]]:
-    """Yields a `progress` for `fan_out`. Meanwhile SIGTERM stops the runs as Ctrl-C does."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with progress_bar() as show:
+    """Yields a `progress` for `fan_out`."""
+    with progress_bar() as show:
 
-            def progress(tally: Any) -> None:
-                text = f"{tally.done:,} of {tally.total:,} runs, {tally.solved:,} solved"
-                if show:
-                    raised = f", {tally.errors:,} raised" if tally.errors else ""
-                    show(text + raised, tally.done, tally.total)
+        def progress(tally: Any) -> None:
+            text = f"{tally.done:,} of {tally.total:,} runs, {tally.solved:,} solved"
+            if show:
+                raised = f", {tally.errors:,} raised" if tally.errors else ""
+                show(text + raised, tally.done, tally.total)
 
-            yield progress
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        yield progress

@@ -1,6 +1,7 @@
 """Commands as scripts see them: the exit status, and standard output that is real."""
 
 import csv
+import errno
 import json
 import os
 import subprocess
@@ -12,11 +13,12 @@ from io import StringIO
 import numba
 import pytest
 
+import fastcog
 from fastcog.cli import output
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import GRIDWORLD
 from fastcog_kernels.cpu.kernel import Kernel
-from sweep_kit import command, toy_job
+from sweep_kit import TESTS, command, toy_job
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +58,89 @@ def test_output_that_is_cut_short_is_a_failure(results, tmp_path, unbuffered):
         limits = {"limit": 8192, "PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
         done = run("report", results, "--csv", stdout=file, **limits)
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
-    assert b"File too large" in done.stderr
+    assert b"File too large: 'standard output'" in done.stderr
+
+
+@pytest.mark.unix
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [(["export"], "a.json"), (["export"], "a.c"), (["plot", "--steps=0"], "a.png")],
+)
+def test_a_failed_write_names_its_file_and_keeps_the_old_one(
+    capsys, monkeypatch, tmp_path, words, name
+):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "fsync", full_disk)
+    (tmp_path / name).touch()
+    policy = TESTS / "samples" / "policy-1-hyperplane.json"
+    status, _, complaint = command(capsys, *words, policy, "--out", name)
+    assert (status, complaint.count("\n")) == (2, 1)
+    assert f"No space left on device: '{name}'" in complaint
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(name, b"")]
+
+
+WALK = """
+import fastcog
+
+def step(p, state, action, rng):
+    during_step()
+    return (state[0] + 0.1 * action,), -1.0, state[0] > 1
+
+walk = fastcog.Task(
+    step=step, extents={"x": (0, 1)}, actions=2, success=fastcog.Return(None, 20), compiled=False
+)
+"""
+CHATTY = """
+import atexit, ctypes, os, subprocess, sys
+
+STREAM = sys.stdout
+
+def during_step():
+    print("python")
+    print("kept", file=STREAM)
+    print("original", file=sys.__stdout__)
+    os.write(1, b"descriptor\\n")
+    ctypes.CDLL(None).puts(b"stdio")
+
+during_step()
+subprocess.run(["echo", "child"])
+atexit.register(print, "exit")
+"""
+TERMINATED = """
+import itertools, os, signal
+
+CALLS = itertools.count()
+
+def during_step():
+    if next(CALLS) == 5000:
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            signal.raise_signal(signal.SIGTERM)
+"""
+
+
+@pytest.mark.unix
+@pytest.mark.parametrize("name", ["trial", "explain"])
+def test_nothing_that_a_simulator_prints_spoils_json(tmp_path, name):
+    (tmp_path / "walk.py").write_text(CHATTY + WALK)
+    partition = fastcog.Prototypes(scale=[1], prototypes=[[0]])
+    fastcog.Policy(task="own:task", partition=partition, action=[1]).save(tmp_path / "p.json")
+    done = run(name, tmp_path / "p.json", "--task", tmp_path / "walk.py", "--json")
+    assert done.returncode == 0
+    assert json.loads(done.stdout)
+    for word in ("python", "kept", "original", "descriptor", "stdio", "child", "exit"):
+        assert word in done.stderr.decode()
+
+
+def test_sigterm_saves_the_best_policy_even_when_it_is_sent_twice(tmp_path):
+    (tmp_path / "walk.py").write_text(TERMINATED + WALK)
+    done = run("learn", tmp_path / "walk.py", "--out", tmp_path / "p.json")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (130, b"fastcog: interrupted")
+    assert fastcog.Policy.load(tmp_path / "p.unconfirmed.json").confirmed is False
 
 
 @pytest.mark.parametrize(("broken", "expected"), [([0], 0), ([0, 1], 2)])
