@@ -104,7 +104,8 @@ def _mismatch(first: Results, second: Results) -> str | None:
     if first.kind != second.kind:
         return f"one holds {first.kind} runs, and the other {second.kind} runs"
     ours, theirs = first._plan.identity, second._plan.identity
-    alike = (RELEASE in ours) == (RELEASE in theirs)  # 0.1.0 made its digests in another way
-    if alike and ours.get(DIGEST) != theirs.get(DIGEST):
+    # Each release up to 0.3 has its own kind of digest, and only those of one kind compare.
+    kinds = {(RELEASE in identity, type(identity.get(DIGEST))) for identity in (ours, theirs)}
+    if len(kinds) == 1 and ours.get(DIGEST) != theirs.get(DIGEST):
         return f"they are of different tasks, since the code of {first.task} is not the same"
     return None

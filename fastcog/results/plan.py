@@ -109,6 +109,8 @@ class Plan(Model):
         if change := self.revised(other):
             return f"the runs are by {change}"
         ours, theirs = self._essence(), other._essence()
+        if self.task == other.task and ours.get(DIGEST) != theirs.get(DIGEST):
+            return _task_change(ours.get(DIGEST), theirs.get(DIGEST))
         if self.seeds and other.seeds:
             ours["seeds"] = self.seeds[: other.repeats]
             theirs["seeds"] = other.seeds[: self.repeats]
@@ -132,6 +134,14 @@ class Plan(Model):
 
 def _hash(value: Any) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _task_change(ours: Any, theirs: Any) -> str:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return "the task's code was recorded in another way, so an edit cannot be ruled out"
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return f"the task's code or data differs in {', '.join(names[:5]):.200}{more}"
 
 
 def _differences(name: str, ours: Any, theirs: Any) -> Iterator[str]:

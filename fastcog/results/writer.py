@@ -42,8 +42,8 @@ class Writer:
         if self.stored and (change := self.stored.revised(plan)):
             maker = self.stored.versions[-1].get("fastcog") if self.stored.versions else "?"
             raise InputError(
-                f"{path} was made by {change}, whose runs differ. It still opens. To add runs, use "
-                f"the fastcog that made it ({maker}), or start again in a new file"
+                f"{path} was made by {change}, whose runs may differ. It still opens. To add runs, "
+                f"use the fastcog that made it ({maker}), or start again in a new file"
             )
         if self.stored and (conflict := self.stored.conflict(plan)):
             raise InputError(f"{path} holds another sweep, where {conflict}: use a new file")

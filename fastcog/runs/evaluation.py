@@ -19,7 +19,8 @@ from ..results.outcome import Outcome
 from ..results.plan import Point
 from ..tasks.registry import get_task
 from ..tasks.task import Task
-from ..tester.protocol import Protocol, as_released, make_protocol, method_revisions
+from ..tester import REVISION
+from ..tester.protocol import Protocol, make_protocol
 from ..tester.run import Tester
 from .fanout import Tally, fan_out
 from .job import Job, Pulse, revisions
@@ -104,13 +105,12 @@ def _job(task: Task, policy: Policy, redrawn: bool, preset: str, fixed: Point, g
     kind = "random prototypes" if redrawn else partition.kind
     described = f"{kind}, {partition.regions} regions, {digest}"
     tested = any(protocol.test_trials for protocol, _ in setups)
-    identity = {"preset": preset, "partition": described, "settings": as_released(shared)}
-    methods = method_revisions([protocol for protocol, _ in setups])
+    identity = {"preset": preset, "partition": described, "settings": shared}
     return Job(
         kind="evaluate",
         task=task,
         run=partial(_test, task, partition, redrawn),
-        identity=identity | {"revisions": revisions(task, **methods)},
+        identity=identity | {"revisions": revisions(task, tester=REVISION)},
         points=points,
         setups=setups,
         measures=("score", "capped", *COUNTS) if tested else COUNTS,

@@ -17,7 +17,6 @@ from ..results.writer import Writer, writing
 from ..tasks.own.identity import running
 from .job import Job, Order
 from .planning import Seeds, Shard, make_plan
-from .resuming import as_stored
 from .workers import Crew, Pool, threads
 
 SAVE_SECONDS = 2.0  # the longest that a finished run waits to be stored
@@ -64,7 +63,6 @@ def fan_out(
         with workers as pool:
             _run(pool, job, plan, {}, records.extend, progress)
         return Results.in_memory(plan, Table.of(records))
-    plan = as_stored(plan, job, out)
     with writing(out, plan) as writer:
         done = _stored_runs(writer, plan)
         try:

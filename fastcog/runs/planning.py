@@ -9,7 +9,7 @@ from ..base.inputs import MAX_SEED, InputError, count
 from ..base.versions import versions
 from ..results.plan import DIGEST, MAX_RUNS, Plan
 from ..tasks.builtin import is_built_in
-from ..tasks.own.identity import task_digest
+from ..tasks.own.identity import task_digests
 from ..tasks.registry import label
 from .job import Job
 
@@ -20,7 +20,7 @@ Shard = str | tuple[int, int]
 def make_plan(job: Job, seeds: Seeds, seed: int | None, shard: Shard | None) -> Plan:
     identity = dict(job.identity)
     if not is_built_in(job.task):
-        identity[DIGEST] = task_digest(job.task)
+        identity[DIGEST] = task_digests(job.task)
     return Plan(
         kind=job.kind,
         task=label(job.task),

@@ -1,6 +1,6 @@
 """The tester's settings and presets. docs/evaluate.md explains each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,7 +10,6 @@ from ..engine.trials import MAX_START
 from ..learning.settings import Discount, Natural, Positive, Share, Stack, check_tolerances
 from ..tasks.success import Survive
 from ..tasks.task import Task
-from . import REVISION
 
 MAX_BATCHES = 100_000  # in one run
 MAX_TEST_TRIALS = 100_000
@@ -114,18 +113,6 @@ def make_protocol(task: Task, preset: str, changes: Mapping[str, Any]) -> Protoc
             f"{task.name} cannot be put in a chosen state, as start and the active controller need"
         )
     return protocol
-
-
-def method_revisions(protocols: Sequence[Protocol]) -> dict[str, int]:
-    """In 0.1.0 the active controller's choice of action ignored `delta`. No other run differs."""
-    revised = any(each.controller == "active" and each.delta for each in protocols)
-    return {"tester": REVISION} | ({"active controller": 2} if revised else {})
-
-
-def as_released(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Less the settings that 0.1.0 lacked, where they change nothing, so that its files resume."""
-    unchanged = [(name, Protocol.model_fields[name].default) for name in ("stack", "discount")]
-    return {name: x for name, x in settings.items() if (name, x) not in unchanged}
 
 
 def _implied(task: Task, given: Protocol) -> dict[str, Any]:

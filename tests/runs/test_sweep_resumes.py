@@ -12,7 +12,7 @@ import fastcog
 from fastcog import InputError
 from fastcog.base import files
 from fastcog.results import writer
-from fastcog.results.catalogue import read_plan
+from fastcog.results.plan import DIGEST
 from fastcog.runs.fanout import fan_out
 from fastcog.runs.job import Order, attempt, revisions
 from fastcog.runs.planning import make_plan
@@ -93,29 +93,17 @@ def test_an_old_learners_sweep_is_refused_with_the_reason_and_untouched(tmp_path
     assert {path: path.read_bytes() for path in folder.rglob("*.h5")} == before
 
 
-def test_an_old_evaluation_resumes_and_merges_with_a_new_one(out):
-    old = fastcog.load(shutil.copy(RELEASE / "evaluate.h5", out))
-    settings = {name: x for name, x in old.settings(0).items() if name != "alpha"}
-    options = {"settings": settings, "grid": {"alpha": [0.1, 0.3]}, "seeds": 3}
-    resumed = fastcog.evaluate("diagonal", out=out, **options)
-    assert resumed["seconds"][:4].tolist() == old["seconds"].tolist()  # not run again
-    fresh = fastcog.evaluate("diagonal", out=out.with_name("b.h5"), **options)
-    both = RELEASE / "evaluate.h5", out.with_name("b.h5")
-    for results in (resumed, fastcog.merge(both, out=out.with_name("c.h5"))):
-        # A policy names the version that made it.
-        assert [run[:2] for run in contents(results)] == [run[:2] for run in contents(fresh)]
+def test_an_old_evaluation_is_refused_with_the_remedy(out):
+    shutil.copy(RELEASE / "evaluate.h5", out)
+    with pytest.raises(InputError, match=r"revision 1 of the tester.*still opens.*a new file"):
+        fastcog.evaluate("diagonal", out=out)
+    assert len(fastcog.load(out)) == 4
 
 
-def test_an_evaluation_is_told_apart_by_what_has_changed_since_the_release(out):
-    def identity(**settings):
-        settings |= {"max_steps": 20, "test_cap": 5}
-        path = out.with_name(f"{len(list(out.parent.glob('*.h5')))}.h5")
-        fastcog.evaluate("diagonal", seeds=1, settings=settings, out=path)
-        return read_plan(path).identity
-
-    assert identity(delta=0.01)["revisions"] == {"tester": 1}
-    assert identity(controller="active", delta=0.01)["revisions"]["active controller"] == 2
-    assert identity(controller="active", stack="first")["settings"]["stack"] == "first"
+def test_a_digest_of_an_earlier_kind_is_never_taken_for_the_same_task():
+    plan = make_plan(toy_job(), 2, None, None)
+    old, new = (plan.model_copy(update={"identity": {DIGEST: x}}) for x in ("0f", {"step": "0f"}))
+    assert "an edit cannot be ruled out" in old.conflict(new)
 
 
 def test_only_a_real_environment_depends_on_the_driver():

@@ -1,9 +1,8 @@
-"""A sweep's digest of a task changes with every edit, and with nothing else."""
+"""A sweep's digest of a task changes with every edit, and not with its place or process."""
 
-import json
 import os
-import runpy
-import shutil
+import pickle
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,12 +12,11 @@ import pytest
 
 import fastcog
 from fastcog import InputError
-from fastcog.tasks.own.identity import running, task_digest
-from fastcog.tasks.own.legacy import legacy_digest
+from fastcog.runs.fanout import fan_out
+from fastcog.tasks.own.identity import running, task_digests
 from fastcog.tasks.registry import get_task
+from sweep_kit import toy_job
 
-SAMPLES = Path(__file__).parents[1] / "samples" / "0.1.0" / "own"
-PYTHON = "{}.{}".format(*sys.version_info)
 HEAD = """
 import collections, dataclasses, enum, functools, logging, math, numba, threading, numpy as np
 import fastcog, helper
@@ -35,6 +33,14 @@ EDITS = [  # what is defined, and how the step reads it. N is the edit
     ("", "helper.push(1)"),
     ("", "helper.Rod().weight"),
     ("", "getattr(helper, 'GAIN')"),
+    ("def f(c): return c.GAIN", "helper.DT * f(helper)"),
+    ("M = {'a': [helper]}", "M['a'][0].GAIN"),
+    ("def f(c=helper): return vars(c)['GAI' + chr(78)]", "f()"),
+    ("K1 = N", "globals()[f'K{len(s)}']"),
+    ("class M(type):\n k = N\nclass A(metaclass=M): pass", "A.k"),
+    ("@functools.wraps(math.sin)\ndef f(x): return N", "f(0)"),
+    ("G = (N for _ in iter(int, 1))", "next(G)"),
+    ("P = fastcog.Prototypes(scale=[N], prototypes=[[0]])", "P.scale[0]"),
     ("def f(*, k=N): return k", "f()"),
     ("K = N", "sum([K for _ in s])"),
     ("class A:\n k = N\nclass B(A): pass", "B.k"),
@@ -56,6 +62,7 @@ EDITS = [  # what is defined, and how the step reads it. N is the edit
 ]
 HELPER = """
 GAIN = N
+DT = 0.1
 def push(x): return GAIN * x
 class Rod:
     @property
@@ -66,30 +73,31 @@ class Rod:
 def written(folder, defined, reward, edit):
     folder.mkdir(exist_ok=True)
     (folder / "helper.py").write_text(HELPER.replace("= N", f"= {edit}"))
-    text = HEAD + defined.replace("N", str(edit)) + TAIL.format(reward=reward)
-    (folder / "mine.py").write_text("\n" * len(folder.name) + text)
+    text = HEAD + re.sub(r"\bN\b", str(edit), defined) + TAIL.format(reward=reward)
+    (folder / "mine.py").write_text(text)
     return get_task(folder / "mine.py")
 
 
 @pytest.mark.parametrize(("defined", "reward"), EDITS)
 def test_an_edit_changes_the_digest_and_running_or_moving_does_not(defined, reward, tmp_path):
     task = written(tmp_path / "a", defined, reward, 1)
-    first = task_digest(task)
-    task.step(None, (0.123,), 0, None)
-    assert (
-        task_digest(task) == task_digest(written(tmp_path / "moved", defined, reward, 1)) == first
-    )
-    assert task_digest(written(tmp_path / "a", defined, reward, 2)) != first
+    first = task_digests(task)
+    with running(task):
+        task.step(None, (0.123,), 0, None)
+    assert task_digests(task) == first
+    assert task_digests(written(tmp_path / "moved", defined, reward, 1)) == first
+    assert task_digests(written(tmp_path / "a", defined, reward, 2)) != first
 
 
 def test_every_process_gives_the_same_digests(tmp_path):
-    ours = [task_digest(written(tmp_path / str(k), *edit, 1)) for k, edit in enumerate(EDITS)]
+    ours = [task_digests(written(tmp_path / str(k), *edit, 1)) for k, edit in enumerate(EDITS)]
     code = f"""
-from fastcog.tasks.own import identity, sources
-for k in range({len(EDITS)}): print(identity.task_digest(sources.run(f"{{k}}/mine.py")["task"]))"""
+from fastcog.tasks.own import identity
+from fastcog import get_task
+for k in range({len(EDITS)}): print(identity.task_digests(get_task(f"{{k}}/mine.py")))"""
     env = os.environ | {"PYTHONHASHSEED": "12345"}
     theirs = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
-    assert theirs.split() == ours
+    assert theirs.splitlines() == list(map(str, ours))
 
 
 def test_what_a_sweep_changes_in_an_object_is_no_edit():
@@ -104,29 +112,27 @@ def test_what_a_sweep_changes_in_an_object_is_no_edit():
     task = fastcog.Task(
         step=plant.step, extents={"x": 1}, actions=2, success=fastcog.Survive(4), compiled=False
     )
-    first = task_digest(task)
+    first = task_digests(task)
     with running(task):
         task.step(None, (0.0,), 0, None)
-    assert task_digest(task) == first
+    assert task_digests(task) == first
     plant.gain = 2
-    assert task_digest(task) != first
+    assert task_digests(task) != first
 
 
 ENVIRONMENT = """
 import gymnasium, numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
-GUSTS, STEPS = np.random.default_rng(), {"taken": 0}
+GUSTS = np.random.default_rng()
 
 class Mine(CartPoleEnv):
-    made = 0
-
     def __init__(self, pay=0):
         super().__init__()
-        Mine.made += 1
+        self.pay = pay
 
     def step(self, action):
-        STEPS["taken"] += 1 + 0 * GUSTS.random()
+        GUSTS.random()
         seen, reward, *rest = super().step(action)
         return seen, reward * SCALE, *rest
 """
@@ -140,47 +146,71 @@ def test_an_environment_is_known_by_its_code_and_arguments(monkeypatch):
         exec(ENVIRONMENT, scope)
         spec = gymnasium.envs.registration.EnvSpec("Mine-v0", scope["Mine"], 9, kwargs=kwargs)
         monkeypatch.setitem(gymnasium.registry, "Mine-v0", replace(spec, max_episode_steps=5))
-        (only,) = {task_digest(get_task("gym:Mine-v0")) for _ in range(2)}
-        return only
+        return task_digests(get_task("gym:Mine-v0"))
 
     assert digest(1) == digest(1) not in (digest(2), digest(1, pay=3))
 
 
-def samples(tmp_path=None, old="", new=""):
-    path = SAMPLES / "tasks.py"
-    if tmp_path:
-        assert old in path.read_text()
-        (tmp_path / "tasks.py").write_text(path.read_text().replace(old, new))
-    return runpy.run_path(str((tmp_path or SAMPLES) / "tasks.py"))["TASKS"]
+CONFIG = """
+import config, fastcog
+
+def cost(c):
+    return c.PRICE
+
+def step(p, state, action, rng):
+    return (state[0] + config.DT,), -cost(config), False
+
+task = fastcog.Task(step=step, extents={"x": 1}, actions=2, compiled=False,
+                    success=fastcog.Return(0, steps=3))
+"""
 
 
-def recorded(name):
-    versions = json.loads((SAMPLES / name).read_text())
-    return versions.get(PYTHON) or pytest.skip(f"no digests were recorded under Python {PYTHON}")
+def test_a_sweep_is_extended_until_its_task_is_edited(tmp_path):
+    def sweep(price, seeds):
+        (tmp_path / "config.py").write_text(f"DT, PRICE, OUT = 0.1, {price}, 'a.h5'")
+        job = replace(toy_job(), task=get_task(tmp_path / "mine.py"))
+        return fan_out(job, seeds=seeds, out=tmp_path / "a.h5")
+
+    (tmp_path / "mine.py").write_text(CONFIG)
+    assert (len(sweep(1, 2)), len(sweep(1, 3))) == (2, 3)
+    with pytest.raises(InputError, match=r"code or data differs in PRICE: use a new file"):
+        sweep(2, 4)
+    assert len(fastcog.load(tmp_path / "a.h5")) == 3
 
 
-def test_digests_stay_as_files_have_stored_them():
-    assert {name: task_digest(task) for name, task in samples().items()} == recorded("now.json")
+def notebook_task(price, extra=""):
+    cell = {"__name__": "__main__"}
+    exec(f"{HEAD.replace(', helper', '')}\nK = {price}\n{extra}{TAIL.format(reward='K')}", cell)
+    return cell["task"]
 
 
-def test_the_digests_of_the_first_release_are_made_again(tmp_path):
-    old = recorded("digests.json")
-    assert {name: legacy_digest(task).digest for name, task in samples().items()} == old
-    edited = samples(tmp_path, "GAIN = 0.25", "GAIN = 0.5")
-    same = {name for name, task in edited.items() if legacy_digest(task).digest == old[name]}
-    assert same == {"pole", "plain pole", "plain paid"}  # which do not read it
+def test_a_notebook_task_counts_only_what_it_reaches_and_is_the_same_on_a_worker():
+    first = task_digests(notebook_task(1))
+    assert task_digests(notebook_task(1, "results, seeds = object(), 200")) == first
+    assert task_digests(pickle.loads(pickle.dumps(notebook_task(1)))) == first
+    assert task_digests(notebook_task(2)) != first
 
 
-@pytest.mark.skipif(PYTHON != "3.11", reason="the files hold digests of Python 3.11's bytecode")
 @pytest.mark.parametrize(
-    ("name", "old", "new"),
-    [("walk", "GAIN = 0.25", "GAIN = 0.5"), ("plain paid", '"step": -1.0', '"step": -2.0')],
+    "reward",
+    [
+        "float(os.environ['PRICE'])",
+        "float(np.loadtxt('price.txt'))",
+        "importlib.import_module('late').PRICE",
+        "f()",
+    ],
 )
-def test_a_file_of_the_first_release_is_extended_only_for_the_same_task(name, old, new, tmp_path):
-    out = shutil.copy(SAMPLES / f"{name.split()[-1]}.h5", tmp_path / "a.h5")
-    partition = fastcog.Prototypes(scale=[1], prototypes=[[-0.5], [0.5]])
-    options = {"settings": {"max_steps": 300, "test_trials": 3, "test_cap": 20}, "out": out}
-    with pytest.raises(InputError, match="the task's code"):
-        fastcog.evaluate(partition, task=samples(tmp_path, old, new)[name], seeds=3, **options)
-    seeds = 2 if name == "walk" else 3  # no new run, so no tester to compile
-    assert len(fastcog.evaluate(partition, task=samples()[name], seeds=seeds, **options)) == seeds
+def test_what_is_looked_up_during_a_step_counts(reward, tmp_path, monkeypatch):
+    def digests(price):
+        monkeypatch.setenv("PRICE", price)
+        Path("price.txt").write_text(price)
+        Path("late.py").write_text(f"PRICE = {price}")
+        defined = "import importlib, os\ndef f():\n from late import PRICE\n return PRICE"
+        try:
+            return task_digests(written(tmp_path / "task", defined, reward, 1))
+        finally:
+            sys.modules.pop("late", None)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert digests("1") == digests("1") != digests("22")

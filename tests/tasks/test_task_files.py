@@ -15,7 +15,7 @@ import pytest
 
 from fastcog import InputError, Policy, Prototypes, Survive, Task, trial
 from fastcog.tasks.own import sources
-from fastcog.tasks.own.identity import task_digest
+from fastcog.tasks.own.identity import task_digests
 from fastcog.tasks.own.probing import prober
 from fastcog.tasks.registry import get_task, label
 from fastcog_kernels.core.rng import streams
@@ -154,7 +154,7 @@ def test_a_helper_may_have_the_name_of_a_standard_module(helper, compiled, tmp_p
         (tmp_path / f"{helper}.py").write_text(PHYSICS.format(gain=gain))
         task = get_task(tmp_path / "mine.py")
         assert next_state(task) == next_state(pickle.loads(pickle.dumps(task))) == gain
-        digests.add(task_digest(task))
+        digests.add(str(task_digests(task)))
     assert len(digests) == 2
     assert import_module(helper) is standard
 
@@ -165,10 +165,10 @@ def test_such_a_helper_is_followed_when_a_script_has_imported_it(tmp_path, monke
     (tmp_path / "sched.py").write_text(PHYSICS.format(gain=2.0))
     cell = {"__name__": "__main__"}
     exec(TASK.format(offset=0, compiled=True).replace("physics", "sched"), cell)
-    before = digest(cell["task"].bindings()), task_digest(cell["task"])
+    before = digest(cell["task"].bindings()), str(task_digests(cell["task"]))
     helper = sys.modules.pop("sched")
     helper.CONSTANTS = helper.Constants(3.0)
-    assert not {digest(cell["task"].bindings()), task_digest(cell["task"])} & set(before)
+    assert not {digest(cell["task"].bindings()), str(task_digests(cell["task"]))} & set(before)
 
 
 def test_a_library_that_a_task_imports_still_gets_the_standard_module(tmp_path, monkeypatch):

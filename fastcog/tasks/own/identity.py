@@ -1,224 +1,268 @@
-"""The digest by which a sweep knows a user's task: the user's own code and data, and no more.
+"""The digests by which a sweep knows a user's task: all that its functions can reach.
 
-Results files store it. So it is the same in every process, fastcog's own functions count by name
-alone, and a field that is left at its default does not count at all.
+Counting too much only refuses a resume, while counting too little mixes two plants in one file. So
+a module, class or object counts whole, whatever is read from it. Code and values are taken from
+memory, since a notebook has no source file and a file may have been edited since it was imported.
 """
 
+import ctypes
 import dataclasses
+import dis
 import inspect
 import os
 import random
 import sys
-from collections import ChainMap
-from collections.abc import Iterator, MutableMapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import PurePath
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fastcog_kernels.cpu.digests import in_library
-from fastcog_kernels.cpu.reach import Uses, instructions, reads
-
 from ..description import Description
 from .places import OURS, installed, is_local
-from .scratch import Scratch
 
-# A sweep stores the parameters and settings itself, and these names change no result.
+# A sweep stores the parameters and settings itself, and the others change no result.
 UNCOUNTED = {"name", "params", "limits", "settings", "state_names", "actions", "units"}
+TRUSTED = {*OURS, "numpy", "numba", *sys.stdlib_module_names}  # known by name alone
+SCALARS = {type(None), type(...), bool, int, float, complex, str, range}
+UNSTEADY = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
+SOURCES = "its source files"
 
-_ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes, range}
-_STATE = Iterator, random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
+Digests = dict[str, str]
 
-Seen = MutableMapping[
-    int, tuple[int, Any]
-]  # the order of first sight, and the value to keep its id
-Parts = tuple[Any, list[Any]]  # a label, and what lies within
-
-
-class _Read(tuple):
-    """A value with the attributes that are read from it."""
+_after_runs: WeakKeyDictionary[Description, tuple[Digests, Digests]] = WeakKeyDictionary()
 
 
-_left: WeakKeyDictionary[Description, dict[str, str]] = WeakKeyDictionary()
-
-
-def task_digest(task: Description) -> str:
-    now = _digest(task)
-    return _left.get(task, {}).get(now, now)
+def task_digests(task: Description) -> Digests:
+    """A digest for each name that the task reaches, so that a refusal can name what changed."""
+    now = _Walk(task).digests()
+    after, before = _after_runs.get(task, (now, now))
+    return before if now == after else now
 
 
 @contextmanager
 def running(task: Description) -> Iterator[None]:
-    """Whatever an uncompiled task's own runs change in it meanwhile is no edit."""
-    before = None if task.compiled else task_digest(task)
+    """What an uncompiled task's own runs change in it, such as a counter, is no edit."""
+    before = None if task.compiled else task_digests(task)
     try:
         yield
     finally:
         if before:
-            _left[task] = {_digest(task): before}
+            _after_runs[task] = _Walk(task).digests(), before
 
 
-def _digest(task: Description) -> str:
-    fields = {
-        field.name: value
+def _roots(task: Description) -> dict[str, Any]:
+    """What stands for a task. Any function here may be replaced by a digest of its graph."""
+    roots = {
+        field.name: getattr(task, field.name)
         for field in dataclasses.fields(Description)
-        if field.name not in UNCOUNTED
-        and (value := getattr(task, field.name)) is not field.default
-        and (value or field.default_factory is not dict)
+        if field.name not in UNCOUNTED and getattr(task, field.name) is not field.default
     }
-    if sources := getattr(task, "sources", None):  # an environment's, from which we derive the rest
-        fields = {name: x for name, x in fields.items() if callable(x) and _package(x) not in OURS}
-        fields |= {"sources": sources, "success": task.success}
-    walk, root = _Walk(task), (sorted(fields.items()), len(task.actions))
-    walk.digest(root, {})  # to find what the code itself writes to
-    return walk.digest(root, {})[:16]
+    if sources := getattr(task, "sources", None):  # we derive an environment's other fields
+        roots = {name: x for name, x in roots.items() if callable(x) and _package(x) not in OURS}
+        roots |= {"environment": sources, "success": task.success}
+    return roots | {"actions": len(task.actions), "params": tuple(task.params)}
 
 
 class _Walk:
+    """Visits all that a task reaches, and hashes each value under the variable that led to it."""
+
     def __init__(self, task: Description) -> None:
-        self.compiled, self.package, self.scratch = task.compiled, _package(task.step), Scratch()
+        self.package = _package(task.step)
+        self.waiting = deque(_roots(task).items())
+        self.hashes: dict[str, Any] = defaultdict(sha256)
+        self.counts: Counter[str] = Counter()
+        self.seen: dict[int, tuple[str, int, Any]] = {}  # the value is kept so that its id is too
+        self.texts: list[tuple[str, str]] = []  # any of which may name a data file
+        self.mentioned = set(_roots(task))  # by the task's code
+        self.in_modules: set[str] = set()
+        self.sources: set[str] = set()
+        self.in_doubt = False
 
-    def digest(self, root: Any, seen: Seen) -> str:
-        total, waiting = sha256(), [root]
-        parts: list[Any]
-        while waiting:
-            value = waiting.pop()
-            value, used = value if type(value) is _Read else (value, {})
-            if type(value) in _ATOMS:
-                label, parts = hex(value) if type(value) is int else repr(value), []
-            elif isinstance(value, ModuleType) and used:
-                label, parts = self.module(value, used)
-            elif id(value) in seen:
-                label, parts = f"again {seen[id(value)][0]}", []
-            else:
-                if type(value) not in (tuple, frozenset):  # Python may share equal ones, or not
-                    seen[id(value)] = len(seen), value
-                label, parts = self.code(value) or self.data(value, seen)
-            total.update(f"{label!a} {len(parts)};".encode())
-            waiting += parts
-        return total.hexdigest()
+    def digests(self) -> Digests:
+        while self.waiting:
+            name, value = self.waiting.popleft()
+            label, *inside = self.visit(name, value)
+            self.hashes[name].update(f"{label!a} {len(inside)};".encode())
+            self.waiting += ((name, part) for part in inside)
+        folders = sorted({"", *map(os.path.dirname, self.sources)})
+        for name, text in self.texts:
+            # A module may also name the sweep's own output, which no step mentions.
+            if name in self.mentioned or name not in self.in_modules:
+                found = {_file_digest(os.path.join(folder, text)) for folder in folders}
+                self.hashes[name].update("".join(sorted(found)).encode())
+        if self.in_doubt:
+            self.hashes[SOURCES].update("".join(sorted(map(_file_digest, self.sources))).encode())
+        return {name: total.hexdigest()[:16] for name, total in sorted(self.hashes.items())}
 
-    def follows(self, value: Any) -> bool:
-        """Is this function, class or module the user's?"""
-        name = value.__name__ if isinstance(value, ModuleType) else value.__module__
-        if _package(value) in OURS or in_library(value):
-            return False
-        return self.compiled or is_local(name) or _package(value) == self.package
+    def visit(self, name: str, value: Any) -> list[Any]:
+        """A label for the value, and then the values inside it."""
+        if isinstance(value, str | PurePath):
+            self.texts.append((name, str(value)))
+        if type(value) in SCALARS:
+            return [hex(value) if type(value) is int else value]
+        if type(value) is bytes:
+            return [sha256(value).digest()]
+        if id(value) in self.seen:
+            return [self.seen[id(value)][:2]]
+        if type(value) not in (tuple, frozenset):  # Python may share equal ones, or not
+            self.counts[name] += 1
+            self.seen[id(value)] = name, self.counts[name], value
+        if isinstance(value, ModuleType | FunctionType | type):
+            return self.users_code(value) if self.is_users(value) else _library_code(value)
+        if parts := _parts(value):
+            return parts
+        self.in_doubt = True
+        return ["opaque", type(value)]
 
-    def module(self, module: ModuleType, used: Uses) -> Parts:
-        if self.follows(module):
-            found = self.scratch.without(module, reads(module, used))
-            return list(found), list(map(_Read, found.values()))
-        if _package(module) in OURS or in_library(module):
-            return module.__name__.rpartition(".")[2], []  # the caller's code names the rest
-        return module.__name__, [
-            _Read(read) for read in reads(module, used).values() if _is_code(read[0])
-        ]
+    def is_users(self, code: Any) -> bool:
+        homes = [_home(code)]
+        if isinstance(code, FunctionType):  # functools.wraps may have changed its module
+            homes.append(code.__globals__.get("__name__", "__main__"))
+        in_package = _package(code) == self.package and self.package not in TRUSTED
+        return in_package or any(is_local(home) for home in homes if home)
 
-    def code(self, value: Any) -> Parts | None:
-        if isinstance(value, CodeType):
-            names = value.co_names, value.co_varnames, value.co_freevars, value.co_argcount
-            return (value.co_code, value.co_exceptiontable, names), list(value.co_consts)
-        if isinstance(value, ModuleType | FunctionType | type) and not self.follows(value):
-            return _name(value), []
-        if isinstance(value, FunctionType):
-            self.scratch.watch(value)
-            found = self.scratch.without(value, reads(value, {}))
-            own = value.__code__, value.__defaults__, value.__kwdefaults__, self.members(value)
-            return (list(found), _imported(value.__code__)), [*own, *map(_Read, found.values())]
-        if isinstance(value, ModuleType | type):
-            return "namespace", [getattr(value, "__bases__", ()), self.members(value)]
-        if isinstance(value, MethodType):
-            return "method", [value.__func__, value.__self__]
-        if isinstance(value, property):
-            return "property", [value.fget, value.fset]
-        if isinstance(value, cached_property):
-            return "property", [value.func]
-        # Numba's decorators, np.vectorize and functools.cache
-        inner = inspect.getattr_static(value, "__wrapped__", None)
-        if isinstance(value, staticmethod | classmethod) or inner is not None:
-            return type(value).__name__, [value.__wrapped__]
+    def users_code(self, code: Any) -> list[Any]:
+        variables = _public(vars(code))
+        parts = [type(code), getattr(code, "__bases__", ())]
+        if isinstance(code, FunctionType):
+            self.sources.add(code.__code__.co_filename)
+            self.mentioned.update(*(inner.co_names for inner in _nested(code.__code__)))
+            parts += code.__code__, code.__defaults__, code.__kwdefaults__, variables
+            variables = _outer_variables(code)
+        elif isinstance(code, ModuleType):
+            self.in_modules.update(variables)
+        self.waiting += variables.items()
+        return ["code", *parts]
+
+
+def _parts(value: Any) -> list[Any] | None:
+    """A label and the contents of any value but code, or None if it cannot be looked into."""
+    kind = type(value)
+    if kind in (tuple, list):
+        return [kind.__name__, *value]
+    if kind in (dict, MappingProxyType):
+        return ["dict", *value.items()]
+    if kind in (set, frozenset):
+        return ["set", *sorted(value, key=repr)]
+    if isinstance(value, CodeType):
+        names = value.co_names, value.co_varnames, value.co_freevars, value.co_argcount
+        return [(value.co_code, value.co_exceptiontable, names), *value.co_consts]
+    if isinstance(value, MethodType):
+        return ["method", value.__func__, value.__self__]
+    if isinstance(value, property):
+        return ["property", value.fget, value.fset]
+    if isinstance(value, cached_property):
+        return ["property", value.func]
+    if isinstance(value, Description):
+        return ["task", _roots(value), dict(value.params)]
+    if isinstance(value, ctypes.CDLL):  # its handle is an address
+        return ["library", value._name]
+    wraps = inspect.getattr_static(value, "__wrapped__", None) is not None
+    if wraps and _package(kind) in TRUSTED:  # staticmethod, numba.njit, functools.cache
+        return [kind.__name__, value.__wrapped__]
+    return None if isinstance(value, UNSTEADY) else _pickled(value)
+
+
+def _pickled(value: Any) -> list[Any] | None:
+    """What pickle would store of an object."""
+    try:
+        recipe = value.__reduce_ex__(4)
+    except Exception:  # such as a lock, an open file or a native simulator
         return None
-
-    def members(self, holder: Any) -> list[tuple[str, Any]]:
-        """What the user put in a class, module or function. Python's own entries vary by path."""
-        found = self.scratch.without(holder, vars(holder))
-        return [
-            (name, x)
-            for name, x in sorted(found.items())
-            if not name.startswith(("__annotate", "_abc_"))
-            and (isinstance(x, FunctionType) or not name.startswith("__"))
-        ]
-
-    def data(self, value: Any, seen: Seen) -> Parts:
-        kind = type(value)
-        if isinstance(value, np.ndarray | np.generic) and not hasattr(value, "mask"):
-            if value.dtype.hasobject:
-                return value.shape, value.ravel().tolist()
-            return (str(value.dtype), value.shape, sha256(value.tobytes()).hexdigest()), []
-        if isinstance(value, set | frozenset):
-            items = self.scratch.items(value)
-            return sorted(self.digest(item, ChainMap({}, seen)) for item in items), []
-        if isinstance(value, tuple | list | dict | MappingProxyType):
-            more = [getattr(value, "default_factory", None), getattr(value, "__dict__", None)]
-            return "items", [kind, *more, *self.scratch.items(value)]
-        if _package(kind) in OURS:
-            given = vars(value) if dataclasses.is_dataclass(value) and not callable(value) else {}
-            return kind.__name__, [(n, x) for n, x in given.items() if type(x) in _ATOMS]
-        if isinstance(value, _STATE) or self.scratch.is_filled(value):
-            return "state", [kind]
-        try:
-            recipe = value.__reduce_ex__(4)
-        except Exception:  # such as a lock or an open file
-            return "opaque", [kind]
-        if isinstance(recipe, str):
-            return recipe, [kind]
-        parts = [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
-        if len(parts) > 1 and isinstance(parts[1], dict):
-            parts[1] = self.scratch.without(value, parts[1])
-        return "object", [kind, *parts]
+    if isinstance(recipe, str):
+        return [recipe, type(value)]
+    return ["object", type(value), *(list(x) if isinstance(x, Iterator) else x for x in recipe)]
 
 
-def _is_code(value: Any) -> bool:
-    return isinstance(value, ModuleType | FunctionType | type)
+def _public(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """Without Python's own entries, some of which hold paths."""
+    return {
+        name: value
+        for name, value in sorted(namespace.items())
+        if not name.startswith(("__annotate", "_abc_"))
+        and (callable(value) or not name.startswith("__"))
+    }
 
 
-def _package(value: Any) -> str:
-    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return str(name).partition(".")[0]
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
 
 
-def _name(value: Any) -> Any:
-    """What stands for code that is not followed. That of another package includes its file."""
-    name = getattr(value, "__qualname__", value.__name__)
-    if _package(value) in OURS:  # pole.step is not puck.step
-        home = getattr(value, "__module__", "") if isinstance(value, FunctionType) else ""
-        return home.partition(".tasks.")[2], name
-    if not in_library(value):
-        with suppress(TypeError, OSError):
-            return name, _file_digest(inspect.getsourcefile(value))
-    return name
+def _outer_variables(function: FunctionType) -> dict[str, Any]:
+    """The globals, cells, modules and environment variables that a function can read."""
+    codes, scope = list(_nested(function.__code__)), function.__globals__
+    steps = [x for code in codes for x in dis.get_instructions(code) if x.opname != "EXTENDED_ARG"]
+    loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    if loaded & {"globals", "eval", "exec"}:
+        loaded |= scope.keys()
+    found = _public({name: scope[name] for name in loaded & scope.keys()})
+
+    names = {name for code in codes for name in code.co_names}
+    texts = [x for code in codes for x in code.co_consts if isinstance(x, str)]
+    texts += [x for x in found.values() if isinstance(x, str)]
+    if names & {"environ", "getenv"}:
+        found |= {f"${text}": os.environ[text] for text in texts if text in os.environ}
+    if names & {"import_module", "__import__", "modules"}:
+        found |= {f"import {text}": _imported(text, scope, ["*"], 0) for text in texts}
+    # An import statement loads its level, then its list of names, and then the module.
+    for level, listed, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            module = _imported(step.argval, scope, listed.argval, level.argval)
+            found[f"import {step.argval}"] = module
+    return found | _cells(function)
 
 
-def _imported(code: CodeType) -> list[str]:
-    """The digests of the user's modules that a function imports as it runs."""
-    names = (step.argval for step in instructions(code) if step.opname == "IMPORT_NAME")
-    found = []
-    for name in (
-        x for x in names if is_local(x) and x.partition(".")[0] not in sys.stdlib_module_names
-    ):
-        with suppress(ImportError, ValueError, OSError):
-            spec = find_spec(name)
-            if spec and spec.has_location and not installed(spec.origin):
-                found.append(_file_digest(spec.origin))
+def _imported(name: str, scope: dict[str, Any], listed: Any, level: int) -> ModuleType | None:
+    """A module of the user's. No library is imported, since that can be slow or noisy."""
+    with suppress(Exception):  # the task may never reach this import
+        spec = None if level else find_spec(name.partition(".")[0])
+        if level or (spec and not installed(spec.origin) and spec.name not in TRUSTED):
+            return __import__(name, scope, None, listed, level)
+    return None
+
+
+def _cells(function: FunctionType) -> dict[str, Any]:
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # an empty cell
+            found[name] = cell.cell_contents
     return found
 
 
-def _file_digest(path: str | None) -> str:
-    return sha256(Path(path or "").read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+def _library_code(code: Any) -> list[Any]:
+    """Its name, what it closes over and, unless it is trusted, its version and source file."""
+    label = [_home(code), getattr(code, "__qualname__", "")]
+    if _package(code) not in TRUSTED:
+        label.append(str(getattr(sys.modules.get(_package(code)), "__version__", "")))
+        with suppress(TypeError, OSError):  # native code
+            label.append(_file_digest(inspect.getfile(code)))
+    return [label, *(_cells(code).values() if isinstance(code, FunctionType) else ())]
+
+
+def _home(value: Any) -> str:
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(name or "")
+
+
+def _package(value: Any) -> str:
+    return _home(value).partition(".")[0]
+
+
+def _file_digest(path: str) -> str:
+    """Empty if there is no such file."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file_digest(file, "sha256").hexdigest()
+    return ""
