@@ -13,13 +13,12 @@ from pathlib import Path
 from threading import Event
 from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
 from ..base.files import PathLike, check_writable, replacing
 from ..base.inputs import InputError
 from . import draft
 from .catalogue import UUID, Catalogue, parts_folder, read_plan, with_parts
 from .layout import Index, Payload, index_of
+from .lease import InUse, leased
 from .plan import Plan
 from .table import Record, Table
 
@@ -29,9 +28,9 @@ FOLD = 64  # small parts that are joined into one, so that a long sweep leaves f
 class Writer:
     """The one writer of a results file. Get it from `writing`."""
 
-    def __init__(self, path: PathLike, plan: Plan) -> None:
+    def __init__(self, path: PathLike, plan: Plan, lease: Path) -> None:
         self.path, self.folder = Path(os.path.realpath(path)), parts_folder(path)
-        self.name = path
+        self.name, self.lease = path, lease
         self.stored = read_plan(path) if self.path.exists() else None
         self.small: list[Path] = []
         if self.stored is None and self.parts():
@@ -88,18 +87,30 @@ class Writer:
     def _write(self, target: Path, index: Index, blocks: Iterable[Payload]) -> None:
         abandoned = Event()
         contents = self.plan, target != self.path, index, _until(abandoned, blocks)
-        try:
-            # HDF5 calls back into Python to write, and must not meet a Ctrl-C there.
-            with replacing(target, self.folder, self.path) as path, ThreadPoolExecutor(1) as pool:
-                try:
-                    pool.submit(draft.write, path, *contents).result()
-                finally:
-                    abandoned.set()
-        except FileNotFoundError:
-            raise
-        except OSError as error:
-            message = f"cannot write {self.name}: {error.strerror}. The runs stored so far are safe"
-            raise OSError(message) from error
+        with (
+            _naming(self.name),
+            replacing(target, self.folder, self.path) as path,
+            ThreadPoolExecutor(1) as pool,
+        ):
+            try:
+                # HDF5 calls back into Python to write, and must not meet a Ctrl-C there.
+                pool.submit(draft.write, path, *contents).result()
+            finally:
+                abandoned.set()
+                # Whoever takes the lease after this check deletes the draft, so the renaming fails.
+                if not self.lease.exists():
+                    raise OSError("another sweep or merge has taken it over, or its parts are gone")
+
+
+@contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # A merge reads again when it finds that a running sweep has deleted a part.
+        kind = FileNotFoundError if isinstance(error, FileNotFoundError) else OSError
+        cause = error.strerror or error
+        raise kind(f"cannot write {path}: {cause}. The runs stored so far are safe") from error
 
 
 def _until(abandoned: Event, blocks: Iterable[Payload]) -> Iterator[Payload]:
@@ -119,18 +130,17 @@ def _delete(files: Iterable[Path]) -> None:
 def writing(path: PathLike, plan: Plan) -> Iterator[Writer]:
     """Refuses, and changes nothing, if the file is in use or is not of this plan."""
     check_writable(path, hdf5=True)
-    file = parts_folder(path) / "lock"
+    folder = parts_folder(path)
     with ExitStack() as stack:
-        stack.callback(_tidy, file.parent.rmdir)  # it stays if it holds parts
+        stack.callback(_tidy, folder.rmdir)  # it stays if it holds parts
         try:
-            # The system frees this lock when its process ends, so a kill leaves no stale one.
-            stack.enter_context(FileLock(file, timeout=0))
-        except Timeout:
+            with _naming(path):
+                folder.mkdir(exist_ok=True)
+                lease = stack.enter_context(leased(folder))
+        except InUse:
             raise InputError(f"{path} is in use by another sweep or merge") from None
-        stack.callback(_tidy, file.unlink)
-        writer = Writer(path, plan)
-        _delete(writer.folder.glob(f"*{UUID}.tmp"))  # drafts that a kill left
-        yield writer
+        _delete(folder.glob(f"*{UUID}.tmp"))  # the drafts of a writer that was killed or suspended
+        yield Writer(path, plan, lease)
 
 
 def _tidy(remove: Callable[[], None]) -> None:

@@ -15,6 +15,7 @@ from fastcog.tasks.builtin import GRIDWORLD
 from sweep_kit import CHEAP, ENVIRONMENT, contents, toy_job, toy_run
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.dask
 
 
 @pytest.fixture(scope="module")

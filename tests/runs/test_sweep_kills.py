@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -17,6 +16,8 @@ import fastcog
 from fastcog.results import writer
 from fastcog.runs import fanout, workers
 from sweep_kit import CHEAP, CHEAP_OPTIONS, ENVIRONMENT, TESTS, contents
+
+pytestmark = [pytest.mark.kills, pytest.mark.unix]
 
 OPTIONS = {"settings": CHEAP, "grid": {"epsilon": [0.2, 0.4]}, "jobs": 2}
 
@@ -70,6 +71,8 @@ def test_a_sweep_killed_at_random_and_resumed_equals_an_uninterrupted_one(tmp_pa
 
 def run_out_of_room(out):
     """A limit on the size of files fails a write part of the way through, as a full disk does."""
+    import resource
+
     hurry()
     stored = len(fastcog.sweep("pole", seeds=6, out=out, **OPTIONS))
     size = os.path.getsize(out)

@@ -46,6 +46,7 @@ def test_a_run_that_cannot_be_pickled_stays_on_threads():
     assert contents(found) == contents(fan_out(toy_job(), seeds=list(range(12))))
 
 
+@pytest.mark.kills
 def test_a_process_does_not_outlive_a_sweep_that_is_killed(tmp_path):
     code = f"""
 import dataclasses, functools, os, pathlib

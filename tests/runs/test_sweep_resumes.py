@@ -77,6 +77,7 @@ def test_stray_files_among_the_parts_are_left_alone(out):
     assert set(part.parent.iterdir()) == strays
 
 
+@pytest.mark.unix
 def test_a_private_file_and_its_parts_stay_private(out):
     fan_out(toy_job(), seeds=[7], out=out)
     out.chmod(0o600)
