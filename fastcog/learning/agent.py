@@ -32,12 +32,12 @@ REMEMBERED = {
 
 
 def as_record(dtype: np.dtype, fields: dict[str, Any]) -> Any:
-    """A record of those fields that the dtype names. Any others that it has are zero."""
+    """A record filled from `fields`. Missing fields are zero, and extra ones are ignored."""
     return np.array([tuple(fields.get(name, 0) for name in dtype.names or ())], dtype)[0]
 
 
 def without_copies(given: Prototypes) -> Prototypes:
-    """A partition less any prototype that repeats an earlier one, and so is never the nearest."""
+    """Drop each prototype that repeats an earlier one, since it could never be the nearest."""
     points = np.array(given.prototypes)
     for d, length in enumerate(given.period or ()):
         if length:
@@ -77,7 +77,8 @@ class Trainee:
             partition=partition,
             regions=np.zeros(cells, records.region_dtype(size, actions)),
             stack=np.zeros(cells, records.entry_dtype(size)),
-            profiles=np.zeros(3, records.profile_dtype(actions)),
+            # One for each prototype in consolidation. Figure 35 uses the first three.
+            profiles=np.zeros(max(cells, 3), records.profile_dtype(actions)),
             curve=self.curve,
             memory=memory,
         )
@@ -105,7 +106,7 @@ class Learner(Trainee):
         self.restart()
 
     def restart(self) -> None:
-        """Forget all that was learned. The counts, the curve and the streams go on."""
+        """Forget all that was learned. The counts, the curve and the random streams continue."""
         given, run = self.given, self.run
         points = np.array(given.prototypes) if given else np.zeros((0, len(self.scale)))
         self._allocate(points)
@@ -120,7 +121,7 @@ class Learner(Trainee):
 
     def advance(self, last_trial: int, last_step: int) -> None:
         super().advance(last_trial, last_step)
-        while not self.run.paused:  # it has stopped for want of room
+        while not self.run.paused:  # The kernel stopped because its arrays are full.
             old = self.agent
             self._allocate(old.partition.points[: self.prototypes])
             for name in ("regions", "stack", "memory"):
@@ -169,7 +170,7 @@ class Learner(Trainee):
         return partition, regions["value"][primaries]
 
     def learning_curve(self) -> dict[str, np.ndarray]:
-        """Each point closes a stretch of trials, and gives their mean length and return."""
+        """One point for each group of trials: the counts at its end, and mean length and return."""
         points = self.curve[: -(-self.run.trials // self.run.stride)]
         stretch = np.diff(points["trials"], prepend=0)
         counts = {

@@ -226,14 +226,29 @@ class Twin:
                     self.absorb(self.regions[near], s)
         self.extracted()
 
+    def profiles_agree(self, profiles, j, k):
+        if j not in profiles or k not in profiles:
+            return False
+        reliable = all(reliable for _, reliable in profiles[j] + profiles[k])
+        return reliable and not self.should_split(profiles[j], profiles[k])
+
     def extracted(self):
         self.extractions += 1
         if self.extractions % self.s.consolidate_trigger:
             return
-        waiting = [r for i, r in enumerate(self.regions) if r.primary == i and self.prototype(r)]
+        primaries = [r for i, r in enumerate(self.regions) if r.primary == i]
+        profiles = {}
+        for region in primaries:
+            if self.s.investigation != "none" and any(region.updates):
+                profiles[region] = self.investigate(self.prototypes[region.primary], region)
+                self.absorb(region, profiles[region])
+        waiting = list(filter(self.prototype, primaries))
         while waiting:
             j = waiting.pop(0)
             for k in [k for k in waiting if self.compatible(j.q, k.q)]:
+                if self.s.investigation != "none" and not self.profiles_agree(profiles, j, k):
+                    self.events.add("merge refused")
+                    continue
                 self.events.add("merge")
                 waiting.remove(k)
                 self.regions = [j if region is k else region for region in self.regions]

@@ -21,7 +21,7 @@ def surprising(
     """Figure 33: would this one experience change the region's value or its policy?"""
     v, v1 = state_value(values), new_value
     for i in range(len(values)):
-        q = values[i]  # read in any case: a branch on the action would often be mispredicted
+        q = values[i]  # Always read, since a branch on the action would often be mispredicted.
         v1 = greater(new_value if i == action else q, v1)
     flagged = abs(v1 - v) > epsilon
     for i in range(len(values)):
@@ -31,10 +31,10 @@ def surprising(
 
 
 def same_preferences(first: np.ndarray, second: np.ndarray, tolerance: float) -> bool:
-    bar1, bar2 = state_value(first) - tolerance, state_value(second) - tolerance
+    threshold1, threshold2 = state_value(first) - tolerance, state_value(second) - tolerance
     same = True
     for action in range(len(first)):
-        same &= (first[action] >= bar1) == (second[action] >= bar2)
+        same &= (first[action] >= threshold1) == (second[action] >= threshold2)
     return same
 
 

@@ -22,7 +22,7 @@ def look_ahead(agent: Agent, k: int, earned: float, discount: float) -> tuple[fl
 
 
 def accrue(agent: Agent, earned: float, discount: float, reward: float) -> tuple[float, float]:
-    """A mini-trial's earnings and discount after one more step."""
+    """A mini-trial's discounted return and its discount factor after one more step."""
     if agent.settings.discount_once:  # the whole mini-trial counts as one step
         return earned + reward, agent.settings.gamma
     return earned + discount * reward, discount * agent.settings.gamma

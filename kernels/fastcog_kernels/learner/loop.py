@@ -6,7 +6,7 @@ All progress is in the agent's records, so a run may be cut into slices anywhere
 import numpy as np
 
 from ..core.primitives import as_tuple, seldom
-from ..core.records import Agent
+from ..core.records import Agent, State
 from ..core.rng import random
 from ..core.slots import (
     ACTIONS,
@@ -19,6 +19,7 @@ from ..core.slots import (
     step,
     truncated,
 )
+from .consolidation import consolidate, consolidation_due, investigate_primaries
 from .criteria import state_value, surprising
 from .curve import note_trial
 from .investigation import cell_of, update_values
@@ -39,7 +40,7 @@ def needs_room(agent: Agent) -> bool:
 
 
 def first_prototype(agent: Agent) -> None:
-    """From scratch: one prototype at the first start, with nothing known of it."""
+    """Begin the partition with one prototype, at the first start, that has had no updates."""
     start = as_tuple(agent.run.state, STATE_SIZE)
     add_prototype(agent, start, agent.run.regions, agent.profiles[0])
     for action in range(ACTIONS):
@@ -56,7 +57,7 @@ def after_trial(agent: Agent) -> None:
 
 @out_of_line
 def continue_trial(agent: Agent, budget: int) -> int:
-    """Figure 32, for up to `budget` steps. Gives the steps taken."""
+    """Figure 32, for up to `budget` steps. Returns the steps taken."""
     run, settings, regions, p = agent.run, agent.settings, agent.regions, Params(*agent.params)
     splitting = settings.split_on_surprise and extracting(agent, run.trials + 1)
     left = settings.trial_steps - run.length
@@ -76,7 +77,7 @@ def continue_trial(agent: Agent, budget: int) -> int:
         if not terminal:
             cell = locate(agent.partition, observe(p, state))
             k = regions[cell].primary
-            following = regions[np.uint64(k)]  # unsigned, so that Numba tests for no negative index
+            following = regions[np.uint64(k)]  # An unsigned index skips Numba's wrap-around test.
             target += settings.gamma * state_value(following.value)
             reliable = reliable_source(following, settings)
             reliable |= settings.trust_timeouts & ((taken == left) | cut)
@@ -84,11 +85,14 @@ def continue_trial(agent: Agent, budget: int) -> int:
         split = splitting and surprise and reliable_prototype(region, settings)  # section 6.2.5
         if split and separable(agent, previous, previous_cell):
             split_on_surprise(agent, previous, previous_cell, action, target)
-            break  # the partition has changed, and may need more room
+            if consolidation_due(agent):
+                consolidate(agent)
+            break  # The partition has changed, and may need more room.
         if reliable:
             back_up(agent, region, action, target, settings.alpha)
         if not settings.split_on_surprise:
-            heads = seldom(random(run.choices) < settings.coin)  # known long before the surprise
+            # The coin is tested first, since its result is ready before the surprise's is.
+            heads = seldom(random(run.choices) < settings.coin)
             if heads or surprise or not region.investigated:
                 push(agent, previous, j)
         j = k
@@ -98,8 +102,18 @@ def continue_trial(agent: Agent, budget: int) -> int:
     return taken
 
 
+def process_state(agent: Agent, state: State, last_step: int) -> None:
+    """One turn of Figure 34's loop, for a state taken from the stack."""
+    if not extracting(agent, agent.run.trials):
+        update_values(agent, state)
+        return
+    update_representation(agent, state)
+    if consolidation_due(agent) and investigate_primaries(agent, last_step):
+        consolidate(agent)
+
+
 def learn(agent: Agent, last_trial: int, last_step: int, budget: int) -> int:
-    """Learn for about `budget` steps, and give the number taken.
+    """Learn for about `budget` steps, and return the number taken.
 
     It stops short if the partition needs more room, or to pause. A pause comes at the end of
     `last_trial` or of a capped trial, once the stack is processed, and when training and
@@ -110,19 +124,16 @@ def learn(agent: Agent, last_trial: int, last_step: int, budget: int) -> int:
         if run.in_trial:
             spare = last_step - run.steps - run.probe_steps
             taken += continue_trial(agent, min(budget - taken, spare))
-        elif run.depth:  # one turn of Figure 34's loop
+        elif run.depth:
             before = run.probe_steps + run.recalls
-            if extracting(agent, run.trials):
-                update_representation(agent, pop(agent))
-            else:
-                update_values(agent, pop(agent))
+            process_state(agent, pop(agent), last_step)
             taken += 1 + run.probe_steps + run.recalls - before
         else:
             begin_trial(agent)
             if run.regions == 0:
                 first_prototype(agent)
-        rested = not run.in_trial and run.depth == 0
-        run.paused = (rested and (run.capped or run.trials >= last_trial)) or (
+        between_trials = not run.in_trial and run.depth == 0
+        run.paused = (between_trials and (run.capped or run.trials >= last_trial)) or (
             run.steps + run.probe_steps >= last_step
         )
     return taken

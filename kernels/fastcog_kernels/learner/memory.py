@@ -16,7 +16,7 @@ from ..core.slots import ACTIONS, DIMENSIONS, observe
 from ..partitions.prototypes import offset
 from .investigation import accrue, cell_of, look_ahead
 
-KEPT = 64  # transitions a prototype and action
+KEPT = 64  # transitions for each prototype and action
 
 
 @cache
@@ -27,7 +27,7 @@ def store_dtype(dimensions: int) -> np.dtype:
         movement=("f8", (KEPT, dimensions)),
         reward=("f8", KEPT),
         terminal=("u1", KEPT),
-        imagined=("f8", dimensions),  # scratch
+        imagined=("f8", dimensions),  # working space for the observation in a recalled trial
     )
 
 

@@ -1,4 +1,4 @@
-"""Figure 35: splitting, detaching and consolidation."""
+"""Figure 35: splitting a region, and detaching a prototype from one."""
 
 from ..core.primitives import as_tuple
 from ..core.records import Agent, Profile, Region, State, put
@@ -8,7 +8,7 @@ from .criteria import compatible
 from .investigation import cell_of, investigate
 from .values import reliable_prototype, update_by_profile
 
-SAME = 1e-9  # in scale units: observations so near differ by rounding alone
+SAME = 1e-9  # Observations this close, in scale units, differ only by rounding.
 
 
 def agree(agent: Agent, first: Profile | Region, second: Profile | Region) -> bool:
@@ -17,18 +17,22 @@ def agree(agent: Agent, first: Profile | Region, second: Profile | Region) -> bo
     return compatible(first.value, second.value, agent.run.epsilon, delta)
 
 
+def both_reliable(first: Profile, second: Profile) -> bool:
+    reliable = True
+    for action in range(ACTIONS):
+        reliable &= (first.reliable[action] != 0) & (second.reliable[action] != 0)
+    return reliable
+
+
 @out_of_line
 def should_split(agent: Agent, first: Profile, second: Profile) -> bool:
     """Only reliable profiles can show that two states are incompatible."""
-    for action in range(ACTIONS):
-        if not (first.reliable[action] and second.reliable[action]):
-            return False
-    return not agree(agent, first, second)
+    return both_reliable(first, second) and not agree(agent, first, second)
 
 
 @out_of_line
-def found_region(agent: Agent, prototype: int, profile: Profile) -> None:
-    """Make a prototype the primary of its own region, with a profile as its one sample."""
+def create_region(agent: Agent, prototype: int, profile: Profile) -> None:
+    """Make a prototype the primary of its own region, whose values start from the profile."""
     region = agent.regions[prototype]
     region.primary, region.investigated = prototype, False
     for action in range(ACTIONS):
@@ -40,12 +44,12 @@ def found_region(agent: Agent, prototype: int, profile: Profile) -> None:
 def add_prototype(agent: Agent, state: State, parent: int, profile: Profile) -> None:
     prototype = place(agent.partition, observe(agent.params, state))
     put(agent.regions[prototype].state, state)
-    found_region(agent, prototype, profile)
+    create_region(agent, prototype, profile)
     inherit(agent, prototype, parent)
 
 
 def on_prototype(agent: Agent, state: State, cell: int) -> bool:
-    """Does the agent see no difference between a state and the prototype of its cell?"""
+    """Is the state observed as the same point as the prototype of its cell?"""
     return distance(agent.partition, observe(agent.params, state), cell) <= SAME * SAME
 
 
@@ -60,9 +64,9 @@ def separable(agent: Agent, state: State, cell: int) -> bool:
 
 
 def set_apart(agent: Agent, state: State, cell: int, profile: Profile) -> None:
-    """A second prototype in one place could never be nearest, so the first is detached instead."""
-    if on_prototype(agent, state, cell):
-        found_region(agent, cell, profile)
+    """Give a state its own region."""
+    if on_prototype(agent, state, cell):  # A copy could never be nearest, so detach the original.
+        create_region(agent, cell, profile)
     else:
         add_prototype(agent, state, cell, profile)
 
@@ -78,6 +82,10 @@ def prototype_state(agent: Agent, prototype: int) -> State:
 
 @out_of_line
 def update_representation(agent: Agent, s: State) -> None:
+    """Figure 35, up to consolidation.
+
+    sp is the primary prototype of the region of s, and sp2 is the prototype nearest to s.
+    """
     of_s, of_sp, of_sp2 = agent.profiles[0], agent.profiles[1], agent.profiles[2]
     sp2 = cell_of(agent, observe(agent.params, s))
     sp = agent.regions[sp2].primary
@@ -98,10 +106,10 @@ def update_representation(agent: Agent, s: State) -> None:
         if add:
             set_apart(agent, s, sp2, of_s)
         if detach:
-            found_region(agent, sp2, of_sp2)
+            create_region(agent, sp2, of_sp2)
             if not add:
                 update_by_profile(agent, agent.regions[sp2], of_s)
-    count_extraction(agent)
+    agent.run.extractions += 1
 
 
 @out_of_line
@@ -112,29 +120,4 @@ def split_on_surprise(agent: Agent, s: State, cell: int, action: int, value: flo
         profile.value[other] = value if other == action else region.value[other]
     reduce_reliability(region)
     set_apart(agent, s, cell, profile)
-    count_extraction(agent)
-
-
-def count_extraction(agent: Agent) -> None:
     agent.run.extractions += 1
-    if agent.run.extractions % agent.settings.consolidate_trigger == 0:
-        consolidate(agent)
-
-
-def mergeable(agent: Agent, prototype: int) -> bool:
-    region = agent.regions[prototype]
-    return region.primary == prototype and reliable_prototype(region, agent.settings)
-
-
-@out_of_line
-def consolidate(agent: Agent) -> None:
-    """Merge each pair of compatible regions into the one of lower index."""
-    regions, count = agent.regions, agent.partition.head.count
-    for j in range(count):
-        if mergeable(agent, j):
-            for k in range(j + 1, count):
-                if mergeable(agent, k) and agree(agent, regions[j], regions[k]):
-                    regions[k].primary = j
-                    agent.run.regions -= 1
-    for prototype in range(count):  # the other prototypes of a merged region follow its primary
-        regions[prototype].primary = regions[regions[prototype].primary].primary

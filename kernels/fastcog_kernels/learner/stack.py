@@ -1,7 +1,7 @@
 """The replacing stack of section 6.2.3, which holds at most one state a region.
 
-A push overwrites the region's entry and stamps it; a pop takes the latest stamp. Pushes happen
-at every few steps and pops only between trials, so it is the pop that searches.
+A push overwrites the region's entry and numbers it. A pop searches for the highest number. Pushes
+are far more frequent than pops, so this is cheaper than keeping the entries in order.
 """
 
 from ..core.primitives import as_tuple
@@ -9,7 +9,8 @@ from ..core.records import Agent, Entry, State, put
 from ..core.rng import below
 from ..core.slots import STATE_SIZE
 
-KEEPS = ("latest", "first", "random")  # of the states that a trial pushes from one region
+# Which state is kept, of those that a trial pushes from one region.
+KEEPS = ("latest", "first", "random")
 LATEST, FIRST, RANDOM = range(len(KEEPS))
 
 
@@ -27,7 +28,7 @@ def push(agent: Agent, state: State, j: int) -> None:
 
 
 def replaces(agent: Agent, entry: Entry) -> bool:
-    """Under the other two rules, does the state being pushed take the entry?"""
+    """Under FIRST or RANDOM (reservoir sampling), does the new state replace the kept one?"""
     entry.rivals += 1
     drawn = agent.settings.stack_keeps == RANDOM
     return entry.rivals == 1 or (drawn and below(agent.run.choices, entry.rivals) == 0)

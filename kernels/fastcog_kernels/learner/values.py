@@ -36,7 +36,7 @@ def back_up(agent: Agent, region: Region, action: int, target: float, rate: floa
 
 @out_of_line
 def update_by_profile(agent: Agent, region: Region, profile: Profile) -> None:
-    """Figure 34: average in each reliable result, at a rate that falls to a floor."""
+    """Figure 34: average in each reliable result, at the rate 1/n for n up to `enough_samples`."""
     for action in range(ACTIONS):
         if profile.reliable[action]:
             samples = min(region.updates[action] + 1, agent.settings.enough_samples)
@@ -44,19 +44,19 @@ def update_by_profile(agent: Agent, region: Region, profile: Profile) -> None:
 
 
 def select_action(region: Region, settings: Settings, delta: float, rng: Stream) -> int:
-    """At random from pref_δ (section 6.2.2) and the near-ties, or now and then any action."""
+    """Draw from pref_δ (section 6.2.2) and the near-ties. With chance `explore`, draw from all."""
     if settings.explore > 0.0 and random(rng) < settings.explore:
         return below(rng, ACTIONS)
     best = state_value(region.value)
-    bar = best - greater(delta, settings.tie_tolerance * abs(best))
+    threshold = best - greater(delta, settings.tie_tolerance * abs(best))
     choice = ties = 0
     for action in range(ACTIONS):
         choice = action if region.value[action] == best else choice
-        ties += region.value[action] >= bar
+        ties += region.value[action] >= threshold
     if ties > 1:
         skip = below(rng, ties)
         for action in range(ACTIONS):
-            skip -= region.value[action] >= bar
+            skip -= region.value[action] >= threshold
             if skip < 0:
                 return action
     return choice

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 import fastcog
 import twin_learner
+from fastcog.base.inputs import MAX_STEPS
 from fastcog.engine.simulator import Simulator
 from fastcog.learning.agent import Learner
 from fastcog.learning.settings import set_up
 from fastcog_kernels.core.records import region_dtype
 from fastcog_kernels.cpu.link import PYTHON, link
-from fastcog_kernels.learner import criteria, representation
+from fastcog_kernels.learner import criteria, loop, representation
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ LEFT, RIGHT, BOTH = (1.0, 0.0), (0.0, 1.0), (3.0, 3.0)
 SP, SP2, S = 0.0, 10.0, 9.0
 
 
-def figure_35(payoffs, region=(0, 0), updates=3, s=S, **changes):
+def figure_35(payoffs, region=(0, 0), updates=3, s=S, last_step=MAX_STEPS, **changes):
     """Update the representation at S, whose nearest prototype is SP2. Actions end the trial."""
 
     def step(p, state, action, rng):
@@ -87,8 +88,8 @@ def figure_35(payoffs, region=(0, 0), updates=3, s=S, **changes):
     learner = Learner(Simulator(task, {}), settings, 0, given)
     learner.agent.regions["updates"][:2] = updates
     learner.agent.regions["value"][:2] = LEFT
-    kernel = learner.simulator.kernel(representation.update_representation, **learner.bindings)
-    kernel(learner.agent, (s,))
+    kernel = learner.simulator.kernel(loop.process_state, **learner.bindings)
+    kernel(learner.agent, (s,), last_step)
     partition, values = learner.snapshot()
     assert learner.run.regions == partition.regions
     return partition.region, values.tolist(), learner.agent.regions["updates"][0].tolist()
@@ -145,7 +146,24 @@ def test_a_state_within_rounding_of_the_primary_prototype_splits_nothing(gap, re
 
 
 @pytest.mark.parametrize(
-    ("trigger", "updates", "region"), [(1, 3, (0, 0)), (2, 3, (0, 1)), (1, 2, (0, 1))]
+    ("trigger", "updates", "region"), [(1, 3, (0, 0)), (2, 3, (0, 1)), (1, 1, (0, 1))]
 )
 def test_consolidation_merges_reliable_regions_when_due(trigger, updates, region):
     assert figure_35({}, (0, 1), updates, consolidate_trigger=trigger)[0] == region
+
+
+def test_regions_whose_prototypes_disagree_are_not_merged_though_their_values_agree():
+    slow = {"enough_samples": 100, "updates": 100, "consolidate_trigger": 1}
+    assert figure_35({}, (0, 1), **slow)[0] == (0, 0)
+    assert figure_35({SP: RIGHT}, (0, 1), **slow)[0] == (0, 1)
+
+
+@pytest.mark.parametrize(("before", "after"), [(2, [3, 3]), (0, [0, 0])])
+def test_consolidation_updates_a_region_that_trials_no_longer_enter(before, after):
+    # One that was given and never used is left alone.
+    assert figure_35({}, (0, 1), before, consolidate_trigger=1)[2] == after
+
+
+@pytest.mark.parametrize(("last_step", "region"), [(6, (0, 1)), (8, (0, 0))])
+def test_consolidation_stops_when_the_steps_run_out(last_step, region):
+    assert figure_35({}, (0, 1), last_step=last_step, consolidate_trigger=1)[0] == region

@@ -19,7 +19,7 @@ from twin_learner import Twin
 
 BUSY = {"fe_interval": 1, "consolidate_trigger": 25, "epsilon": 0.1, "trial_steps": 60}
 BUSY |= {"alpha": 0.05, "timeout": 4, "enough_samples": 5, "coin": 0.1, "explore": 0, "delta": 0}
-SLIPPERY = {"slip": 0.2, "epsilon": 0.3, "min_updates": 1, "consolidate_trigger": 5}
+SLIPPERY = {"slip": 0.2, "epsilon": 0.3, "min_updates": 1, "consolidate_trigger": 2}
 SURPRISES = {"investigation": "none", "consolidate_trigger": 2, "min_updates": 1}
 SPARSE = {"fe_interval": 3, "delta": 0.1, "min_updates": 0}
 RECALLED = {"investigation": "remembered", "slip": 0.5, "trial_steps": 6}
@@ -71,7 +71,7 @@ def twin_of(learner, seed):
 @pytest.mark.parametrize(
     ("task", "preset", "changes", "trials", "events"),
     [
-        (POLE, "thesis", BUSY, 120, {"add", "detach", "adddetach", "merge"}),
+        (POLE, "thesis", BUSY, 120, {"add", "detach", "adddetach", "merge", "merge refused"}),
         (POLE, "default", BUSY | {"compatibility": "definition-3.5", "delta": 0.04}, 60, {"add"}),
         (POLE, "default", BUSY | {"max_prototypes": 5, "explore": 0.2}, 40, {"limit"}),
         (POLE, "default", BUSY | SURPRISES, 100, {"merge"}),
@@ -110,6 +110,14 @@ def test_a_run_equals_the_twin(task, preset, changes, trials, events):
     assert (run.epsilon, run.delta) == (twin.epsilon, twin.delta)
     assert learner.run.regions == len(set(twin.regions))
     assert bool(learner.run.refused) == ("limit" in twin.events)
+
+
+def test_the_preset_solves_the_pole_and_merges_regions():
+    # Merging by stored values alone fails from about one seed in ten.
+    settings = {"max_trials": 1000}
+    runs = [fastcog.learn("pole", preset="thesis", seed=s, settings=settings) for s in range(100)]
+    assert sum(run.solved for run in runs) >= 98
+    assert sum(run.prototypes > run.regions for run in runs) >= 40
 
 
 def contents(learner):
