@@ -16,11 +16,12 @@ from fastcog_kernels.episodes import BLOCK, block_dtype, reset_episodes, step_ep
 
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
 from ..engine.simulator import Simulator
+from ..tasks.builtin import POLE, PUCK
 from ..tasks.registry import get_task
 
 MAX_ENVS = 10_000_000
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 50}
-BOUNDED = {"x": "x_limit", "theta": "angle_limit"}  # twice a limit holds the failing step too
+FAILURE_LIMITS = {"x": "x_limit", "theta": "angle_limit"}  # the parameter for each variable
 
 
 class _Episodes:
@@ -43,8 +44,15 @@ class _Episodes:
         self.kernel = self.simulator.kernel(step_episodes)
 
     def spaces(self) -> tuple[spaces.Box, spaces.Discrete]:
-        limits = [self.params.get(BOUNDED.get(name, "")) for name in self.task.extents]
-        high = np.array([2 * x if x else np.finfo(np.float32).max for x in limits], np.float32)
+        """With the stock parameters, even a failing step ends within twice the limit.
+
+        With others, one step may go any distance.
+        """
+        high = np.full(self.dimensions, np.inf, np.float32)
+        if self.task in (POLE, PUCK) and self.params == self.task.params:
+            for index, name in enumerate(self.task.extents):
+                limit = self.params.get(FAILURE_LIMITS.get(name, ""))
+                high[index] = 2 * limit if limit else np.finfo(np.float32).max
         return spaces.Box(-high, high), spaces.Discrete(len(self.task.actions))
 
     def reset(self, fresh: np.ndarray, mask: np.ndarray) -> np.ndarray:

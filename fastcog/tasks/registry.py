@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 
 from ..base.arguments import typed
-from ..base.inputs import InputError, fold, unknown
+from ..base.inputs import MAX_STEPS, InputError, count, fold, unknown
 from ..base.keys import OWN
 from .builtin import BUILT_IN, is_built_in
 from .own import sources
@@ -37,10 +37,29 @@ def get_task(task: str | Task) -> Task:
         >>> puck.variables, puck.actions
         (('x', 'v'), ('left', 'right'))
     """
+    found = find_task(task)
+    return found if isinstance(task, Task) else for_learning(found)
+
+
+def find_task(task: str | Task) -> Task:
+    """As `get_task`, but a real environment still needs `for_learning` or `for_trials`."""
     found = task if isinstance(task, Task) else _named(task)
     if not is_built_in(found):
         found.check()
     return found
+
+
+def for_learning(task: Task, max_steps: int | str | None = None) -> Task:
+    """Survey a real environment within a run's budget. Any other task is ready as it is."""
+    if not hasattr(task, "for_learning"):
+        return task
+    return task.for_learning(max_steps and count("max_steps", max_steps, 1, MAX_STEPS))
+
+
+def for_trials(task: Task, states: bool = False) -> Task:
+    """Survey a real environment only as far as trials need. `states` is whether they set a state,
+    or scale sensor noise by the extents."""
+    return task.for_trials(states) if hasattr(task, "for_trials") else task
 
 
 def _named(task: str) -> Task:

@@ -127,6 +127,17 @@ def test_gymnasium_accepts_the_environment(name):
     check_env(gymnasium.make(name, render_mode="rgb_array").unwrapped)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_observations_lie_in_the_declared_space_under_any_parameters(name):
+    limits, choices = get_task(name).limits, np.random.default_rng(0)
+    extremes = [{key: choices.choice(ends) for key, ends in limits.items()} for _ in range(40)]
+    for changes in [{}, {"dt": 0.1}, {"dt": 2}, {"x_limit": 1e-3}, *extremes]:
+        envs = gymnasium.make_vec(NAMES[name], 64, **changes)
+        assert envs.reset(seed=0)[0] in envs.observation_space
+        for _ in range(60):
+            assert envs.step(choices.integers(2, size=64))[0] in envs.observation_space, changes
+
+
 def test_always_pushing_right_fails_on_the_published_step():
     for name, last in (("pole", 9), ("puck", 54)):
         env = gymnasium.make(NAMES[name])

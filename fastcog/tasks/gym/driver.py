@@ -12,13 +12,21 @@ from ...base.inputs import LARGEST, InputError
 from ..controls import Table
 from ..description import Unsound
 from ..own.guards import Diverged
-from ..spaces import Space, flat
-from .instance import Instance, Transition
+from ..own.places import explained
+from ..spaces import Space
+from .instance import Instance, Transition, close, scalar_reward
 from .recipe import Recipe
 from .spaces import Bound
 from .survey import Findings
 
 AUDIT = 61  # steps between checks of restoring: a prime, so as not to keep time with episodes
+
+
+class RestoringFailed(Unsound):
+    """Its arguments are the task's name and what the environment raised."""
+
+    def __str__(self) -> str:
+        return "{} could not be run from a state that was set: {}".format(*self.args)
 
 
 class _Tally(local):
@@ -30,7 +38,7 @@ _WORD = Struct("Q")
 
 
 def moves(space: Space, controls: Table | None, actions: int) -> list[Callable[[], Any]]:
-    """For each action, a function that gives what `step` takes: anew, as `step` may change it."""
+    """For each action, a function that makes what `step` takes, since `step` may change it."""
     if controls is None:
         return [partial(int, (space.start or 0) + action) for action in range(actions)]
     if space.kind == "array":
@@ -39,7 +47,7 @@ def moves(space: Space, controls: Table | None, actions: int) -> list[Callable[[
 
 
 def _word(rng: Any) -> int:
-    """64 bits, by Knuth's congruence. As plain Python, the stream's own generator is slow."""
+    """64 bits from Knuth's linear congruential generator. The stream's own is slow in Python."""
     word = (_WORD.unpack_from(rng)[0] * 6364136223846793005 + 1442695040888963407) % 2**64
     rng["s0"] = word
     return word
@@ -51,6 +59,7 @@ class Plan(NamedTuple):
     name: str
     recipe: Recipe
     found: Findings
+    time_limit: int | None  # if a wrapper sets one
     bounds: tuple[Bound, ...]  # of the observation
     action_space: Space
     controls: Table | None
@@ -70,11 +79,14 @@ class Driver:
         self.moves = moves(plan.action_space, plan.controls, plan.actions)
         self.hidden = bool(found.attributes) and not found.observed
         self.size = len(plan.bounds)
+        self.inner_size = sum(attribute.size for attribute in found.attributes)
         self.whole = [(d, bound) for d, bound in enumerate(plan.bounds) if bound.whole]
         self.current: Any = None
         self.live: State | None = None  # where its episode has got to, unless that is over
         self.first: State | None = None  # where that episode began
-        self.cut = self.unsound = False
+        self.cut = False  # whether the last step was truncated
+        self.undisturbed = False  # whether the episode began with a reset, and nothing was set
+        self.unsound = False  # whether restoring has been given up
         self.until_audit = AUDIT
 
     def __reduce__(self) -> tuple:
@@ -92,11 +104,11 @@ class Driver:
         real = self.current = self.real
         state = self._reset(real, rng)
         if self.hidden:
-            state += real.read()
+            state += self._read(real)
         if not abs(sum(state)) < LARGEST:
             raise InputError(f"{self.plan.name} was reset to a state that is NaN, infinite or huge")
         self.live = self.first = state
-        self.cut = False
+        self.cut, self.undisturbed = False, True
         return state
 
     def enter(self, state: State, rng: Stream) -> None:
@@ -104,10 +116,14 @@ class Driver:
         if self.live is not self.first or self.live != state:  # else it has just begun there
             self._need_restoring()
             self.start(None, rng)
-            self.real.write(self._inside(state))
+            try:
+                self.real.write(self._inside(state))
+            except Exception as error:
+                raise self._failure(error) from error
             self.live = self.first = state
+            self.undisturbed = False
 
-    def among(self, p: Any, rng: Stream) -> State:
+    def reset_or_visited(self, p: Any, rng: Stream) -> State:
         """An ordinary reset half of the time, and otherwise a state that the survey reached."""
         states = self.plan.found.states
         index = _word(rng) * 2 * len(states) >> 64
@@ -140,14 +156,14 @@ class Driver:
         try:
             seen, reward, terminal, cut, _ = current.env.step(self.moves[action]())
         except Exception as error:
-            if current is self.real:
+            if self.undisturbed:
                 raise
-            raise Unsound(self.plan.name) from error
+            raise self._failure(error) from error
         after = current.flatten(seen)
         try:
             reward, terminal = float(reward), bool(terminal)
-        except TypeError:  # Gymnasium lets an array of one number through
-            (reward,), terminal = flat(reward), bool(terminal)
+        except (TypeError, ValueError):
+            reward, terminal = scalar_reward(reward), bool(terminal)
         if before:
             self._audit(Transition(*before, action, (*after, reward, terminal)))
         if terminal or cut:
@@ -155,9 +171,9 @@ class Driver:
         else:
             self.cut = False
         if self.hidden:
-            after += current.read()
+            after += self._read(current)
         if not abs(reward if terminal else reward + sum(after)) < LARGEST:
-            raise Diverged(state, action) if current is self.real else Unsound(self.plan.name)
+            raise Unsound(self.plan.name) if current is not self.real else Diverged(state, action)
         if not current.ended:
             self.live = after
         return after, reward, terminal
@@ -178,10 +194,29 @@ class Driver:
         self._need_restoring()
         if self.unsound:
             raise Unsound(self.plan.name)
-        spare = self.current = self.spare
-        if spare.ended:  # an environment may refuse to go on. Its noise runs on from this reset
-            self._reset(spare, rng)
-        spare.write(self._inside(state))
+        try:
+            spare = self.current = self.spare
+            if spare.ended:  # an environment may refuse to step again before it is reset
+                self._reset(spare, rng)
+            spare.write(self._inside(state))
+        except Exception as error:
+            raise self._failure(error) from error
+        self.undisturbed = False
+
+    def _failure(self, error: Exception) -> Unsound:
+        self.unsound = True
+        return RestoringFailed(self.plan.name, explained(error))
+
+    def _read(self, instance: Instance) -> State:
+        """The attributes' numbers. If they are unusable, the episode goes on and restoring ends."""
+        try:
+            numbers = instance.read()
+            if len(numbers) == self.inner_size and abs(sum(numbers)) < LARGEST / 2:
+                return numbers
+        except Exception:
+            pass
+        self.unsound = True
+        return (0.0,) * self.inner_size
 
     def _inside(self, state: Sequence[float]) -> State:
         """The attributes' numbers. A point between whole numbers stands for the nearest."""
@@ -197,10 +232,15 @@ class Driver:
         """Once restoring is in use, a step of an undisturbed episode is now and then repeated."""
         self.until_audit = AUDIT
         due = self.current is vars(self).get("real") and "spare" in vars(self) and not self.unsound
-        return (self.real.read(), self.real.noise.state) if due else None
+        return (self._read(self.real), self.real.noise.state) if due else None
 
     def _audit(self, known: Transition) -> None:
-        audits.steps += 1
-        self.spare.ended = True  # so that it forgets what the attributes leave out
-        self.unsound = not self.spare.repeats(known, self.moves[known.action]())
-        self.spare.ended = True  # and does not go on with the real episode's noise
+        spare = self.spare
+        spare.ended = True  # so that a reset clears what the attributes leave out
+        try:
+            spare.restore(known)
+            audits.steps += 1
+            self.unsound |= not close(spare.step(self.moves[known.action]()), known.outcome)
+        except Exception:
+            self.unsound = True
+        spare.ended = True  # so that it does not go on with the real episode's noise

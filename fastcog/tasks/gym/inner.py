@@ -1,6 +1,7 @@
 """An environment's inner state: the numeric attributes, its wrappers' included, that change."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ Place = tuple[int, str]  # how many wrappers down, and the attribute's name
 Sample = dict[Place, tuple[type, np.ndarray]]
 
 # These only count, check or record, so their attributes are no part of the state.
-BYSTANDERS = (
+STATELESS = (
     wrappers.Autoreset,
     wrappers.HumanRendering,
     wrappers.OrderEnforcing,
@@ -53,8 +54,8 @@ def layers(env: Any) -> list[Any]:
     return [env] if env is env.unwrapped else [env, *layers(env.env)]
 
 
-def actors(env: Any) -> list[Any]:
-    return [layer for layer in layers(env) if type(layer) not in BYSTANDERS]
+def stateful_layers(env: Any) -> list[Any]:
+    return [layer for layer in layers(env) if type(layer) not in STATELESS]
 
 
 def numeric(stack: Sequence[Any]) -> Sample:
@@ -74,8 +75,10 @@ def _attributes(stack: Sequence[Any]) -> Iterator[tuple[Place, Any]]:
         for name, value in vars(layer).items():
             if name != "_np_random_seed":
                 yield (depth, name), value
-    if isinstance(getattr(type(layer), "state", None), property):
-        yield (depth, "state"), layer.state
+    state = getattr(type(layer), "state", None)
+    if isinstance(state, property) and state.fset:
+        with suppress(Exception):  # a state that cannot be read is left out
+            yield (depth, "state"), layer.state
 
 
 def changing(samples: list[Sample]) -> tuple[Attribute, ...]:

@@ -1,6 +1,8 @@
 """One environment, made as Gymnasium makes it, with ways into its state and its noise."""
 
+import gc
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from weakref import finalize
 
@@ -9,6 +11,7 @@ from gymnasium.wrappers import TimeLimit
 
 from fastcog_kernels.core.records import State
 
+from ...base.inputs import InputError, quoted
 from ..spaces import flat
 from . import inner
 from .recipe import Recipe
@@ -28,11 +31,16 @@ class Transition(NamedTuple):
 
 class Instance:
     def __init__(self, recipe: Recipe, attributes: Sequence[inner.Attribute] = ()) -> None:
-        self.env: Any = recipe.make()
-        self.close = finalize(self, self.env.close)
-        self.inmost, self.stack = self.env.unwrapped, inner.actors(self.env)
+        try:
+            self.env: Any = recipe.make()
+        except Exception:  # it may allow only one copy, and an earlier job's may await collection
+            gc.collect()
+            self.env = recipe.make()
+        self.close = finalize(self, _close, self.env)
+        self.inmost, self.stack = self.env.unwrapped, inner.stateful_layers(self.env)
         self.clocks: list[Any] = [x for x in inner.layers(self.env) if isinstance(x, TimeLimit)]
-        self.flatten = described(self.env.observation_space).flattener()
+        shown = described(self.env.observation_space)
+        self.flatten, self.size = shown.flattener(), shown.size
         self.ended = True
         self.places, first = [], 0
         for attribute in attributes:
@@ -47,19 +55,27 @@ class Instance:
         return source if type(source) is np.random.PCG64 else _IDLE
 
     def reseed(self, word: int) -> None:
-        """A tenth of the cost of making a generator from a seed."""
+        """Set the generator's state, which is ten times as quick as making one from a seed."""
         words = {"state": word << 64 | word, "inc": word << 1 | 1}
         self.noise.state = {"bit_generator": "PCG64", "state": words, **_NO_SPARE_BITS}
 
     def reset(self, seed: int | None) -> State:
         self.ended = False
-        return self.flatten(self.env.reset(seed=seed)[0])
+        return self._observation(self.env.reset(seed=seed)[0])
 
     def step(self, move: Any) -> State:
         """The observation, the reward and whether it terminated."""
         seen, reward, terminated, truncated, _ = self.env.step(move)
         self.ended = bool(terminated or truncated)
-        return *self.flatten(seen), *flat(reward), float(bool(terminated))
+        return *self._observation(seen), scalar_reward(reward), float(bool(terminated))
+
+    def _observation(self, seen: Any) -> State:
+        numbers = self.flatten(seen)
+        if len(numbers) != self.size:
+            raise InputError(
+                f"an observation had {len(numbers)} numbers, and its space {self.size}"
+            )
+        return numbers
 
     def read(self) -> State:
         numbers: State = ()
@@ -75,21 +91,31 @@ class Instance:
         for clock in self.clocks:
             clock._elapsed_steps = 0
 
-    def repeats(self, known: Transition, move: Any) -> bool:
-        """Does restoring give what the undisturbed episode did?"""
-        try:
-            if self.ended:
-                self.reset(0)
-            self.write(known.inside)
-            self.noise.state = known.noise
-            outcome = self.step(move)
-            return outcome == known.outcome or close(outcome, known.outcome)
-        except Exception:  # whatever an environment raises when it is tampered with
-            return False
+    def restore(self, known: Transition) -> None:
+        """Go back to just before a step."""
+        if self.ended:
+            self.reset(0)
+        self.write(known.inside)
+        self.noise.state = known.noise
+
+
+def scalar_reward(reward: Any) -> float:
+    """Gymnasium also lets through an array of one number."""
+    try:
+        return float(np.reshape(reward, ()).item())
+    except (TypeError, ValueError):
+        raise InputError(f"the reward must be one number, not {quoted(reward)}") from None
 
 
 def close(these: Any, those: Any) -> bool:
+    if these == those:
+        return True
     return np.shape(these) == np.shape(those) and np.allclose(these, those, TOLERANCE, 1e-7)
+
+
+def _close(env: Any) -> None:
+    with suppress(Exception):  # its results stand whether or not it closes cleanly
+        env.close()
 
 
 _IDLE = np.random.PCG64(0)

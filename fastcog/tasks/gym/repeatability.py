@@ -3,26 +3,25 @@
 import random
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import wrappers
 
 from .instance import Instance
 
-OUTSIDE = "Its noise does not all come from np_random, so a seed does not fix the run."
 RUNNING = (wrappers.NormalizeObservation, wrappers.NormalizeReward)
 
 Play = Callable[[Instance], list]  # the outcomes of an episode's first steps
 
 
-def shared_noise() -> str:
+def global_noise() -> str:
     """The state of Python's and NumPy's global generators."""
     return repr((random.getstate(), np.random.get_state()))
 
 
 def own_generators(instance: Instance) -> Iterator[Any]:
-    """Those beside `np_random` that the environment holds, or its classes, modules or spaces."""
+    """The generators besides `np_random` in an environment and its classes, modules and spaces."""
     kinds = np.random.Generator, np.random.RandomState, random.Random
     usual = instance.inmost.np_random
     for layer in instance.stack:
@@ -34,7 +33,7 @@ def own_generators(instance: Instance) -> Iterator[Any]:
 
 
 def _states(instance: Instance) -> list[str]:
-    states = [shared_noise()]
+    states = [global_noise()]
     for source in own_generators(instance):
         if isinstance(source, np.random.Generator):
             states.append(repr(source.bit_generator.state))
@@ -43,26 +42,36 @@ def _states(instance: Instance) -> list[str]:
     return states
 
 
-def _episode(instance: Instance, play: Play) -> tuple[list, list[str]]:
-    """What a seeded episode shows, and the generators that it draws from. Rare noise may change
-    nothing that is seen, but it moves a generator."""
+class Episode(NamedTuple):
+    shown: str  # its first steps, as text so that NaN equals NaN
+    generators: set[str]  # the states of those that it drew from, since rare noise may not show
+
+
+def _episode(instance: Instance, play: Play) -> Episode:
     before = _states(instance)
-    shown = [instance.reset(0), *play(instance)]
-    return shown, [state for state in _states(instance) if state not in before]
+    shown = repr([instance.reset(0), *play(instance)])
+    return Episode(shown, set(_states(instance)).difference(before))
 
 
-def warning(used: Instance, new: Callable[[], Instance], play: Play, drew: bool) -> str:
-    """`used` has run other episodes, and `drew` is whether they moved a global generator."""
-    again, seen = _episode(used, play), shared_noise()
+def notes(used: Instance, new: Callable[[], Instance], play: Play, drew: bool) -> list[str]:
+    """Compare one seed's episode in `used` and in two new copies, which are opened in turn.
+
+    `used` has run other episodes, and `drew` is whether they moved a global generator.
+    """
+    again, noise = _episode(used, play), global_noise()
     used.close()
     first, second = _episode(new(), play), _episode(new(), play)
-    # A global generator that the environment seeds itself comes back to the same state.
-    if first[0] != second[0] or not {*second[1]} <= {*first[1], *again[1]}:
-        return OUTSIDE
-    if drew and not again[1] and seen == shared_noise():
-        return OUTSIDE
-    if first[0] == again[0]:
-        return ""
+    if first.shown != second.shown:
+        return ["Two new copies gave different episodes from a seed, so it does not fix the run."]
+    # A generator that the environment seeds itself comes back to the same state.
+    unseeded = not second.generators <= first.generators | again.generators
+    drew_rarely = drew and not again.generators and noise == global_noise()
+    if unseeded or drew_rarely:
+        return ["It drew from a generator other than np_random, so a seed may not fix the run."]
+    if first.shown == again.shown:
+        return []
     running = [type(layer).__name__ for layer in used.stack if isinstance(layer, RUNNING)]
-    cause = f"The running statistics of {running[0]}" if running else "Some of its values"
-    return f"{cause} outlast a reset, so an episode depends on those before it."
+    return [
+        "One seed gave different episodes in a used copy and in a new one.",
+        *(f"The running statistics of {name} outlast a reset." for name in running),
+    ]

@@ -1,5 +1,6 @@
 """Gymnasium's spaces as rows of numbers: their bounds, and the default table of controls."""
 
+from collections.abc import Sequence
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
@@ -7,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from fastcog_kernels.core.records import State
+
 from ...base.inputs import MAX_DIMENSIONS, InputError
 from ..controls import MAX_ACTIONS, Table, control_name
 from ..spaces import Space, flat
 
-OPEN = 1e30  # a bound as far as this stands for none
+OPEN = 1e30  # a bound this far out stands for none
+OPEN_WHOLE = 2**31 - 1  # the same for whole numbers, whose infinity is stored as the type's limit
 MAX_GRID = 16  # controls, where a coordinate is continuous
 
 
@@ -25,7 +29,9 @@ def described(space: Any) -> Space:
     if isinstance(space, spaces.Discrete):
         return Space(kind="discrete", start=int(space.start))
     if isinstance(space, spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary):
-        return Space(kind="array", shape=space.shape, dtype=np.dtype(space.dtype).name)
+        dtype = np.dtype(space.dtype)
+        name = dtype.name if dtype.itemsize <= 8 else "float64"  # long doubles are not portable
+        return Space(kind="array", shape=space.shape, dtype=name)
     if isinstance(space, spaces.Tuple):
         return Space(kind="tuple", parts=tuple(map(described, space)))
     if isinstance(space, spaces.Dict):
@@ -34,7 +40,7 @@ def described(space: Any) -> Space:
 
 
 def bounds_of(space: Any, what: str) -> list[Bound]:
-    """Those of each coordinate."""
+    """The bounds of each coordinate."""
     size = described(space).size
     if not 0 < size <= MAX_DIMENSIONS:
         raise InputError(f"it has {size:,} {what}, and the limit is {MAX_DIMENSIONS}")
@@ -56,10 +62,10 @@ def _bounds(space: Any) -> list[Bound]:
     return [Bound(*ends, whole) for ends in zip(flat(low), flat(high), strict=True)]
 
 
-def default_controls(limits: list[Bound]) -> Table:
+def default_controls(limits: Sequence[Bound]) -> Table:
     """Every combination of levels if they are few, or else one coordinate moved at a time."""
     if all(x.whole for x in limits) and prod(x.high - x.low + 1 for x in limits) <= MAX_ACTIONS:
-        return tuple(product(*(flat(np.arange(x.low, x.high + 1)) for x in limits)))
+        return tuple(product(*(map(float, range(int(x.low), int(x.high) + 1)) for x in limits)))
     levels = [_levels(bound) for bound in limits]
     if prod(map(len, levels)) <= MAX_GRID:
         return tuple(product(*levels))
@@ -70,21 +76,34 @@ def default_controls(limits: list[Bound]) -> Table:
 
 def _levels(bound: Bound) -> list[float]:
     """Low, middle and high. An open end is taken to lie 2 from the other, or else at ±1."""
-    low, high = (x if abs(x) < OPEN else None for x in bound[:2])
-    if low is None:
-        low = -1.0 if high is None else high - 2
-    if high is None:
-        high = low + 2
-    return sorted({low, (low + high) // 2 if bound.whole else (low + high) / 2, high})
+    low, high, whole = bound
+    far = OPEN_WHOLE if whole else OPEN
+    if low <= -far and high >= far:
+        low, high = -1.0, 1.0
+    elif low <= -far:
+        low = max(high - 2, low)
+    elif high >= far:
+        high = min(low + 2, high)
+    return sorted({low, (low + high) // 2 if whole else (low + high) / 2, high})
 
 
-def check_controls(controls: Table, limits: tuple[Bound, ...]) -> None:
+def check_controls(controls: Table, space: Space, limits: Sequence[Bound]) -> None:
+    """A number is compared as the environment will get it, rounded to the space's type."""
     for control in controls:
-        for x, (low, high, whole) in zip(control, limits, strict=True):
-            slack = 0 if whole else 1e-7 * abs(x)  # a bound may be held in single precision
-            if not low - slack <= x <= high + slack or (whole and x % 1):
+        for x, rounded, limit in zip(control, _rounded(control, space), limits, strict=True):
+            low, high, whole = limit
+            if not low <= (x if whole else rounded) <= high or (whole and x % 1):
                 kind = "a whole number" if whole else "a number"
                 raise InputError(
                     f"the control {control_name(control)} is outside the action space: "
                     f"{x:g} is not {kind} from {low:g} to {high:g}"
                 )
+
+
+def _rounded(control: State, space: Space) -> State:
+    try:
+        with np.errstate(over="raise"):
+            return space.flattener()(space.value(control))
+    except (OverflowError, FloatingPointError):
+        name = control_name(control)
+        raise InputError(f"the control {name} does not fit the action space's type") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,30 +10,40 @@ import numpy as np
 from fastcog_kernels.core.records import State
 
 from ...base.inputs import LARGEST, MAX_DIMENSIONS, InputError
+from ..own.places import explained
 from . import inner, repeatability
 from .instance import Instance, Transition, close
 from .recipe import Recipe
 from .spaces import Bound
 
-WALK, REPLAYS, OPENING = 2000, 400, 50  # steps
+WALK = 2000  # random steps
+REPLAYS = 400  # of those steps, repeated from restored states
+FEWEST_REPLAYS = 10  # that may show restoring to work
+OPENING = 50  # steps at the start of an episode, compared between runs from one seed
+SEED_CHECKS = 5 * OPENING
+FULL = WALK + REPLAYS + SEED_CHECKS  # the most steps that a survey takes
 STARTS = 16  # resets that are only looked at
 STATES = 600  # of the walk, kept to begin training trials at
 LONGEST = 1000  # steps in an episode, where the environment sets no limit
 PERSISTENCE = 0.8  # the chance of repeating an action, which carries a walk further
 LOOSE = 100  # a declared range this many times wider than what is seen says nothing of scale
 
+Attributes = tuple[inner.Attribute, ...]
+
 
 class Findings(NamedTuple):
+    """The defaults assume nothing of the environment, and are enough to reset and step it."""
+
     extents: list[tuple[float, float]]
-    limit: int | None  # of an episode's steps, if a wrapper sets one
-    cuts: set[int]  # the lengths of the episodes that were truncated
-    ends: bool  # whether most episodes reached a terminal state
-    attributes: tuple[inner.Attribute, ...]  # none, if restoring them is unsound
-    observed: bool  # whether the observation is just those attributes
-    states: list[State]  # some that the walk reached
-    reseedable: bool  # whether setting np_random does all that a seed does
-    warning: str
-    steps: int  # that the survey took
+    allowance: int | None = None  # the steps that the survey could take, or None before it
+    steps: int = 0  # that it took
+    truncations: frozenset[int] = frozenset()  # the lengths of the episodes that were truncated
+    terminates: bool = False  # whether most episodes reached a terminal state
+    attributes: Attributes = ()  # that hold the state, if restoring them works
+    observed: bool = False  # whether the observation is just those attributes
+    states: Sequence[State] = ()  # some that the walk reached
+    reseedable: bool = False  # whether setting np_random does all that a seed does
+    notes: tuple[str, ...] = ()
 
 
 class Visit(NamedTuple):
@@ -43,52 +54,64 @@ class Visit(NamedTuple):
     outcome: State
 
 
-def _actions(total: int) -> Iterator[int]:
+def _random_actions(total: int) -> Iterator[int]:
     rng = np.random.default_rng(0)
     while True:
         yield from [int(rng.integers(total))] * int(rng.geometric(1 - PERSISTENCE))
 
 
-class Survey:
+class Surveyor:
+    """Its seeds are fixed, so what it finds depends only on the steps that it is allowed."""
+
     def __init__(self, recipe: Recipe, moves: Sequence[Callable[[], Any]]) -> None:
         self.recipe, self.moves, self.steps = recipe, moves, 0
+        self.walker = Instance(recipe)
+        self.global_noise = repeatability.global_noise()
         self.visits: list[Visit] = []
         self.endings: list[bool] = []
-        self.cuts: set[int] = set()
+        self.truncations: set[int] = set()
 
-    def run(self, walker: Instance, bounds: list[Bound]) -> Findings:
-        shared = repeatability.shared_noise()
+    def survey(self, bounds: Sequence[Bound], allowance: int) -> Findings:
+        checks_seeds = allowance >= 4 * SEED_CHECKS
+        share = (allowance - SEED_CHECKS * checks_seeds) / (FULL - SEED_CHECKS)
+        walker = self.walker
         starts = [(walker.reset(WALK + n), inner.numeric(walker.stack)) for n in range(STARTS)]
-        self.walk(walker)
-        drew = shared != repeatability.shared_noise()
+        self.walk(int(WALK * share))
+        drew = self.drew_global_noise()
+        reseedable = checks_seeds and self.reseedable()
+
         seen, samples = zip(*(visit[:2] for visit in self.visits), *starts, strict=True)
-        extents = _extents(bounds, seen)
-        reseedable = not drew and self.reseedable(walker)
-        warning = repeatability.warning(walker, lambda: Instance(self.recipe), self.opening, drew)
         attributes = inner.changing(list(samples))
         inside = [inner.numbers(sample, attributes) for sample in samples]
         observed = close(inside, seen)
         states = list(seen) if observed else [a + b for a, b in zip(seen, inside, strict=True)]
-        sound = attributes and len(states[0]) <= MAX_DIMENSIONS and self.replays(attributes, inside)
+        if len(states[0]) > MAX_DIMENSIONS:
+            obstacle = f"it has over {MAX_DIMENSIONS} numbers"
+        else:
+            obstacle = self.obstacle_to_restoring(attributes, inside, int(REPLAYS * share))
+
+        notes = [f"The environment's state was not restored, as {obstacle}."] if obstacle else []
+        if checks_seeds:
+            notes += repeatability.notes(walker, lambda: Instance(self.recipe), self.opening, drew)
         return Findings(
-            extents=extents,
-            limit=walker.clocks[0]._max_episode_steps if walker.clocks else None,
-            cuts=self.cuts,
-            ends=2 * sum(self.endings) > len(self.endings),
-            attributes=attributes if sound else (),
-            observed=observed,
-            states=states[: WALK : -(-WALK // STATES)],
-            reseedable=reseedable,
-            warning=warning,
+            extents=_extents(bounds, seen),
+            allowance=allowance,
             steps=self.steps,
+            truncations=frozenset(self.truncations),
+            terminates=2 * sum(self.endings) > len(self.endings),
+            attributes=() if obstacle else attributes,
+            observed=observed,
+            states=states[: len(self.visits) : ceil(len(self.visits) / STATES) or 1],
+            reseedable=reseedable,
+            notes=tuple(notes),
         )
 
-    def walk(self, walker: Instance) -> None:
+    def walk(self, steps: int) -> None:
         """Only `reset` and `step`. With no time limit, one episode may take the whole walk."""
-        actions = _actions(len(self.moves))
-        while self.steps < WALK:
+        walker, actions = self.walker, _random_actions(len(self.moves))
+        while self.steps < steps:
             seen, began = walker.reset(self.steps), self.steps
-            last = min(began + LONGEST, WALK) if walker.clocks else WALK
+            last = min(began + LONGEST, steps) if walker.clocks else steps
             while self.steps < last and not walker.ended:
                 sample, noise = inner.numeric(walker.stack), walker.noise.state
                 outcome = self.step(walker, action := next(actions))
@@ -96,39 +119,50 @@ class Survey:
                 seen = outcome[:-2]
             self.endings.append(bool(outcome[-1]))
             if walker.ended and not outcome[-1]:
-                self.cuts.add(self.steps - began)
+                self.truncations.add(self.steps - began)
 
     def step(self, instance: Instance, action: int) -> State:
         self.steps += 1
         return instance.step(self.moves[action]())
 
     def opening(self, instance: Instance) -> list[State]:
-        actions = islice(_actions(len(self.moves)), OPENING)
+        actions = islice(_random_actions(len(self.moves)), OPENING)
         return [self.step(instance, action) for action in actions if not instance.ended]
 
-    def reseedable(self, walker: Instance) -> bool:
+    def drew_global_noise(self) -> bool:
+        return self.global_noise != repeatability.global_noise()
+
+    def reseedable(self) -> bool:
+        walker = self.walker
         seeded = [walker.reset(1), *self.opening(walker)]
+        if self.drew_global_noise() or any(repeatability.own_generators(walker)):
+            return False
         walker.reset(2)
         walker.noise.state = np.random.PCG64(1).state
-        alike = seeded == [walker.reset(None), *self.opening(walker)]
-        return alike and not any(repeatability.own_generators(walker))
+        return seeded == [walker.reset(None), *self.opening(walker)]
 
-    def replays(self, attributes: tuple[inner.Attribute, ...], inside: list[State]) -> bool:
-        """Restore the walk's steps out of order in another copy, with many of its endings."""
-        spare, order = Instance(self.recipe, attributes), np.random.default_rng(0).permutation(WALK)
-        endings = [index for index in order if self.visits[index].outcome[-1]][: REPLAYS // 8]
-        for index in [*endings, *order][:REPLAYS]:
-            self.steps += 1
-            known = Transition(inside[index], *self.visits[index][2:])
-            if not spare.repeats(known, self.moves[known.action]()):
-                return False
-        return True
+    def obstacle_to_restoring(self, attributes: Attributes, inside: list[State], count: int) -> str:
+        """Repeat the walk's steps out of order in a second copy, with many of its endings."""
+        if count < FEWEST_REPLAYS:
+            return "max_steps left too few steps to test that"
+        if not attributes:
+            return "none of its numeric attributes was seen to change"
+        order = np.random.default_rng(0).permutation(len(self.visits))
+        endings = [index for index in order if self.visits[index].outcome[-1]][: count // 8]
+        try:
+            spare = Instance(self.recipe, attributes)
+            for index in [*endings, *order][:count]:
+                known = Transition(inside[index], *self.visits[index][2:])
+                spare.restore(known)
+                if not close(self.step(spare, known.action), known.outcome):
+                    return "setting its numeric attributes did not repeat a step"
+        except Exception as error:  # an environment may raise anything when it is tampered with
+            return f"a second copy raised {explained(error)}"
+        return ""
 
 
-def _extents(bounds: list[Bound], seen: Sequence[State]) -> list[tuple[float, float]]:
+def _extents(bounds: Sequence[Bound], seen: Sequence[State]) -> list[tuple[float, float]]:
     """The declared bounds where they are a fair guide, and otherwise the range that was seen."""
-    if wrong := set(map(len, seen)) - {len(bounds)}:
-        raise InputError(f"an observation had {min(wrong)} numbers, and its space {len(bounds)}")
     if not (np.abs(seen) < LARGEST).all():
         raise InputError("an observation was NaN, infinite or huge")
     extents = []

@@ -2,8 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -23,11 +23,10 @@ from .driver import Driver, Plan, audits, moves
 from .instance import Instance
 from .recipe import Recipe, portable, sources
 from .spaces import Bound, bounds_of, check_controls, default_controls, described
-from .survey import LONGEST, Survey
+from .survey import FULL, LONGEST, Findings, Surveyor
 
 THESIS_BUDGET = {"max_steps": 150_000, "max_trials": 1500, "max_prototypes": 256}
-NO_RESTORING = "The environment's state cannot be restored, so there were no mini-trials."
-ABANDONED = "Restoring the environment's state was given up, so trials began with resets alone."
+SURVEY_SHARE = 0.25  # of max_steps, at most
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +35,8 @@ class GymTask(Task):
     limits_of_controls: tuple[Bound, ...]
     sources: tuple
     """The classes of its wrappers and itself, its entry point, and its arguments."""
+    surveys: dict[int, Findings]
+    """By their allowance of steps, so that the points of a sweep share them."""
     spaces: Spaces
     truncated: Any
     enter: Any
@@ -63,33 +64,85 @@ class GymTask(Task):
     def extra_steps(self) -> int:
         return audits.steps
 
+    def for_learning(self, max_steps: int | None) -> Self:
+        """This task, surveyed within a share of the run's steps."""
+        allowance = FULL if max_steps is None else min(int(SURVEY_SHARE * max_steps), FULL)
+        if allowance == self.driver.plan.found.allowance:
+            return self
+        functions = self.step, self.train_start, self.test_start
+        if any(getattr(function, "__self__", None) is not self.driver for function in functions):
+            return replace(self, survey_steps=0)  # the user's functions rely on the earlier survey
+        if allowance not in self.surveys:
+            with self._surveyor() as surveyor:
+                self.surveys[allowance] = surveyor.survey(self.driver.plan.bounds, allowance)
+        return self._with_findings(self.surveys[allowance])
+
+    def for_trials(self, states: bool) -> Self:
+        """A trial from a reset needs to know only how to seed it, and how long it may last."""
+        plan = self.driver.plan
+        if plan.found.allowance is not None:
+            return self
+        if states or plan.time_limit is None:
+            return self.for_learning(None)
+        with self._surveyor() as surveyor:
+            reseedable = surveyor.reseedable()
+        return self._with_findings(plan.found._replace(reseedable=reseedable, steps=surveyor.steps))
+
+    @contextmanager
+    def _surveyor(self) -> Iterator[Surveyor]:
+        """It uses the default controls, so that a user's table changes nothing that it finds."""
+        plan = self.driver.plan
+        controls = plan.controls and default_controls(self.limits_of_controls)
+        with _running(plan.name):
+            surveyor = Surveyor(plan.recipe, moves(plan.action_space, controls, plan.actions))
+            try:
+                yield surveyor
+            finally:
+                surveyor.walker.close()
+
+    def _with_findings(self, found: Findings) -> Self:
+        """Whatever the user has changed with `dataclasses.replace` stays as it is."""
+        plan = self.driver.plan._replace(found=found)
+        old, new = _surveyed(self.driver.plan), _surveyed(plan)
+        fields = {name: new[name] for name in new if getattr(self, name) == old[name]}
+        return replace(self, **fields, **_driven(plan))
+
     def without_restoring(self) -> Self:
         if not self.restorable:
             return self
-        plan = self.driver.plan
-        fields = _driven(plan._replace(found=plan.found._replace(attributes=())))
-        settings = {**self.settings, "investigation": "remembered"}
-        return replace(self, **fields, settings=settings, note=f"{ABANDONED} {self.note}".strip())
+        task = self._with_findings(self.driver.plan.found._replace(attributes=()))
+        return replace(task, settings={**self.settings, "investigation": "remembered"})
 
     def _with_controls(self, controls: Table) -> Self:
-        check_controls(controls, self.limits_of_controls)
         plan = self.driver.plan._replace(controls=controls, actions=len(controls))
+        check_controls(controls, plan.action_space, self.limits_of_controls)
         return replace(self, **_driven(plan), controls=controls, actions=None)
 
 
-def wrap(env_id: str) -> Task:
+def wrap(env_id: str) -> GymTask:
+    """The task before any survey. It takes no step."""
+    with _running(f"gym:{env_id}"):
+        spec = _find_spec(env_id)
+        instance = Instance(Recipe(spec))
+        try:
+            return _task(f"gym:{env_id}", spec, instance)
+        finally:
+            instance.close()
+
+
+@contextmanager
+def _running(name: str) -> Iterator[None]:
+    """Run an environment's code, with the user's folder on the path and any fault as one line."""
     try:
         with redirect_stdout(sys.stderr), on_path(""), warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # a refusal is one line
-            return _task(f"gym:{env_id}", _find_spec(env_id))
+            warnings.simplefilter("ignore", DeprecationWarning)
+            yield
     except Exception as error:
-        raise InputError(f"cannot use gym:{env_id}: {explained(error)}") from error
+        raise InputError(f"cannot use {name}: {explained(error)}") from error
 
 
-def _task(name: str, spec: EnvSpec) -> Task:
-    walker = Instance(Recipe(spec))
-    env = walker.env
-    recipe = portable(spec, env)
+def _task(name: str, spec: EnvSpec, instance: Instance) -> GymTask:
+    env = instance.env
     bounds = bounds_of(env.observation_space, "observed numbers")
     limits = bounds_of(env.action_space, "numbers in an action")
     action_space = described(env.action_space)
@@ -97,34 +150,57 @@ def _task(name: str, spec: EnvSpec) -> Task:
     actions = len(controls) if controls else int(env.action_space.n)
     if actions > MAX_ACTIONS:
         raise InputError(f"it has {actions:,} actions, and the limit is {MAX_ACTIONS}")
-    found = Survey(recipe, moves(action_space, controls, actions)).run(walker, bounds)
-    plan = Plan(name, recipe, found, tuple(bounds), action_space, controls, actions)
+    if not all(
+        env.action_space.contains(move()) for move in moves(action_space, controls, actions)
+    ):
+        raise InputError("its actions are whole numbers too large to hold exactly in a float")
+    plan = Plan(
+        name=name,
+        recipe=portable(spec, env),
+        found=Findings(extents=[(-1.0, 1.0)] * len(bounds)),
+        time_limit=instance.clocks[0]._max_episode_steps if instance.clocks else None,
+        bounds=tuple(bounds),
+        action_space=action_space,
+        controls=controls,
+        actions=actions,
+    )
     return GymTask(
         name=name,
-        extents={f"obs{d}": extent for d, extent in enumerate(found.extents)},
         actions=None if controls else actions,
         controls=controls,
-        success=Return(spec.reward_threshold, _steps(plan)),
-        settings={} if found.attributes else {"investigation": "remembered"},
         compiled=False,
         limits_of_controls=tuple(limits),
         sources=sources(spec, env),
+        surveys={},
         spaces=(described(env.observation_space), action_space),
-        survey_steps=found.steps,
-        note=_note(plan),
+        **_surveyed(plan),
         **_driven(plan),
     )
 
 
-def _steps(plan: Plan) -> int:
-    return plan.found.limit or max({LONGEST, *plan.found.cuts})
+def _surveyed(plan: Plan) -> dict[str, Any]:
+    """The task's fields that depend on the survey."""
+    found, notes = plan.found, [*plan.found.notes]
+    steps = plan.time_limit or max({LONGEST, *found.truncations})
+    if plan.time_limit is None and len(found.truncations) != 1:
+        notes.append(
+            f"No time limit was found, so trials last up to {steps:,} steps: if it has one, "
+            "register it as max_episode_steps."
+        )
+    return {
+        "extents": {f"obs{d}": extent for d, extent in enumerate(found.extents)},
+        "success": Return(plan.recipe.spec.reward_threshold, steps),
+        "settings": {} if found.attributes else {"investigation": "remembered"},
+        "survey_steps": found.steps,
+        "note": " ".join(notes),
+    }
 
 
 def _driven(plan: Plan) -> dict[str, Any]:
-    """The fields that depend on the driver."""
+    """The task's fields that depend on the driver."""
     driver, found = Driver(plan), plan.found
-    train_start: Any = driver.among if found.attributes else driver.start
-    if found.attributes and found.observed and not found.ends:  # a far goal, so begin anywhere
+    train_start: Any = driver.reset_or_visited if found.attributes else driver.start
+    if found.attributes and found.observed and not found.terminates:  # the goal is far away
         train_start = driver.anywhere
     names = [*(f"obs{d}" for d in range(driver.size)), *inner.names(found.attributes)]
     return {
@@ -138,13 +214,3 @@ def _driven(plan: Plan) -> dict[str, Any]:
         "enter": driver.enter,
         "restorable": bool(found.attributes),
     }
-
-
-def _note(plan: Plan) -> str:
-    notes = [] if plan.found.attributes else [NO_RESTORING]
-    if plan.found.limit is None and len(plan.found.cuts) != 1:
-        notes.append(
-            f"No time limit was found, so trials last up to {_steps(plan):,} steps: if it has one, "
-            "register it as max_episode_steps."
-        )
-    return " ".join([*notes, plan.found.warning]).strip()

@@ -10,6 +10,7 @@ import fastcog
 from fastcog import InputError, Policy, Prototypes, get_task
 from fastcog.policies.policy import task_fields
 from fastcog.tasks.gym.spaces import bounds_of, default_controls, described
+from fastcog.tasks.registry import find_task, for_learning
 from odd_envs import SHORT, Spaced, always, play, register, task
 
 NESTED = Dict([("z", Discrete(3, start=-1)), ("a", Tuple([MultiBinary(2), Box(0, 4, (2, 1))]))])
@@ -70,6 +71,61 @@ def test_the_default_controls(space, rows):
     assert np.array_equal(default_controls(bounds_of(space, "")), rows)
 
 
+def box(low, high, dtype, shape=(1,)):
+    return Box(low, high, shape, dtype)
+
+
+ACTION_SPACES = [
+    *(
+        box(low, high, dtype)
+        for dtype in (np.float16, np.float32, np.float64, np.int8, np.int32, np.int64)
+        for low, high in [(-3, 4), (2, 2), (-np.inf, np.inf), (5, np.inf), (-np.inf, -5)]
+    ),
+    box(0.1, 0.7, np.float16, (3,)),
+    box(-65504, 65504, np.float16),
+    box(1e31, 1e32, np.float32),
+    box(1e20, np.inf, np.float32),
+    box(-1e300, 1e300, np.float64),
+    box(-1e-40, 1e-40, np.float32),
+    box(-1, 1, np.longdouble),
+    box(0, 255, np.uint8, (2, 2)),
+    box(0, 2**64 - 1, np.uint64),
+    box(2**40, 2**41, np.int64),
+    box(0, 1, np.bool_, (3,)),
+    box(-1, 1, np.float32, ()),
+    box(-1, 1, np.float32, (128,)),
+    box(np.array([0, -np.inf, 1]), np.array([np.inf, 0, 1]), np.float64, (3,)),
+    Discrete(1),
+    Discrete(3, start=-7),
+    MultiBinary((2, 2)),
+    MultiDiscrete([[2, 1], [3, 2]], start=[[-1, 4], [0, 9]], dtype=np.int8),
+    MultiDiscrete([1000, 1000], start=[-500, 7]),
+    Tuple([Discrete(2, start=4), box(0, 1, np.bool_), Dict(a=box(-np.inf, 0, np.float16))]),
+]
+
+
+@pytest.mark.parametrize("taken", ACTION_SPACES, ids=lambda space: f"{space!s:.60}")
+def test_every_action_lies_in_its_space_from_learning_to_the_saved_policy(taken, tmp_path):
+    name = f"Spaced-v{len(gymnasium.registry)}"
+    register(name, Spaced, kwargs={"shown": Box(0, 1), "taken": taken}, reward_threshold=1)
+    found = for_learning(find_task(f"gym:{name}"), max_steps=400)
+    learned = fastcog.learn(found, settings={"max_steps": 400}).policy
+    for action in {0, len(found.actions) // 2, len(found.actions) - 1}:
+        acting = {"action": (action,) * len(learned.action)}
+        learned.model_copy(update=acting).save(tmp_path / "p.json")
+        policy = Policy.load(tmp_path / "p.json")
+        assert fastcog.trial(policy, task=found, trials=1).steps == [12]
+        assert taken.contains(policy(np.zeros(1)))
+
+
+def test_a_control_is_judged_as_the_environment_gets_it():
+    half = spaced(Discrete(2), box(-0.1, 0.1, np.float16))
+    assert half.with_controls(((-0.1,), (0.1,))).actions == ("-0.1", "0.1")
+    for control, message in [(0.1001, "outside the action space"), (1e6, "does not fit")]:
+        with pytest.raises(InputError, match=message):
+            half.with_controls(((control,),))
+
+
 def test_given_controls_are_learned_with_and_win_when_the_policy_runs():
     real, env = task("gymnasium:Pendulum-v1"), gymnasium.make("Pendulum-v1")
     assert real.controls == ((-2,), (0,), (2,))
@@ -93,6 +149,7 @@ def test_given_controls_are_learned_with_and_win_when_the_policy_runs():
         (Box(0, 1, (64, 64)), Discrete(2), "4,096 observed numbers"),
         (Discrete(2), Discrete(257), "257 actions"),
         (Discrete(2), Box(0, 1, (129,)), "129 numbers in an action"),
+        (Discrete(2), box(2**60 + 1, 2**60 + 3, np.int64), "too large to hold exactly"),
     ],
 )
 def test_an_unsuitable_space_is_refused(shown, taken, message):

@@ -33,8 +33,8 @@ def test_the_learner_solves_a_real_environment_repeatably(name, restorable):
     result = learn(task(name))
     assert (result.solved, result.policy.task) == (True, f"gym:{name}")
     assert (result.probe_steps > 0) == restorable
-    assert ("cannot be restored" in result.note) != restorable
-    assert "noise" not in result.note
+    assert ("was not restored" in result.note) != restorable
+    assert "fix the run" not in result.note
     for same in (task(name), pickle.loads(pickle.dumps(task(name)))):
         assert learn(same).policy == result.policy
     assert play(gymnasium.make(name), result.policy, seed=1) == (-5, 5)
@@ -134,7 +134,7 @@ def test_restoring_is_abandoned_once_it_proves_unsound():
         slots["step"]((), (7.0, 3.0, 7.0), 1, rng)
     plain = bonus.without_restoring()
     assert (plain.restorable, plain.state_size, label(plain)) == (False, 2, "gym:Bonus-v0")
-    assert "given up" in learn(plain, max_trials=2).note
+    assert plain.note == bonus.note == ""
 
 
 def test_what_needs_a_restored_state_is_refused_without_one():
@@ -155,10 +155,7 @@ def test_fair_bounds_are_kept():
 
 
 def test_training_starts_cover_the_space_where_a_random_walk_seldom_ends():
-    taxi, rng = (
-        task(max(name for name in gymnasium.registry if name[:4] == "Taxi")),
-        streams(1, 0)[0],
-    )
+    taxi, rng = task("Taxi-v4"), streams(1, 0)[0]
     assert {taxi.train_start((), rng)[0] for _ in range(10_000)} == set(range(500))
 
 
@@ -188,7 +185,7 @@ def test_the_lander_runs_by_reset_and_step_alone():
     pytest.importorskip("Box2D")
     lander = task("LunarLander-v3")
     assert (lander.restorable, lander.state_size, len(lander.actions)) == (False, 8, 4)
-    assert lander.note.endswith("no mini-trials.")
+    assert lander.note.startswith("The environment's state was not restored, as")
     assert (trial("LunarLander-v3", 0).returns < 100).all()
 
 

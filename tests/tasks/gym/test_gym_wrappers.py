@@ -7,8 +7,8 @@ from gymnasium import wrappers
 from gymnasium.spaces import Box, Dict
 
 import fastcog
-from fastcog import InputError, get_task
-from fastcog.tasks.gym import survey
+from fastcog import InputError
+from fastcog.tasks.registry import find_task, for_learning
 from odd_envs import Corridor, Stray, always, play, register
 
 WIDE = Box(-9, 9, (1,))
@@ -85,16 +85,10 @@ PLAIN = {
 BENEATH = {"FilterObservation": keyed, "GrayscaleObservation": picture}
 
 
-@pytest.fixture(autouse=True)
-def _a_short_survey(monkeypatch):
-    monkeypatch.setattr(survey, "WALK", 300)
-    monkeypatch.setattr(survey, "REPLAYS", 100)
-
-
 def made(entry, **options):
     name = f"Made-v{len(gymnasium.registry)}"
     gymnasium.register(name, entry, **options)
-    return name, get_task(f"gym:{name}")
+    return name, for_learning(find_task(f"gym:{name}"), max_steps=4000)
 
 
 @pytest.mark.filterwarnings("ignore:overflow encountered in cast")  # in DtypeObservation
@@ -107,7 +101,7 @@ def test_a_trial_gives_what_plain_gymnasium_does(wrapper):
     assert task.restorable == restorable
     assert task.success.steps == (5 if wrapper == "TimeLimit" else 12)
     assert ("running statistics of " + wrapper in task.note) == wrapper.startswith("Normalize")
-    assert "noise" not in task.note
+    assert "fix the run" not in task.note
     for action in (0, len(task.actions) - 1):
         policy, env = always(action, task), gymnasium.make(name)
         trials = fastcog.trial(policy, task=task, trials=3)
@@ -137,7 +131,7 @@ def test_a_fault_in_the_environment_is_refused_with_its_cause():
 @pytest.mark.parametrize("source", ["numpy", "python", "own", "class", "seeded"])
 def test_outside_noise_is_told_however_rare(source):
     _, task = made(Stray, kwargs={"source": source}, max_episode_steps=12)
-    assert ("a seed does not fix the run" in task.note) == (source != "seeded")
+    assert ("a seed may not fix the run" in task.note) == (source != "seeded")
 
 
 def test_a_memory_of_earlier_episodes_is_told_and_never_outlasts_a_job():
@@ -149,6 +143,6 @@ def test_a_memory_of_earlier_episodes_is_told_and_never_outlasts_a_job():
             return super().step(action)[0], self.effort, False, False, {}
 
     _, task = made(Tiring, max_episode_steps=2)
-    assert task.note.endswith("outlast a reset, so an episode depends on those before it.")
+    assert task.note.endswith("different episodes in a used copy and in a new one.")
     for _ in range(2):
         assert fastcog.trial(always(0, task), task=task, trials=2).returns.tolist() == [3, 7]
