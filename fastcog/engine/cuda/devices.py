@@ -1,6 +1,7 @@
 """Checking that a device is there, and that a task can run on it."""
 
 import os
+from functools import cache
 from importlib.util import find_spec
 
 from numba import config
@@ -49,11 +50,19 @@ def lack() -> str | None:
     if not find_spec("numba_cuda"):
         return f"numba-cuda: {INSTALL}"
     try:
-        from numba import cuda
+        return _lack_of_card() or _lack_of_compiler()
+    except Exception as error:  # beside a NumPy that it does not support, it may raise anything
+        return f"numba-cuda, which does not load ({one_line(error)}): {INSTALL}"
 
-        return _lack_of_card() or (None if cuda.is_available() else f"libNVVM: {INSTALL}")
-    except ImportError as error:
-        return f"numba-cuda, which does not load: {one_line(error)}"
+
+@cache
+def _lack_of_compiler() -> str | None:
+    from numba import cuda
+
+    if not cuda.is_available():
+        return f"libNVVM: {INSTALL}"
+    cuda.compile_ptx(lambda: None, (), cc=OLDEST)  # most of numba-cuda is imported only now
+    return None
 
 
 def _lack_of_card() -> str | None:

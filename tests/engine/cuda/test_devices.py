@@ -59,6 +59,15 @@ def test_a_missing_driver_or_card_is_named(said, cause, unsimulated, monkeypatch
         fastcog.trial(POLE, device="cuda")
 
 
+def test_a_compiler_that_fails_to_load_is_one_line(unsimulated, monkeypatch, capsys):
+    monkeypatch.setattr(devices, "find_spec", lambda name: True)
+    monkeypatch.setattr(devices, "_lack_of_card", lambda: None)
+    monkeypatch.setattr(cuda, "compile_ptx", lambda *_, **__: numba.row_stack)
+    status, out, err = command(capsys, "trial", POLE, "--device", "cuda")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert "does not load (module 'numba' has no attribute 'row_stack')" in err
+
+
 def test_an_unknown_device_and_an_uncompiled_task_are_refused():
     with pytest.raises(InputError, match="cpu or cuda, not 'gpu'"):
         fastcog.trial(POLE, device="gpu")
