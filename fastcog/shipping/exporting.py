@@ -6,7 +6,7 @@ from pathlib import Path
 from zlib import crc32
 
 from ..base.arguments import typed
-from ..base.files import SOURCE_NAME, PathLike, check_writable, is_hdf5, write_atomically
+from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
 from ..base.inputs import InputError, fold
 from ..policies.policy import Policy, open_policy
 from ..results.loading import Results, opened
@@ -35,7 +35,8 @@ def export(
         source: A policy or the path of its file, or else results or the path of theirs.
         run: For results, the number of the run.
         out: Where to write, if anywhere. The ending picks the form: `.json`, `.c` or `.py`.
-        task: The policy's task, where it is not built in. It names the variables in source code.
+        task: The policy's task, where it is not built in. The result has this task's
+            order of variables and actions, and source code lists their units and ranges.
 
     Returns:
         The `Policy`.
@@ -48,21 +49,23 @@ def export(
         True
     """
     policy = _chosen(source, run)
+    ending, found = Path(out or "").suffix.lower(), None
+    if task is not None or (ending in LANGUAGES and knows_task(policy)):
+        policy, found = open_policy(policy, task)
     if out is None:
         return policy
-    ending = Path(out).suffix.lower()
     if ending in LANGUAGES:
-        _write_source(policy, task, out, ending)
-    elif ending == ".json" or (run is not None and not SOURCE_NAME.fullmatch(Path(out).name)):
-        policy.save(out)  # 0.1.0 saved a run's policy under any name
+        _write_source(policy, found, out, ending)
+    elif ending == ".json":
+        policy.save(out)
     else:
         check_writable(out)
         raise InputError(f"cannot tell what to write to {out}: end its name in .json, .c or .py")
     return policy
 
 
-def knows_task(policy: Policy, task: str | Task | None) -> bool:
-    return task is not None or fold(policy.task) in BUILT_IN
+def knows_task(policy: Policy) -> bool:
+    return policy._remembered() is not None or fold(policy.task) in BUILT_IN
 
 
 def _chosen(source: Results | Policy | PathLike, run: int | None) -> Policy:
@@ -70,12 +73,12 @@ def _chosen(source: Results | Policy | PathLike, run: int | None) -> Policy:
         policy = source
     elif isinstance(source, Results) or is_hdf5(source) or _may_be_results(source, run):
         if run is None:
-            raise InputError("results hold a policy for each run: choose one with --run")
+            raise InputError("results hold a policy for each run: choose one with `run=`")
         return opened(source).policy(run)
     else:
         policy = Policy.load(source)
     if run is not None:
-        raise InputError("--run is for results, and this is a single policy")
+        raise InputError("`run=` is for results, and this is a single policy")
     return policy
 
 
@@ -84,12 +87,11 @@ def _may_be_results(path: PathLike, run: int | None) -> bool:
     return run is not None and Path(path).suffix.lower() != ".json"
 
 
-def _write_source(policy: Policy, task: str | Task | None, out: PathLike, ending: str) -> None:
-    found = open_policy(policy, task)[1] if knows_task(policy, task) else None
-    if found and found.controls:
-        policy = policy.model_copy(update={"controls": found.controls})
+def _write_source(policy: Policy, task: Task | None, out: PathLike, ending: str) -> None:
+    if task and task.controls:
+        policy = policy.model_copy(update={"controls": task.controls})
     language = LANGUAGES[ending]
-    body = language.source(policy, found).encode()
+    body = language.source(policy, task).encode()
     stamp = language.COMMENT.format(STAMP.format(crc32(body))).encode()
     write_atomically(out, stamp + b"\n" + body, ours=_is_unedited(out))
 

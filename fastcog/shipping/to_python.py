@@ -4,10 +4,10 @@ Each lookup repeats the arithmetic of its kernel, rounding for rounding. A user'
 comments through `inert`, and into literals through `ascii`.
 """
 
+from ..policies.names import leaves
 from ..policies.policy import Policy
 from ..tasks.task import Task
 from .header import for_step, header
-from .legend import leaves
 from .tables import literal, tables
 
 COMMENT = "# {}"

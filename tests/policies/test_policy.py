@@ -55,10 +55,10 @@ def test_a_file_as_people_save_it_runs_the_same(tmp_path, data):
     [
         (TEXT[90:], "", "cut short"),
         (TEXT, "[]", "not a fastcog-policy file"),
-        ('"version": 1', '"version": 3', "version 3.*upgrade"),
+        ('"version": 1', '"version": 4', "version 4.*upgrade"),
         ('"version": 1,', "", 'lacks "version"'),
         ('"puck"', '"puk"', "did you mean 'puck'"),
-        ('"puck"', '"os:getcwd"', "--task"),
+        ('"puck"', '"os:getcwd"', "not a built-in task"),
         ('"puck"', '"pole"', "2 coordinates, but pole has 4"),
         ('"scale"', '"scales"', "did you mean 'scale'"),
         ("[2.4, 5.5]", "[2.4, 0]", r"scale\[1\]"),

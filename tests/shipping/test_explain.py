@@ -139,7 +139,7 @@ def test_too_many_states_are_refused():
 def test_results_are_not_taken_for_a_policy(capsys):
     status, _, error = command(capsys, "explain", PUCK.with_name("results-v1.h5"))
     assert status == 2
-    assert "not a policy: take one from results with fastcog export --run" in error
+    assert "not a policy: take one from results with export and --run" in error
 
 
 @pytest.mark.parametrize("given", [{"digits": 0}, {"digits": 18}, {"trials": 0}, {"steps": 0}])

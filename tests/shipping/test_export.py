@@ -135,8 +135,8 @@ def test_the_command_takes_a_policy_or_a_run(capsys, tmp_path):
     for words in ((RESULTS, "--run=1", "--out=a.json"), ("a.json", "--out=B.PY")):
         assert command(capsys, "export", *words)[::2] == (0, "")
     assert command(capsys, "export", RESULTS, "--run=1", "--out=a.c")[0] == 0
-    assert command(capsys, "export", RESULTS, "--run=1", "--out=any.name")[0] == 0
-    assert Policy.load("a.json") == Policy.load("any.name") == policy
+    assert command(capsys, "export", RESULTS, "--run=1", "--out=any.name")[0] == 2
+    assert Policy.load("a.json") == policy
     assert "def act(" in Path("B.PY").read_text()
     assert compiled(tmp_path / "a.c").fastcog_act(doubles(state)) == policy.act(state)
     own = command(capsys, "export", SAMPLES / "policy-2-handwritten.json", "--out=b.c")

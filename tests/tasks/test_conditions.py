@@ -197,7 +197,7 @@ def test_a_policy_keeps_the_conditions_that_it_was_learned_under(preset, tmp_pat
     learned = fastcog.learn(SLOW_LEAN, preset=preset, settings=settings)
     learned.policy.save(tmp_path / "policy.json")
     policy = fastcog.Policy.load(tmp_path / "policy.json")
-    assert (policy.version, policy.params, policy.partition.states) == (2, {"growth": 1.1}, None)
+    assert (policy.version, policy.params, policy.partition.states) == (3, {"growth": 1.1}, None)
     stored = {"delay": 1, "sensor_noise": (0.01,), "ranges": {"growth": (1.05, 1.15)}}
     assert dict(policy.conditions) == stored
     bare = policy.model_copy(update={"conditions": None})

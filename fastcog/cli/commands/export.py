@@ -19,5 +19,6 @@ def export(
     policy = exporting.export(file, run=run, out=out, task=task)
     whose = file if run is None else f"run {run}"
     print(printable(f"{out}: the policy of {whose}, with {policy.partition.regions:,} regions"))
-    if out.lower().endswith(tuple(exporting.LANGUAGES)) and not exporting.knows_task(policy, task):
-        complain("add --task to put the task's names, units and ranges in the file's comment")
+    is_source = out.lower().endswith(tuple(exporting.LANGUAGES))
+    if is_source and task is None and not exporting.knows_task(policy):
+        complain("add --task to put the task's units and ranges in the file's comment")

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from threading import Lock
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from weakref import finalize
 
 import numpy as np
@@ -16,10 +16,15 @@ from ...base.inputs import LARGEST, Count, InputError, Model, vector
 
 Coordinate = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Length = Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
+Order = Sequence[int]  # for each new position, the old one
 
 # Kept beside the partitions, which must stay plain data to be compared, copied and pickled.
 _lookups: dict[int, tuple[Kernel, Any, Kernel]] = {}
 _lookup_lock = Lock()  # a lookup may update its own index
+
+
+def reordered(items: Sequence, order: Order) -> tuple:
+    return tuple(items[index] for index in order)
 
 
 class BasePartition(Model):
@@ -81,6 +86,10 @@ class BasePartition(Model):
     @abstractmethod
     def _data(self) -> Any:
         """The first argument of that `locate`: a fresh one, for one thread's use."""
+
+    @abstractmethod
+    def _reordered(self, order: Order) -> Self:
+        """The same regions, for observations whose coordinates come in another order."""
 
     def _check_regions(self) -> None:
         """For each kind to call once it has checked its own fields."""

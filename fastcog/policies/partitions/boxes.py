@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from fastcog_kernels.partitions import boxes
 
 from ...base.inputs import MAX_DIMENSIONS, InputError
-from .base import BasePartition, Coordinate
+from .base import BasePartition, Coordinate, Order, reordered
 
 MAX_BOXES = 2**18
 
@@ -47,6 +47,12 @@ class Boxes(BasePartition):
     @property
     def cells(self) -> int:
         return prod(len(row) + 1 for row in self.edges)
+
+    def _reordered(self, order: Order) -> Self:
+        cut = [d for d, row in enumerate(self.edges) if row]  # NumPy allows only 64 axes
+        grid = np.reshape(self.region, [len(self.edges[d]) + 1 for d in cut])
+        region = grid.transpose([cut.index(d) for d in order if d in cut]).ravel()
+        return type(self)(edges=reordered(self.edges, order), region=region.tolist())
 
     def _bindings(self) -> dict[str, Any]:
         return {"locate": boxes.locate}

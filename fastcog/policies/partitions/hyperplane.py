@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from fastcog_kernels.partitions import hyperplane
 
 from ...base.inputs import MAX_DIMENSIONS, InputError
-from .base import BasePartition, Coordinate
+from .base import BasePartition, Coordinate, Order, reordered
 
 
 class Hyperplane(BasePartition):
@@ -38,6 +38,9 @@ class Hyperplane(BasePartition):
     @property
     def cells(self) -> int:
         return 2
+
+    def _reordered(self, order: Order) -> Self:
+        return self.model_copy(update={"weights": reordered(self.weights, order)})
 
     def _bindings(self) -> dict[str, Any]:
         return {"locate": hyperplane.locate}

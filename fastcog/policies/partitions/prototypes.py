@@ -10,7 +10,7 @@ from fastcog_kernels.partitions import candidates
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES, Lookup, scan
 
 from ...base.inputs import MAX_DIMENSIONS, InputError
-from .base import BasePartition, Coordinate, Length
+from .base import BasePartition, Coordinate, Length, Order, reordered
 
 
 class Prototypes(BasePartition):
@@ -58,6 +58,14 @@ class Prototypes(BasePartition):
     def cells(self) -> int:
         return len(self.prototypes)
 
+    def _reordered(self, order: Order) -> Self:
+        changes = {
+            "scale": reordered(self.scale, order),
+            "period": self.period and reordered(self.period, order),
+            "prototypes": tuple(reordered(point, order) for point in self.prototypes),
+        }
+        return self.model_copy(update=changes)
+
     def _bindings(self) -> dict[str, Any]:
         return lookup_bindings(self.period, self.cells)
 
@@ -86,6 +94,7 @@ def lookup_data(
     data = candidates.allocate(scale, periods, capacity)
     count = data.head.count = len(points)
     data.points[:count] = points
-    whole = data.points[np.minimum(np.arange(count + -count % WIDTH), count - 1)]  # as `place` pads
-    data.blocks[: whole.size] = whole.reshape(-1, WIDTH, len(scale)).swapaxes(1, 2).ravel()
+    # The last prototype is repeated to fill the last block, as the kernels do when they add one.
+    padded = data.points[np.minimum(np.arange(count + -count % WIDTH), count - 1)]
+    data.blocks[: padded.size] = padded.reshape(-1, WIDTH, len(scale)).swapaxes(1, 2).ravel()
     return data

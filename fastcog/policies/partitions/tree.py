@@ -11,7 +11,7 @@ from fastcog_kernels.core.records import State
 from fastcog_kernels.partitions import boxes, tree
 
 from ...base.inputs import MAX_DIMENSIONS, Count, InputError
-from .base import BasePartition, Coordinate
+from .base import BasePartition, Coordinate, Order
 from .boxes import MAX_BOXES
 
 MAX_LEAVES = 2**16
@@ -61,12 +61,18 @@ class Tree(BasePartition):
     def cells(self) -> int:
         return (len(self.nodes) + 1) // 2
 
+    def _reordered(self, order: Order) -> Self:
+        nodes = tuple(node and (order.index(node[0]), node[1]) for node in self.nodes)
+        return self.model_copy(update={"nodes": nodes})
+
     def _bindings(self) -> dict[str, Any]:
         return {"locate": tree.locate if self._edges() is None else boxes.locate}
 
     def _data(self) -> np.ndarray | boxes.Grid:
         edges = self._edges()
-        return self._linked() if edges is None else boxes.allocate(edges, self._painted(edges))
+        return (
+            self._linked() if edges is None else boxes.allocate(edges, self._cells_of_boxes(edges))
+        )
 
     def _edges(self) -> tuple[State, ...] | None:
         """The grid that all the cuts make, if it is small: looking it up beats a walk."""
@@ -76,7 +82,7 @@ class Tree(BasePartition):
         small = prod(len(row) + 1 for row in cuts) <= MAX_BOXES and len(cuts) <= MAX_AXES
         return tuple(tuple(sorted(row)) for row in cuts) if small else None
 
-    def _painted(self, edges: tuple[State, ...]) -> np.ndarray:
+    def _cells_of_boxes(self, edges: tuple[State, ...]) -> np.ndarray:
         """The cell of each box in that grid."""
         grid = np.zeros([len(row) + 1 for row in edges], np.int32)
         waiting, cell = [[slice(0, bins) for bins in grid.shape]], 0

@@ -131,7 +131,7 @@ def test_given_controls_are_learned_with_and_win_when_the_policy_runs():
     assert real.controls == ((-2,), (0,), (2,))
     settings = SHORT | {"controls": "-0.5, 1.5", "max_trials": 1}
     policy = fastcog.learn(real, preset="thesis", settings=settings).policy
-    assert (policy.controls, len(policy.values[0]), policy.version) == (((-0.5,), (1.5,)), 2, 2)
+    assert (policy.controls, len(policy.values[0]), policy.version) == (((-0.5,), (1.5,)), 2, 3)
     assert play(env, policy, seed=0)[1] == 200
     pusher = always(1, real.with_controls(policy.controls))
     upright = fastcog.trial(pusher, task=real, start=(1, 0, 0, 0, 0), steps=1, trials=1)

@@ -1,0 +1,208 @@
+"""A frozen partition with an action for each region, and its file."""
+
+import json
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
+
+from ..base.arguments import typed
+from ..base.files import PathLike, is_hdf5, read_json, write_atomically
+from ..base.inputs import Count, InputError, Model, fold
+from ..tasks.builtin import BUILT_IN
+from ..tasks.conditions import Conditions
+from ..tasks.controls import Controls
+from ..tasks.registry import GYM, label
+from ..tasks.spaces import Space, flat
+from ..tasks.task import Task
+from .names import Names
+from .partitions import Partition
+
+SINCE_2 = "controls", "observation_space", "action_space", "confirmed", "conditions"
+SINCE_3 = "observation_names", "action_names", "state_names"
+Rows = list | tuple | np.ndarray
+
+
+class Policy(Model):
+    """A partition with an action for each region. It needs `task`, `partition` and `action`.
+
+    Example:
+        >>> halves = fastcog.Prototypes(scale=[2.4, 5.5], prototypes=[[0.3, 0.6], [-0.3, -0.6]])
+        >>> fastcog.Policy(task="puck", partition=halves, action=[0, 1]).save("puck.json")
+        >>> fastcog.Policy.load("puck.json").act([-0.2, 0.1])
+        1
+    """
+
+    # The task that it was made with. A slot is not saved, compared or pickled.
+    __slots__ = ("_task",)
+
+    format: Annotated[Literal["fastcog-policy"], BeforeValidator(fold)] = "fastcog-policy"
+    """What marks a policy file."""
+    version: Literal[1, 2, 3] = 1
+    """The lowest version of the file that holds this policy, whatever is given."""
+    task: str
+    """A built-in task's name, `gym:ENV_ID` or `own:NAME`. Given a `Task`, the policy keeps its name
+    here, and runs on it without `task=` for as long as this object lasts."""
+    observation_names: Names | None = None
+    """Of the observed variables, in the partition's order. A task's are matched with them."""
+    action_names: Names | None = None
+    """Of the actions, by index. A task's are matched with them, unless there are `controls`."""
+    state_names: Names | None = None
+    """Of the variables in the partition's `states`."""
+    partition: Partition
+    """A `Prototypes`, `Boxes`, `Hyperplane` or `Tree`."""
+    action: tuple[Annotated[Count, Field(ge=0, lt=2**31)], ...]
+    """Each region's action."""
+    controls: Controls = None
+    """Each action's vector."""
+    observation_space: Space | None = None
+    """Needed for a tuple or a dict."""
+    action_space: Space | None = None
+    """Needed unless a step takes the action's index."""
+    confirmed: bool | None = None
+    """False for the best policy so far of a run that was stopped."""
+    values: tuple[tuple[float, ...], ...] | None = None
+    """Each region's action values."""
+    params: dict[str, float] = {}
+    """The task's parameters. Those left out keep their defaults."""
+    conditions: Conditions | None = None
+    """The delay, sensor noise and ranges that it was learned under."""
+    preset: str | None = None
+    """Of the run that made it."""
+    settings: dict[str, Any] = {}
+    """Of the run that made it."""
+    seed: Count | None = None
+    """Of the run that made it."""
+    versions: dict[str, str] = {}
+    """Of the software that made it."""
+
+    def __init__(self, /, **fields: Any) -> None:
+        task = fields.get("task")
+        if isinstance(task, Task):
+            super().__init__(**fields | {"task": label(task)})
+            self._remember(task)
+        else:
+            super().__init__(**fields)
+
+    def _remember(self, task: Task | None) -> Self:
+        object.__setattr__(self, "_task", task)
+        return self
+
+    def _remembered(self) -> Task | None:
+        """The task that this object was made with, unless a copy has been given another name."""
+        task = getattr(self, "_task", None)
+        return task if task is not None and label(task) == self.task else None
+
+    def __copy__(self) -> Self:
+        return super().__copy__()._remember(self._remembered())
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        return super().__deepcopy__(memo)._remember(self._remembered())
+
+    def _changed(self, **changes: Any) -> Self:
+        """A checked copy, whose version suits the changes."""
+        return type(self)(**dict(self) | changes)._remember(self._remembered())
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        regions = self.partition.regions
+        for name, rows in (("action", self.action), ("values", self.values)):
+            if rows is not None and len(rows) != regions:
+                raise InputError(f"{name} has {len(rows)} entries for {regions} regions")
+        if self.values is not None and len(set(map(len, self.values))) != 1:
+            raise InputError("values needs the same number of actions in every region")
+        self._check_names()
+        self._check_spaces()
+        vars(self)["version"] = self._version(self.version)
+        return self
+
+    def _check_names(self) -> None:
+        states = getattr(self.partition, "states", None)
+        sizes = {
+            "observation_names": self.partition.dimensions,
+            "action_names": self.values and not self.controls and len(self.values[0]),
+            "state_names": states and len(states[0]),
+        }
+        for field, size in sizes.items():
+            names = getattr(self, field)
+            if names and size and len(names) != size:
+                raise InputError(f"{field} needs {size} names, not {len(names)}")
+        if self.action_names and not self.controls and max(self.action) >= len(self.action_names):
+            raise InputError(f"action_names has no name for the action {max(self.action)}")
+
+    def _check_spaces(self) -> None:
+        shown, taken = self.observation_space, self.action_space
+        dimensions = self.partition.dimensions
+        if shown and shown.size != dimensions:
+            raise InputError(f"observation_space needs {dimensions} numbers, not {shown.size}")
+        if self.controls is None:
+            if taken and taken.kind != "discrete":
+                raise InputError("this action_space needs controls")
+        elif max(self.action) >= len(self.controls):
+            raise InputError(f"controls has no row for the action {max(self.action)}")
+        elif taken and (taken.kind == "discrete" or taken.size != len(self.controls[0])):
+            raise InputError("the controls do not fit the action_space")
+
+    @field_serializer("version")
+    def _version(self, _: int) -> int:
+        for version, fields in ((3, SINCE_3), (2, SINCE_2)):
+            if any(getattr(self, name) is not None for name in fields):
+                return version
+        return 1
+
+    @classmethod
+    @typed
+    def load(cls, path: PathLike) -> Self:
+        """The policy in the file at `path`."""
+        if is_hdf5(path):
+            raise InputError(
+                f"{path} is an HDF5 file, not a policy: "
+                "take one from results with export and `run=`"
+            )
+        return read_json(path, cls)
+
+    @typed
+    def save(self, path: PathLike) -> None:
+        """Write the policy file at `path`, whole or not at all."""
+        fields = self.model_dump(mode="json", exclude_none=True)
+        write_atomically(path, (_layout(fields) + "\n").encode())
+
+    def act(self, observation: ArrayLike) -> Any:
+        """The index of the action for an `observation`, or an array of them for an array's rows."""
+        first = observation[:1] if isinstance(observation, list | tuple) else ()
+        if getattr(observation, "ndim", 1) > 1 or any(isinstance(x, Rows) for x in first):
+            return np.array(self.action)[self.partition._locate_rows(observation)]
+        return self.action[self.partition.locate(observation)]  # type: ignore[arg-type]
+
+    def __call__(self, observation: Any) -> Any:
+        """What the environment's `step` takes, for an `observation` as it shows it."""
+        shown = self.observation_space
+        try:
+            numbers = (shown.flattener() if shown else flat)(observation)
+        except (TypeError, ValueError, LookupError):
+            raise InputError(
+                f"the policy cannot read the observation {observation!r:.80}"
+            ) from None
+        return self._for_step(self.action[self.partition.locate(numbers)])
+
+    def _for_step(self, action: int) -> Any:
+        taken = self.action_space
+        controls = self.controls or getattr(BUILT_IN.get(fold(self.task)), "controls", None)
+        if controls is None:
+            return action + (taken.start or 0 if taken else 0)
+        if taken:
+            return taken.value(controls[action])
+        twin = fold(self.task).startswith(GYM)
+        return np.array(controls[action], np.float32) if twin else controls[action]
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON with one prototype or region to a line."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        return "[\n" + ",\n".join(inner + json.dumps(row) for row in value) + f"\n{indent}]"
+    return json.dumps(value)
