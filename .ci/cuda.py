@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 
 from numba import cuda, int64
 
-from card_kit import fusable
 from fastcog_kernels.cuda import code, entry, launch
 from gpu_bits import same_bits
+from gpu_kit import fusable
 
 
 def collect(folder: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Check that a card gives the processor's bits, and time it on the pole.
+"""Check that a GPU gives the processor's bits, and time it on the pole.
 
 python benchmarks/gpu.py [--bits | --times]
 
@@ -9,7 +9,7 @@ import argparse
 import sys
 from importlib.util import find_spec
 from time import perf_counter
-from typing import Any
+from timeit import repeat
 
 import numpy as np
 from numba import cuda
@@ -19,18 +19,20 @@ import gpu_peer
 from fastcog.base.inputs import InputError
 from fastcog.benchmarks import hardware
 from fastcog.benchmarks.workloads import default_policy, small_policy
+from fastcog.engine.cuda import routing
 from fastcog.engine.cuda.devices import checked_device, simulated
+from fastcog.engine.score import Score, new_trials
+from fastcog.engine.simulator import Simulator
 from fastcog.tasks.builtin import POLE
 from gpu_bits import same_bits
 
-TRIALS, STEPS, PEER_STEPS, RUNS = (16, 200, 50, 4) if simulated() else (2**19, 10**6, 4000, 8192)
+TRIALS, STEPS, PEER_STEPS = (16, 200, 50) if simulated() else (2**19, 10**6, 4000)
 # By prototypes: a step's instructions, and those of them in float64. docs/gpu.md has the method.
 INSTRUCTIONS = {2: (169, 73), 28: (399, 53)}
-TARGETS = {2: 100, 28: 40}  # billions of steps a second, on an H100
 
 
 def limit(prototypes: int) -> float | None:
-    """Steps a second, for a card with full-rate float64."""
+    """Steps a second, for a GPU with full-rate float64."""
     device = None if simulated() else cuda.get_current_device()
     if device is None or device.SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO > 2:
         return None
@@ -50,17 +52,17 @@ def batch(policy: fastcog.Policy) -> None:
     first = fastcog.trial(policy, trials=TRIALS, steps=20, device="cuda")
     found = fastcog.trial(policy, trials=TRIALS, steps=STEPS, device="cuda")
     rate, most = found.steps.sum() / found.seconds, limit(size)
-    share = f", {rate / most:.0%} of the limit" if most else ""
-    remark = f"target {TARGETS[size]}{share}, {first.compile_seconds:.1f} s to compile or load"
+    share = f"{rate / most:.0%} of the limit, " if most else ""
+    remark = f"{share}{first.compile_seconds:.1f} s to compile or load"
     row(f"A batch, {size} prototypes", f"{rate / 1e9:.3g} billion/s", remark)
     if not find_spec("jax"):
         return row("  JAX", "not installed")
     import jax
 
     if jax.default_backend() == "cpu" and not simulated():
-        return row("  JAX", "sees no card")
+        return row("  JAX", "sees no GPU")
     best, name = max(peer(first, *version) for version in gpu_peer.versions(policy))
-    row(f"  JAX, {name}", f"{best / 1e9:.3g} billion/s", f"fastcog is {rate / best:.3g}×, target 3")
+    row(f"  JAX, {name}", f"{best / 1e9:.3g} billion/s", f"fastcog is {rate / best:.3g}×")
 
 
 def peer(ours: fastcog.Trials, name: str, run: gpu_peer.Runner) -> tuple[float, str]:
@@ -72,26 +74,23 @@ def peer(ours: fastcog.Trials, name: str, run: gpu_peer.Runner) -> tuple[float, 
     return run(ours.start, PEER_STEPS)[0] / (perf_counter() - began), name
 
 
-def runs_a_second(device: str, seeds: int, preset: str) -> float:
-    """On the processor it has one core. The card's runs may use them all."""
-    jobs = 1 if device == "cpu" else None
-    tiny: dict[str, Any] = {"settings": {"max_steps": 20_000}, "test_trials": 4, "test_cap": 100}
-    for count in (2, seeds):  # the first compiles
-        began = perf_counter()
-        fastcog.sweep(
-            "pole",
-            seeds=count,
-            preset=preset,
-            jobs=jobs,
-            device=device,
-            **(tiny if simulated() else {}),
-        )
-    return seeds / (perf_counter() - began)
+def routing_costs() -> None:
+    """The costs that decide which of a sweep's batches go to the GPU, beside their estimates."""
+    simulator = Simulator(POLE, {}, device="cuda")
+    score = Score(simulator, small_policy())
 
+    def seconds(trials: int, cap: int) -> float:
+        starts = new_trials(POLE, trials, 0)
+        return min(repeat(lambda: score(starts, cap), number=1, repeat=5))
 
-def sweeps(preset: str, seeds: int, remark: str) -> None:
-    card, core = runs_a_second("cuda", seeds, preset), runs_a_second("cpu", seeds // 32 + 2, preset)
-    row(f"{seeds:,} {preset} runs", f"{card:.3g} runs/s", f"{card / core:.3g}× one core{remark}")
+    launch = seconds(1, 1)
+    costs = {
+        "A launch": (launch, routing.LAUNCH),
+        "Copying a trial": ((seconds(TRIALS, 1) - launch) / TRIALS, routing.COPY),
+        "A step of one thread": ((seconds(1, STEPS) - launch) / STEPS, routing.GPU_STEP),
+    }
+    for name, (measured, estimate) in costs.items():
+        row(name, f"{measured * 1e6:.3g} µs", f"sweeps assume {estimate * 1e6:g} µs")
 
 
 def main() -> None:
@@ -102,12 +101,11 @@ def main() -> None:
     asked = parser.parse_args()
     print(*(f"{key} {x}" for key, x in hardware(checked_device("cuda", POLE)).items()), sep=", ")
     if not (asked.times or same_bits()):
-        raise SystemExit("the card's results differ from the processor's")
+        raise SystemExit("the GPU's results differ from the processor's")
     if not asked.bits:
         batch(default_policy())
         batch(small_policy())
-        sweeps("thesis", RUNS, ", target 30")
-        sweeps("default", RUNS // 32 + 2, "")
+        routing_costs()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
-"""Work that reaches every kernel of the card, each piece compared with the processor."""
+"""Work that reaches every kernel of the GPU, each piece compared with the processor."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import cos, sin, sqrt
 from typing import Any
+from unittest.mock import patch
 
 import fastcog
 from fastcog.benchmarks.subjects import Subject
 from fastcog.benchmarks.workloads import default_policy, large_policy, small_policy
 from fastcog.tasks.builtin import BUILT_IN
-
-BRIEF = {"max_trials": 300, "trial_steps": 2000}
 
 
 def rotor_step(p: Any, state: tuple, action: int, rng: Any) -> tuple:
@@ -26,7 +25,9 @@ def trials(policy: fastcog.Policy, device: str, **options: Any) -> list:
 
 
 def runs(device: str, **options: Any) -> list:
-    found = fastcog.sweep("pole", seeds=3, test_trials=8, test_cap=500, device=device, **options)
+    options |= {"seeds": 3, "jobs": 1, "test_trials": 8, "test_cap": 500}
+    with patch("fastcog.engine.cuda.routing.gains", return_value=True):  # send every batch
+        found = fastcog.sweep("pole", device=device, **options)
     if any(found["error"]):
         raise SystemExit(f"a run failed: {set(found['error'])}")
     columns = [repr(found[name].tolist()) for name in found.columns if "seconds" not in name]
@@ -54,10 +55,7 @@ def cases() -> Iterator[tuple[str, Callable[[str], list]]]:
             yield task.name, partial(trials, Subject(task).policy(7))
     own = fastcog.Task(step=rotor_step, extents={"angle": (0, 6.25), "spin": 4}, actions=2)
     yield "a user's task", partial(trials, Subject(own).policy(7), task=own)
-    for investigation in ("mini-trials", "remembered"):
-        settings = BRIEF | {"investigation": investigation}
-        yield f"thesis, {investigation}", partial(runs, preset="thesis", settings=settings)
-    yield "default", partial(runs, settings={"max_steps": 100_000})
+    yield "a sweep", partial(runs, settings={"max_steps": 100_000})
 
 
 def same_bits() -> bool:

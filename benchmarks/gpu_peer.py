@@ -13,7 +13,7 @@ import numpy as np
 from fastcog import Policy
 from plain_c import Runner, arrays
 
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or it takes most of the card
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or it takes most of the GPU
 
 
 def versions(policy: Policy) -> Iterator[tuple[str, Runner]]:

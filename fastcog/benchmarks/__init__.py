@@ -17,7 +17,7 @@ from ..base.arguments import typed
 from ..base.files import PathLike, read_json
 from ..base.inputs import InputError, Model, count, fold, unknown
 from ..base.versions import versions
-from ..engine.cuda.devices import card_name, checked_device
+from ..engine.cuda.devices import checked_device, gpu_name
 from ..tasks.registry import get_task, label
 from ..tasks.task import Task
 from .cards import ON_CARD
@@ -161,4 +161,4 @@ def hardware(device: str = "cpu") -> dict[str, str]:
         "compiled_for": os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name(),
         "cores": str(os.cpu_count()),
         "system": platform.system(),
-    } | ({"card": card_name()} if device == "cuda" else {})
+    } | ({"card": gpu_name()} if device == "cuda" else {})

@@ -1,6 +1,5 @@
 """The learner's memory: allocating it, growing it, and reading a policy out of it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -86,10 +85,7 @@ class Trainee:
     def advance(self, last_trial: int, last_step: int) -> None:
         """Train until the kernel's next pause."""
         self.run.paused = False
-        sum(self._slices(int(last_trial), int(last_step)))
-
-    def _slices(self, *until: int) -> Iterator[int]:
-        return self.simulator.drive(self.kernel, self.agent, *until)
+        sum(self.simulator.drive(self.kernel, self.agent, int(last_trial), int(last_step)))
 
 
 class Learner(Trainee):
@@ -128,13 +124,6 @@ class Learner(Trainee):
                 kept = getattr(old, name)
                 getattr(self.agent, name)[: len(kept)] = kept
             super().advance(last_trial, last_step)
-
-    def _slices(self, *until: int) -> Iterator[int]:
-        if not self.simulator.on_card:
-            return super()._slices(*until)
-        from ..engine.cuda.training import train
-
-        return train(self.simulator, self.agent, self.bindings, until)
 
     def _allocate(self, points: np.ndarray) -> None:
         """Make an agent with these prototypes and room for as many again."""

@@ -4,9 +4,9 @@ import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import lru_cache, partial
-from itertools import chain, islice, takewhile
+from itertools import islice
 from threading import Event, Lock
 from time import monotonic
 from typing import Any
@@ -26,7 +26,6 @@ from .workers import Pool
 
 CONNECT_SECONDS = 10
 QUEUED = 512  # runs sent ahead, so that workers which join late find work
-BUNDLE = 256  # runs sent together to a worker with a card, which one run cannot fill
 VERSIONS = {"fastcog": __version__, "Dask": distributed.__version__}
 NOISY = "distributed", "distributed.client", "tornado.application", "asyncio"
 
@@ -45,7 +44,7 @@ class _Client(Client):
 @contextmanager
 def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
     try:
-        parcel = cloudpickle.dumps((job.run, job.task.compiled, job.device))
+        pickled = cloudpickle.dumps((job.run, job.task.compiled, job.device))
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{job.task.name} cannot be sent to a cluster: {error}") from None
     with ExitStack() as stack:
@@ -65,10 +64,7 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
         _check_versions(found)
         if not threads:
             logging.getLogger("fastcog").warning("fastcog: waiting for a Dask worker to join")
-        most, bundle = jobs or max(QUEUED, 2 * threads), 1
-        if job.device == "cuda":
-            most, bundle = jobs or max(QUEUED // 16, 2 * threads), BUNDLE
-        yield partial(_gather, client, parcel, most, bundle)
+        yield partial(_gather, client, pickled, jobs or max(QUEUED, 2 * threads))
 
 
 def _why(error: Exception) -> str:
@@ -95,17 +91,17 @@ def _check_versions(found: Any) -> None:
 
 
 def _gather(
-    client: Client, parcel: bytes, most: int, bundle: int, orders: Iterator[Order], stop: Event
+    client: Client, pickled: bytes, most: int, orders: Iterator[Order], stop: Event
 ) -> Iterator[Record | None]:
-    sent, bundles = as_completed(loop=client.loop), iter(lambda: list(islice(orders, bundle)), [])
+    sent = as_completed(loop=client.loop)
     try:
         while not stop.wait(0.005):
-            for some in islice(bundles, most - sent.count()):
+            for order in islice(orders, most - sent.count()):
                 key = f"fastcog-{uuid4().hex}"
-                sent.add(client.submit(_attempt_there, parcel, some, VERSIONS, key, key=key))
+                sent.add(client.submit(_attempt_there, pickled, order, VERSIONS, key, key=key))
             if sent.is_empty():
                 return
-            yield from chain(*client.gather(sent.next_batch(block=False)))
+            yield from client.gather(sent.next_batch(block=False))
     except InputError:
         raise
     except Exception as error:
@@ -114,18 +110,20 @@ def _gather(
 
 
 @lru_cache(maxsize=4)
-def _unpack(parcel: bytes) -> tuple[Callable, bool, str]:
+def _unpack(pickled: bytes) -> tuple[Callable, bool, str]:
     try:
-        return cloudpickle.loads(parcel)
+        return cloudpickle.loads(pickled)
     except (ImportError, AttributeError) as error:
         raise InputError(f"a Dask worker cannot load the task: {error}") from None
 
 
-def _attempt_there(parcel: bytes, orders: list[Order], versions: dict, key: str) -> list:
+def _attempt_there(pickled: bytes, order: Order, versions: dict, key: str) -> Record | None:
     for name, version in VERSIONS.items():
         if versions[name] != version:
             raise InputError(f"a Dask worker has {name} {version}, not {versions[name]}")
-    run, compiled, device = _unpack(parcel)
+    run, compiled, device = _unpack(pickled)
+    if device == "cuda" and (cause := lack()):
+        raise InputError(f"device cuda needs {cause} (on a Dask worker)")
     client, here, began = get_client(), get_worker().address, monotonic()
 
     @lru_cache(maxsize=1)
@@ -136,16 +134,5 @@ def _attempt_there(parcel: bytes, orders: list[Order], versions: dict, key: str)
     def stopped() -> bool:
         return cancelled(int(monotonic() - began))
 
-    if device == "cuda":
-        return _on_its_card(run, orders, stopped)
     with nullcontext() if compiled else _one_at_a_time:
-        return [attempt(run, order, stopped) for order in orders]
-
-
-def _on_its_card(run: Callable, orders: list[Order], stopped: Callable[[], bool]) -> list:
-    if cause := lack():
-        raise InputError(f"device cuda needs {cause} (on a Dask worker)")
-    from .crowds import on_card
-
-    with closing(on_card(run, 1, iter(orders), Event())) as records:
-        return list(filter(None, takewhile(lambda _: not stopped(), records)))
+        return attempt(run, order, stopped)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from functools import partial
 from importlib.util import find_spec
 from time import monotonic
 from typing import NamedTuple
@@ -79,10 +78,6 @@ def fan_out(
 
 
 def _workers(job: Job, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
-    if scheduler is None and job.device == "cuda":
-        from .crowds import on_card
-
-        return nullcontext(partial(on_card, job.run, jobs))
     if scheduler is None:
         return nullcontext(threads(job, jobs))
     if not isinstance(scheduler, str) or not scheduler.strip():

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.cuda.devices import CardError
+from ..engine.cuda.devices import GpuError
 from ..results.outcome import Outcome
 from ..results.plan import Point
 from ..results.table import ERROR, KEYS, SOLVED, UNSOLVED, Record
@@ -68,7 +68,7 @@ def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record 
     try:
         pulse()
         return _record(keys, run(order.setup, order.seed, pulse))
-    except CardError:
+    except GpuError:
         raise
     except (Exception, SystemExit) as error:
         message = _storable(f"{type(error).__name__}: {error}"[:MAX_MESSAGE])

@@ -10,6 +10,7 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import InputError, brief, fold
 from ..engine.cuda.devices import checked_device
+from ..engine.cuda.routing import only_batches_that_gain
 from ..engine.simulator import Simulator
 from ..learning import REVISION
 from ..learning.session import run_learner
@@ -62,7 +63,7 @@ def sweep(
         test_cap: The longest of them. By default it is the task's own limit, or 100,000 steps
             of survival if that is less.
         jobs: The number of workers, by default one a core.
-        device: "cpu", or "cuda" for an NVIDIA card. The runs and the file are the same.
+        device: "cpu", or "cuda" to send large batches to an NVIDIA GPU. The runs are the same.
         scheduler: The address of a Dask scheduler.
         shard: Such as "3/10", for the third of every ten runs.
         out: A file that stores runs as they finish, so that the same call resumes.
@@ -157,7 +158,8 @@ def _learn(
     task: Task, test: FinalTest, device: str, rest: tuple, seed: int, pulse: Pulse
 ) -> Outcome:
     setup = Setup(suited(task, rest[1]), *rest)
-    run = run_learner(setup, seed, None, lambda _: pulse(), device=device)
-    simulator = Simulator(setup.conditioned, setup.params, pulse, device=device)
-    tested = test.columns(simulator, run.policy, seed)
+    with only_batches_that_gain():
+        run = run_learner(setup, seed, None, lambda _: pulse(), device=device)
+        simulator = Simulator(setup.conditioned, setup.params, pulse, device=device)
+        tested = test.columns(simulator, run.policy, seed)
     return Outcome(run.to_dict() | tested, run.curve, run.policy)

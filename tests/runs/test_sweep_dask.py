@@ -154,8 +154,7 @@ def test_a_lost_scheduler_is_one_line(tmp_path):
     assert (child.returncode, len(lines), "the Dask cluster failed" in lines[1]) == (2, 2, True)
 
 
-def test_a_worker_runs_bundles_on_its_card(address, monkeypatch):
-    monkeypatch.setattr("fastcog.runs.cluster.BUNDLE", 2)
+def test_a_worker_with_a_gpu_gives_the_same_runs(address):
     job = replace(toy_job(), device="cuda")
     assert contents(fan_out(job, seeds=5, scheduler=address)) == contents(
         fan_out(toy_job(), seeds=5)

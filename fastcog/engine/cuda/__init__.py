@@ -1,1 +1,1 @@
-"""Running kernels on an NVIDIA card. Numba's CUDA target is imported only when one is asked for."""
+"""Running kernels on an NVIDIA GPU. Numba's CUDA target is imported only when one is asked for."""

@@ -16,19 +16,19 @@ INSTALL = "install the extra fastcog[cuda]"
 NO_DEVICE = "CUDA_ERROR_NO_DEVICE"
 
 
-class CardError(InputError):
-    """The card cannot do the work. It ends a sweep, and is never one run's error."""
+class GpuError(InputError):
+    """The GPU cannot do the work. It ends a sweep, and is never one run's error."""
 
 
 def checked_device(device: str, task: Task, here: bool = True) -> str:
-    """One of DEVICES. Without `here`, the card is another machine's."""
+    """One of DEVICES. Without `here`, the GPU is another machine's."""
     if fold(device) not in DEVICES:
         raise InputError(f"device must be cpu or cuda, not {quoted(device)}")
     if fold(device) == "cuda":
         if not task.compiled:
-            raise CardError(f"{task.name} cannot run on a card, because it is not compiled")
+            raise GpuError(f"{task.name} cannot run on a GPU, because it is not compiled")
         if here and (cause := lack()):
-            raise CardError(f"device cuda needs {cause}")
+            raise GpuError(f"device cuda needs {cause}")
     return fold(device)
 
 
@@ -36,7 +36,7 @@ def simulated() -> bool:
     return bool(vars(config)["ENABLE_CUDASIM"])
 
 
-def card_name() -> str:
+def gpu_name() -> str:
     from numba import cuda
 
     name = "simulator" if simulated() else cuda.get_current_device().name
@@ -44,13 +44,13 @@ def card_name() -> str:
 
 
 def lack() -> str | None:
-    """What this machine would need to use a card, if anything."""
+    """What this machine would need to use a GPU, if anything."""
     if simulated():
         return None
     if not find_spec("numba_cuda"):
         return f"numba-cuda: {INSTALL}"
     try:
-        return _lack_of_card() or _lack_of_compiler()
+        return _lack_of_gpu() or _lack_of_compiler()
     except Exception as error:  # beside a NumPy that it does not support, it may raise anything
         return f"numba-cuda, which does not load ({one_line(error)}): {INSTALL}"
 
@@ -65,7 +65,7 @@ def _lack_of_compiler() -> str | None:
     return None
 
 
-def _lack_of_card() -> str | None:
+def _lack_of_gpu() -> str | None:
     from numba import cuda
 
     try:
@@ -75,10 +75,10 @@ def _lack_of_card() -> str | None:
         if "cannot be found" in said:
             return "an NVIDIA driver, and none is installed"
         if NO_DEVICE in said or isinstance(error, IndexError):
-            return "an NVIDIA card, and the driver finds none"
-        return f"a working driver and card: {said}"
+            return "an NVIDIA GPU, and the driver finds none"
+        return f"a working driver and GPU: {said}"
     if tuple(found) < OLDEST:
-        return "a card of compute capability {}.{} or later, not {}.{}".format(*OLDEST, *found)
+        return "a GPU of compute capability {}.{} or later, not {}.{}".format(*OLDEST, *found)
     return None
 
 

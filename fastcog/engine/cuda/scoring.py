@@ -1,21 +1,21 @@
-"""Score on the card."""
+"""Frozen trials on the GPU."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.core.records import State, trial_dtype
+from fastcog_kernels.core.records import State
+from fastcog_kernels.cpu.link import QUICK
 from fastcog_kernels.frozen import screen, threads
 
+from ...base.inputs import InputError
 from ...policies.partitions.prototypes import Period, circles
 from ..simulator import Simulator
-from .calls import Work
-from .card import Call, room
+from . import gpu
 
 FEW = 4  # prototypes, for which a scan is as quick as the screen
-SMALL = 2**20  # bytes of trials that are sent without asking how much memory is free
+MEMORY_SHARE = 0.25  # of the GPU's free memory that a batch may take
 
 
 class CardScore:
@@ -23,30 +23,46 @@ class CardScore:
         self, simulator: Simulator, policies: Any, bindings: dict[str, Any], conditions: np.ndarray
     ) -> None:
         self.simulator, self.bindings = simulator, bindings
-        self.shared = threads.Shared(policies, conditions, 0)
+        self.policies, self.conditions = policies, conditions
 
     def slices(self, trials: np.ndarray, cap: int) -> Iterator[int]:
-        """A batch that is too large for the card's free memory goes in pieces."""
-        none = np.zeros(0, trial_dtype(self.simulator.task.state_size))
-        shared = self.shared._replace(cap=int(cap))
-        kernel = threads.score_burst, self.bindings
-        work = Work(self.simulator, *kernel, shared, _queue(none, 0), wide=True)
+        """As `Simulator.drive`. A batch that is too large for the GPU's memory goes in pieces."""
+        shared = threads.Shared(self.policies, self.conditions, int(cap))
+        program = gpu.Program(self.simulator, self.bindings, shared, _queue(trials[:0], 0))
         while len(trials):
-            fitting = room() // 2 // trials.itemsize if trials.nbytes > SMALL else len(trials)
-            count = max(int(fitting), 1) if fitting < len(trials) else len(trials)
-            queue = _queue(trials[:count], work.threads(count))
-            yield from work.slices(queue, len(queue.held), partial(_held, queue))
+            fitting = MEMORY_SHARE * gpu.free_bytes() / trials.itemsize
+            count = max(int(min(fitting, len(trials))), 1)
+            batch = gpu.Batch(program, _queue(trials[:count], program.threads(count)))
+            yield from self._finish(batch)
+            if batch.faulty_thread is not None:
+                self._raise_on_processor(shared, batch.faulty_trial())
             trials = trials[count:]
 
+    def _finish(self, batch: gpu.Batch) -> Iterator[int]:
+        """The trials are brought up to date when this ends or is closed, unless one raised."""
+        while batch.busy:
+            steps = batch.run_slice()
+            if batch.faulty_thread is not None:
+                return
+            try:
+                yield steps
+                self.simulator.pulse()
+            except BaseException:
+                batch.copy_back()
+                raise
+        batch.copy_back()
 
-def _queue(trials: np.ndarray, count: int) -> threads.Queue:
-    return threads.Queue(trials, np.zeros(1, np.int64), np.full(count, -1, np.int64))
+    def _raise_on_processor(self, shared: threads.Shared, trial: np.ndarray) -> None:
+        """A GPU cannot say what was raised, so the processor repeats the trial."""
+        simulator, queue = self.simulator, _queue(trial, 1)
+        kernel = simulator.kernel_for(QUICK, threads.score_burst, self.bindings)
+        while simulator.call(kernel, shared, queue, 0):
+            simulator.pulse()
+        raise InputError(f"{simulator.task.name} raised on the GPU, but not on the processor")
 
 
-def _held(queue: threads.Queue, call: Call) -> threads.Queue:
-    """A queue of just the trial that raised, as it was before the call."""
-    index = call.own.find(queue.held, call.words)[call.fault]
-    return _queue(queue.trials[index : index + 1].copy(), 1)
+def _queue(trials: np.ndarray, thread_count: int) -> threads.Queue:
+    return threads.Queue(trials, np.zeros(1, np.int64), np.full(thread_count, -1, np.int64))
 
 
 def of_prototypes(

@@ -1,4 +1,4 @@
-"""Refusals, and the test that needs a card."""
+"""Refusals, and the test that needs a GPU."""
 
 import subprocess
 import sys
@@ -11,10 +11,10 @@ import pytest
 from numba import cuda
 
 import fastcog
-from card_kit import UNSIMULATED, policy
 from fastcog.base.inputs import InputError
 from fastcog.engine.cuda import devices
 from fastcog.tasks.builtin import GRIDWORLD
+from gpu_kit import UNSIMULATED, policy
 from sweep_kit import command
 
 ROOT = Path(__file__).parents[3]
@@ -42,11 +42,11 @@ def test_without_the_extra_nothing_is_begun(args, unsimulated, capsys, tmp_path)
     [
         ("\nCUDA driver library cannot be found.\nEnsure", "driver, and none is installed"),
         ("Call to cuInit results in CUDA_ERROR_NO_DEVICE (100)", "the driver finds none"),
-        ("driver\nmismatch", "working driver and card: driver mismatch"),
+        ("driver\nmismatch", "working driver and GPU: driver mismatch"),
         (None, "capability 7.0 or later, not 6.1"),
     ],
 )
-def test_a_missing_driver_or_card_is_named(said, cause, unsimulated, monkeypatch):
+def test_a_missing_driver_or_gpu_is_named(said, cause, unsimulated, monkeypatch):
     def context():
         if said:
             raise RuntimeError
@@ -61,7 +61,7 @@ def test_a_missing_driver_or_card_is_named(said, cause, unsimulated, monkeypatch
 
 def test_a_compiler_that_fails_to_load_is_one_line(unsimulated, monkeypatch, capsys):
     monkeypatch.setattr(devices, "find_spec", lambda name: True)
-    monkeypatch.setattr(devices, "_lack_of_card", lambda: None)
+    monkeypatch.setattr(devices, "_lack_of_gpu", lambda: None)
     monkeypatch.setattr(cuda, "compile_ptx", lambda *_, **__: numba.row_stack)
     status, out, err = command(capsys, "trial", POLE, "--device", "cuda")
     assert (status, out, err.count("\n")) == (2, "", 1)
@@ -76,10 +76,10 @@ def test_an_unknown_device_and_an_uncompiled_task_are_refused():
         fastcog.trial(policy(plain, 2), task=plain, device="cuda")
 
 
-@pytest.mark.card
-def test_a_real_card_gives_the_processors_bits():
+@pytest.mark.gpu
+def test_a_real_gpu_gives_the_processors_bits():
     if not devices.find_spec("numba_cuda"):
-        pytest.skip("needs the extra cuda, and a card")
+        pytest.skip("needs the extra cuda, and a GPU")
     args = sys.executable, ROOT / "benchmarks" / "gpu.py", "--bits"
     done = subprocess.run(args, env=UNSIMULATED, capture_output=True, text=True)
     if "device cuda needs" in done.stderr:

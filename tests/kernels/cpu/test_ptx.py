@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pytest
 
-from card_kit import fusable
 from fastcog_kernels.core.primitives import fma
 from fastcog_kernels.cpu.link import link
 from fastcog_kernels.cuda import code
 from fastcog_kernels.cuda.target import CUDA
+from gpu_kit import fusable
 
 LARGE = np.arange(200_000.0)
 

@@ -1,10 +1,11 @@
-"""What the tests of the card share."""
+"""What the tests of the GPU share."""
 
 import re
 
 import numpy as np
 
 import fastcog
+from fastcog.engine.cuda import gpu
 from fastcog.engine.score import Population, Score, new_trials
 from fastcog.engine.simulator import Simulator
 from sweep_kit import ENVIRONMENT
@@ -28,6 +29,13 @@ def policy(task, size):
 
 def score(task, policies, device, conditions=None, pulse=None):
     return Score(Simulator(task, {}, pulse, device=device), policies, conditions)
+
+
+def watch(monkeypatch, method):
+    """A list that gains the batch at each call of one of `gpu.Batch`'s methods."""
+    batches, original = [], getattr(gpu.Batch, method)
+    monkeypatch.setattr(gpu.Batch, method, lambda batch: batches.append(batch) or original(batch))
+    return batches
 
 
 def same_bits(task, policies, conditions=None, trials=20, cap=150):

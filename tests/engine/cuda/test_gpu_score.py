@@ -1,5 +1,5 @@
-"""Score on the card against the processor. Numba's simulator runs the launches, and each of its
-threads runs the card's optimised LLVM code."""
+"""Score on the GPU against the processor. Numba's simulator runs the launches, and each of its
+threads runs the GPU's optimised LLVM code."""
 
 import math
 from pathlib import Path
@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import fastcog
-from card_kit import policy, population, same_bits, score
 from fastcog.base.inputs import InputError
-from fastcog.engine.cuda import calls, card, scoring
+from fastcog.engine.cuda import gpu
 from fastcog.engine.score import Population, new_trials
 from fastcog.tasks.builtin import GRIDWORLD, POLE
 from fastcog_kernels.core.records import RUNNING
+from gpu_kit import policy, population, same_bits, score, watch
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 LEARNED = fastcog.Policy.load(SAMPLES / "policy-1-learned.json")
@@ -30,20 +30,21 @@ def test_trial_gives_the_processors_bits(start):
     assert told[-1] == (ours.steps.sum(),) * 2
 
 
-def test_robustness_and_bench_reach_the_card():
-    grid, before = {"force": [0, 10]}, card.CARD.launches
+def test_robustness_and_bench_reach_the_gpu(monkeypatch):
+    grid, launches = {"force": [0, 10]}, watch(monkeypatch, "run_slice")
     found = fastcog.robustness(LEARNED, grid, steps=200, trials=3, device="cuda")
-    assert (found.score.tolist(), card.CARD.launches > before) == ([0, 1], True)
+    assert (found.score.tolist(), bool(launches)) == ([0, 1], True)
     timed = fastcog.bench(repeats=1, device="cuda")
     assert timed.hardware["card"] == "simulator"
     assert [x.operations for x in timed.timings.values()] == [1600] * 3
 
 
 @pytest.mark.parametrize("size", [5, 9, 30])
-def test_a_population_under_conditions_in_short_slices(size, short_slices):
-    before = card.CARD.launches
+def test_a_population_under_conditions_in_short_slices(size, monkeypatch):
+    monkeypatch.setattr(gpu, "CYCLES", 0)  # each thread takes one burst in a launch
+    launches = watch(monkeypatch, "run_slice")
     assert same_bits(GRIDWORLD, population(GRIDWORLD, 3, size), SLIPS, trials=5)
-    assert card.CARD.launches - before >= 30 / 8  # the simulated card has 8 threads
+    assert len(launches) >= 30 / 8  # the simulated GPU has 8 threads
 
 
 def test_the_screen_leaves_close_calls_to_the_scan():
@@ -58,19 +59,17 @@ def test_the_screen_leaves_close_calls_to_the_scan():
         assert same_bits(POLE, Population(scale, None, points, action), trials=2, cap=20)
 
 
-def test_a_batch_too_large_for_the_card_goes_in_pieces(monkeypatch):
-    sizes, add = [], card.CARD.add
-    monkeypatch.setattr(scoring, "SMALL", 0)
-    monkeypatch.setattr(scoring, "room", lambda: 3000)
-    monkeypatch.setattr(card.CARD, "add", lambda call: sizes.append(call.own.size) or add(call))
+def test_a_batch_too_large_for_the_gpu_goes_in_pieces(monkeypatch):
+    monkeypatch.setattr(gpu, "free_bytes", lambda: 6000)
+    pieces = watch(monkeypatch, "copy_back")
     assert same_bits(POLE, LEARNED, trials=40)
-    assert len(sizes) > 1
-    assert max(sizes) < 3000
+    assert len(pieces) > 1
+    assert max(piece.packed.size for piece in pieces) < 3000
 
 
 def test_a_large_population_stays_out_of_shared_memory():
     many = population(GRIDWORLD, 200, 11)
-    assert many.points.nbytes > calls.SHARED_BYTES
+    assert many.points.nbytes > gpu.SHARED_BYTES
     assert same_bits(GRIDWORLD, many, SLIPS, trials=1, cap=20)
 
 
@@ -81,7 +80,6 @@ def test_an_interrupted_batch_goes_on_on_the_other_device():
     batch = new_trials(POLE, 20, 0)
     with pytest.raises(KeyboardInterrupt):
         score(POLE, LEARNED, "cuda", pulse=pulse).run(batch, 10**15)
-    assert card.CARD.held == 0
     assert RUNNING in batch["status"]
     cap, whole = int(batch["steps"].max()) + 1, new_trials(POLE, 20, 0)
     for trials in (batch, whole):
@@ -89,10 +87,10 @@ def test_an_interrupted_batch_goes_on_on_the_other_device():
     assert batch.tobytes() == whole.tobytes()
 
 
-def test_a_failing_card_is_reported_and_may_be_tried_again(monkeypatch):
+def test_a_failing_gpu_is_reported_and_may_be_tried_again(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(card.launch, "upload", lambda words: 1 / 0)
-        with pytest.raises(InputError, match="the card failed: division by zero"):
+        patch.setattr(gpu.launch, "upload", lambda words: 1 / 0)
+        with pytest.raises(InputError, match="the GPU failed: division by zero"):
             fastcog.trial(LEARNED, steps=10, device="cuda")
     assert same_bits(POLE, LEARNED)
 
