@@ -1,10 +1,10 @@
-"""Check every kernel of the card, with the extra `cuda` but no card.
+"""Check every GPU kernel, with the extra `cuda` but no GPU.
 
 A child runs `benchmarks/gpu_bits.py` under Numba's simulator, and keeps the PTX of each kernel
 that it meets. Each is then searched for operations that may be fused, linked to its launcher, and
-assembled for an H100.
+assembled for an H100. With --one, only the first case is run.
 
-PYTHONPATH=benchmarks:tests/kit python .ci/cuda.py
+PYTHONPATH=benchmarks:tests/kit python .ci/cuda.py [--one]
 """
 
 import os
@@ -17,11 +17,11 @@ from tempfile import TemporaryDirectory
 from numba import cuda, int64
 
 from fastcog_kernels.cuda import code, entry, launch
-from gpu_bits import same_bits
+from gpu_bits import cases, same_bits
 from gpu_kit import fusable
 
 
-def collect(folder: Path) -> bool:
+def collect(folder: Path, one: bool) -> bool:
     load = launch.load
 
     def keeping(kernel, fixed, own, staged):
@@ -30,6 +30,9 @@ def collect(folder: Path) -> bool:
         return load(kernel, fixed, own, staged)
 
     launch.load = keeping
+    if one:
+        _, case = next(cases())
+        return case("cuda") == case("cpu")
     return same_bits()
 
 
@@ -52,13 +55,13 @@ def assemble(folder: Path) -> bool:
         loose = len(fusable(path.read_text()))
         print(f"{path.name}: {loose} operations that may be fused; {used[-1]}")
         faults += loose
-    return not faults
+    return any(folder.iterdir()) and not faults
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        sys.exit(not collect(Path(sys.argv[1])))
+    if folder := os.environ.get("PTX_FOLDER"):  # in the child
+        sys.exit(not collect(Path(folder), "--one" in sys.argv))
     with TemporaryDirectory() as scratch:
-        simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
-        failed = subprocess.run([sys.executable, __file__, scratch], env=simulated).returncode
+        simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1", "PTX_FOLDER": scratch}
+        failed = subprocess.run([sys.executable, *sys.argv], env=simulated).returncode
         sys.exit(failed or not assemble(Path(scratch)))
