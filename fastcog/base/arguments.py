@@ -31,10 +31,6 @@ def _is_number(value: Any) -> bool:
     return hasattr(value, "__float__") and np.size(value) == 1
 
 
-def _is_nothing(value: Any) -> bool:
-    return isinstance(value, int | list | tuple | str) and not value
-
-
 ANYTHING = Kind("anything", lambda value: True)
 PATH = Kind("a path", lambda value: isinstance(value, str | os.PathLike))
 TEXT = Kind("text", lambda value: isinstance(value, str))
@@ -44,10 +40,8 @@ EXACT: dict[Any, Kind] = {
     NoneType: Kind("None", lambda value: value is None),
     str: TEXT,
     os.PathLike: PATH,
-    **dict.fromkeys(
-        (Mapping, dict), Kind("a dict", lambda x: hasattr(x, "items") or _is_nothing(x))
-    ),
-    Callable: Kind("a function", lambda value: callable(value) or _is_nothing(value)),
+    **dict.fromkeys((Mapping, dict), Kind("a dict", lambda value: hasattr(value, "items"))),
+    Callable: Kind("a function", callable),
     **dict.fromkeys((int, float), Kind("a number", _is_number)),
     **dict.fromkeys((Iterable, Sequence, list, tuple), Kind("a list", np.iterable)),
 }

@@ -128,7 +128,7 @@ def write_atomically(path: PathLike, data: bytes, ours: bool = False) -> None:
 
 @contextmanager
 def replacing(target: Path, folder: Path, like: Path) -> Iterator[Path]:
-    """Yields an empty draft in `folder`, which then becomes `target`, with the access of `like`."""
+    """Yield an empty file in `folder`, then move it to `target` with the permissions of `like`."""
     draft = folder / f".{uuid4().hex}.tmp"
     try:
         draft.touch(0o600 if like.exists() else 0o666, exist_ok=False)
@@ -144,7 +144,7 @@ def replacing(target: Path, folder: Path, like: Path) -> Iterator[Path]:
 
 
 def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while another program is reading the target."""
+    """Try several times, because Windows refuses while another program reads the target."""
     for seconds in PATIENCE:
         with suppress(PermissionError):
             return os.replace(draft, target)

@@ -30,12 +30,12 @@ class InputError(ValueError):
 
 
 def quoted(value: Any) -> str:
-    """A value's `repr` for a message, at no cost however large it is."""
+    """A value's `repr`, cut short for a message. It is quick however large the value is."""
     return f"{value[:80]!r:.80}" if isinstance(value, str) else f"{reprlib.repr(value):.40}"
 
 
 def brief(value: Any) -> str:
-    """The same for its `str`, unless that is blank."""
+    """A value's `str`, cut short for a message. A collection or blank text is quoted."""
     blank = isinstance(value, str) and not value.strip()
     return quoted(value) if blank or isinstance(value, list | tuple | dict) else f"{value!s:.40}"
 
@@ -97,7 +97,7 @@ def split(values: Any) -> list[Any]:
 
 
 def has_items(value: Any) -> bool:
-    """An array of no dimensions claims to, and is a number."""
+    """Whether it can be iterated. A 0-d array claims to be iterable, but is not."""
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
 
 
@@ -115,17 +115,17 @@ def fold_keys(fields: Mapping[Any, Any]) -> dict[Any, Any]:
     return folded
 
 
-def _frugal(schema: Any) -> Any:
-    """Stop each collection at its first fault. pydantic would describe a million of them."""
+def _fail_fast(schema: Any) -> Any:
+    """Stop checking a collection at its first fault, or pydantic may describe a million."""
     if isinstance(schema, dict):
         if schema.get("type") in ("tuple", "list", "dict"):
             schema["fail_fast"] = True
         if schema.get("type") == "tuple":
             schema.setdefault("max_length", MAX_ENTRIES)
-        _frugal([inner for key, inner in schema.items() if key not in ("default", "metadata")])
+        _fail_fast([inner for key, inner in schema.items() if key not in ("default", "metadata")])
     elif isinstance(schema, list | tuple):
         for inner in schema:
-            _frugal(inner)
+            _fail_fast(inner)
     return schema
 
 
@@ -142,7 +142,7 @@ class Model(BaseModel):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        return _frugal(handler(source))
+        return _fail_fast(handler(source))
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Names in stored files that reports read. They lie here so that a report need not load Numba."""
+"""Names in stored files that reports read. They are here so that a report need not load Numba."""
 
 DELAY, NOISE = CONDITIONS = "delay", "sensor_noise"
 PARAM_PREFIX = "task."

@@ -1,7 +1,6 @@
 """`cached_property` without its lock.
 
-In Python 3.11 all instances share that lock. A run that waited for the card while it held the lock
-would stop every other run.
+In Python 3.11 all instances share that lock, so one thread's slow property would block the others.
 """
 
 from collections.abc import Callable

@@ -68,7 +68,7 @@ class _Episodes:
         return seen.reshape(self.size, -1)
 
     def over(self) -> np.ndarray:
-        """The episodes that the next step will begin anew."""
+        """The indices of the episodes that have ended, which the next step restarts."""
         return np.flatnonzero(self.blocks["steps"].ravel()[: self.size] < 0)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

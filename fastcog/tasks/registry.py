@@ -86,7 +86,7 @@ def _named(task: str) -> Task:
 
 
 def _is_stock(env_id: str) -> bool:
-    """Nothing can have been registered again unless Gymnasium has been imported."""
+    """Whether the ID is still as Gymnasium registers it, as it is before Gymnasium's import."""
     spec = getattr(sys.modules.get("gymnasium"), "registry", {}).get(env_id)
     if spec is None:
         return True

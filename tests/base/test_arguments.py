@@ -76,6 +76,6 @@ def test_what_a_function_could_use_still_reaches_it():
 
     assert [function(x) for x in ("1e3", np.int64(2), 2.0, np.array(3))] == ["1e3", 2, 2, 3]
     assert fastcog.Policy.load(bytes(POLICY)) == fastcog.Policy.load(POLICY)
-    assert function(1, settings=[], start=np.zeros(2)) == 1
+    assert function(1, settings={}, start=np.zeros(2)) == 1
     with pytest.raises(TypeError, match="unexpected keyword argument 'step'"):
         function(1, step=2)

@@ -19,7 +19,7 @@ from .recipe import Recipe
 from .spaces import Bound
 from .survey import Findings
 
-AUDIT = 61  # steps between checks of restoring: a prime, so as not to keep time with episodes
+AUDIT = 61  # steps between checks of restoring: a prime, so they fall all through an episode
 
 
 class RestoringFailed(Unsound):
@@ -69,9 +69,9 @@ class Plan(NamedTuple):
 class Driver:
     """One job's environments, for one thread.
 
-    Trials that begin with a reset run in `real`, which nothing is restored into but a given
-    start. Any other state is restored into `spare`. A state is the observation, followed by the
-    attributes where those are something else.
+    Trials run in `real`, whose state is set only at a trial's start. A step from any other state
+    is taken in `spare`. A state is the observation, followed by the environment's attributes if
+    they differ from it.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -82,8 +82,8 @@ class Driver:
         self.inner_size = sum(attribute.size for attribute in found.attributes)
         self.whole = [(d, bound) for d, bound in enumerate(plan.bounds) if bound.whole]
         self.current: Any = None
-        self.live: State | None = None  # where its episode has got to, unless that is over
-        self.first: State | None = None  # where that episode began
+        self.live: State | None = None  # the current episode's state, or None once it is over
+        self.first: State | None = None  # that episode's start
         self.cut = False  # whether the last step was truncated
         self.undisturbed = False  # whether the episode began with a reset, and nothing was set
         self.unsound = False  # whether restoring has been given up
@@ -113,7 +113,7 @@ class Driver:
 
     def enter(self, state: State, rng: Stream) -> None:
         """Begin a trial at a given state, with a reset that clears what the state leaves out."""
-        if self.live is not self.first or self.live != state:  # else it has just begun there
+        if self.live is not self.first or self.live != state:  # unless a reset just gave it
             self._need_restoring()
             self.start(None, rng)
             try:

@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
             return gymnasium.make(self.spec, disable_env_checker=True)
 
     def _stand_ins(self) -> dict[str, ModuleType]:
-        """A module for each that this process lacks, or has another copy of."""
+        """Modules that hold the creators, where this process lacks them or has other copies."""
         modules: dict[str, ModuleType] = {}
         stale = set()
         for entry, creator in self.creators.items():
@@ -46,7 +46,7 @@ def sources(spec: EnvSpec, env: Any) -> tuple:
 
 
 def portable(spec: EnvSpec, env: Any) -> Recipe:
-    """With all that the user has registered from the modules that `env` came from."""
+    """A recipe that carries what the user registered from the modules that `env` came from."""
     homes = {_home(spec.entry_point), *(type(layer).__module__ for layer in layers(env))}
     homes = set(filter(is_local, homes))
     nested = _loaded(spec.entry_point) is not type(env.unwrapped)
