@@ -63,7 +63,7 @@ def baseline(name: str, *, task: str | Task | None = None, seed: int = 0) -> Pol
     name = fold(str(name))
     if name.startswith(RANDOM):
         if task is None:
-            raise InputError(f"{name:.40} needs a task: say which with --task")
+            raise InputError(f"{name:.40} needs a task: say which with `task=`")
         size = count("the number of prototypes", name.removeprefix(RANDOM), 1, MAX_PROTOTYPES)
         return _random(get_task(task), size, count("seed", seed, 0, MAX_SEED))
     if name not in _BUILDERS:

@@ -73,7 +73,7 @@ def plot(
     format = None if out is None else picture_format(out)
     source = _opened(source, run)
     if isinstance(source, tuple):
-        _refuse("a policy: pick one with --run", axes=axes, at=at, start=start)
+        _refuse("a policy: pick one with `run=`", axes=axes, at=at, start=start)
         figure = _sweeps_figure(source, measures, points, average, baseline)
     elif isinstance(source, Inspection):
         _refuse("a policy or a sweep", measures=measures, points=points, start=start)

@@ -18,7 +18,7 @@ MAX_METHODS = 100
 def chosen_points(total: int, points: str | Sequence[int] | None) -> list[int]:
     typed = range(total) if points is None else split(points)
     if not 1 <= len(typed) <= MAX_METHODS:
-        raise InputError(f"choose 1 to {MAX_METHODS} of the grid's {total:,} points with --points")
+        raise InputError(f"choose 1 to {MAX_METHODS} of the grid's {total:,} points with `points=`")
     return [count("points", point, 0, total - 1) for point in typed]
 
 
