@@ -20,6 +20,30 @@ def count_statuses(results: Any) -> dict[str, int]:
     return {"solved": number("solved"), "unsolved": number("unsolved"), "errors": number("error")}
 
 
+def any_target(results: Any) -> bool:
+    from ..reports.claims import has_target
+
+    return any(map(has_target, _methods(results)))
+
+
+def tell_limits(results: Any, json: bool) -> None:
+    """Under a summary, say what its counts do not show."""
+    from ..reports.claims import length_notes, nan_notes
+
+    methods = _methods(results)
+    if json:
+        for note in nan_notes(methods):
+            complain(note)
+    elif notes := [*length_notes(methods), *nan_notes(methods)]:
+        print("", *notes, sep="\n")
+
+
+def _methods(results: Any) -> list:
+    from ..reports.methods import Sweep, methods_of
+
+    return methods_of([Sweep("", results)])
+
+
 def tell_errors(results: Any) -> None:
     """A command's last act. If no run finished, the task or the settings are at fault."""
     if errors := list(filter(None, results["error"])):
@@ -34,9 +58,10 @@ def watching_runs() -> Iterator[Callable[[Any], None]]:
     with progress_bar() as show:
 
         def progress(tally: Any) -> None:
-            text = f"{tally.done:,} of {tally.total:,} runs, {tally.solved:,} solved"
+            text = f"{tally.done:,} of {tally.total:,} runs"
+            text += f", {tally.solved:,} solved" if tally.solved else ""
+            text += f", {tally.errors:,} raised" if tally.errors else ""
             if show:
-                raised = f", {tally.errors:,} raised" if tally.errors else ""
-                show(text + raised, tally.done, tally.total)
+                show(text, tally.done, tally.total)
 
         yield progress

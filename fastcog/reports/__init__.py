@@ -50,7 +50,7 @@ class Report:
         if measure is not None and measure not in known:
             raise unknown("measure", measure, known)
         pair = (methods[count("a point", each, 0, len(methods) - 1)] for each in (point, other))
-        return chance_above(*(x.values(measure or score_name(self.results)) for x in pair))
+        return chance_above(*(x.ranked(measure or score_name(self.results)) for x in pair))
 
     @cached_property
     def _methods(self) -> list[Method]:

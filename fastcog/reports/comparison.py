@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..base.keys import CONDITIONS, PARAM_PREFIX
 from ..results.plan import PRESET
+from .claims import length_notes, nan_notes
 from .figures import BRIEF, Cell, cell
 from .intervals import Estimate
 from .methods import Method, score_name, task_name
@@ -30,7 +31,7 @@ def compare(
     costs = ("total_steps", "regions") if results.kind == "learn" else ("steps",)
     columns = {
         "method": [Cell(label_of(method)) for method in methods],
-        "solved": [Cell(f"{summary.solved:,}/{summary.runs:,}") for summary in summaries],
+        "solved": [_solved(summary) for summary in summaries],
         score: [cell(iqm_of(summary, score)) for summary in summaries],
         "beats baseline": [cell(x, ".1%") if x else Cell("baseline") for x in beats],
     } | {name: [cell(iqm_of(summary, name), BRIEF) for summary in summaries] for name in costs}
@@ -39,6 +40,10 @@ def compare(
     titles = [title.replace("_", " ") for title in columns]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return Comparison(titles, rows, [*_meaning(methods), *caveats(methods)])
+
+
+def _solved(summary: Summary) -> Cell:
+    return Cell(f"{summary.solved:,}/{summary.runs:,}" if summary.has_target else "no target")
 
 
 def label_of(method: Method) -> str:
@@ -77,6 +82,8 @@ def caveats(methods: Sequence[Method]) -> Iterator[str]:
         yield f"The tests differ: {'; '.join(tests)}."
     if worlds := _differences(methods):
         yield f"Each run is tested in its own world, and these differ in {', '.join(worlds)}."
+    yield from length_notes(methods)
+    yield from nan_notes(methods)
     if raised := sum(int(x.rows.sum() - x.finished.sum()) for x in methods):
         yield f"The measures leave out the runs that raised an error: {raised:,}."
     if missing := sum(len(method.results.missing) for method in methods if method.point == 0):

@@ -55,6 +55,17 @@ class Method(NamedTuple):
             return np.full(self.finished.sum(), np.nan)
         return self.results[measure][self.finished].astype(float)
 
+    def ranked(self, measure: str) -> np.ndarray:
+        """As `values`, with a score of NaN lowest. To leave such runs out would flatter."""
+        values = self.values(measure)
+        if measure == score_name(self.results) and self.has(measure):
+            values[np.isnan(values)] = -np.inf
+        return values
+
+    def has(self, score: str) -> bool:
+        """Whether its runs were meant to be given this score."""
+        return score in numeric_columns(self.results) and self.settings.get("test_trials") != 0
+
 
 def numeric_columns(results: Results) -> list[str]:
     return [name for name in results._measured() if results[name].dtype.kind in "iuf"]

@@ -9,7 +9,7 @@ from ..base.texts import printable
 from ..results.loading import cell
 from ..results.table import ERROR
 from .methods import Sweep, methods_of
-from .summaries import SINCE_RELEASE
+from .summaries import ALWAYS_LISTED
 
 
 def to_csv(sweeps: Sequence[Sweep]) -> str:
@@ -18,7 +18,7 @@ def to_csv(sweeps: Sequence[Sweep]) -> str:
     tables = [_columns(sweep, varied) for sweep in sweeps]
     names = [name for table in tables for name in table if name != "error"]
     if sweeps[0].results.kind == "learn":
-        names += SINCE_RELEASE
+        names += ALWAYS_LISTED
     names, text = [*dict.fromkeys(names), "error"], StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_inert, names))

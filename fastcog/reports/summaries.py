@@ -8,10 +8,11 @@ import numpy as np
 
 from ..results.plan import Point
 from ..results.table import ERROR, SOLVED, UNSOLVED
+from .claims import has_target, nan_runs
 from .intervals import Estimate, Resampled, rate, rate_difference, resample
 from .methods import Method, Sweep, methods_of, numeric_columns, score_name
 
-SINCE_RELEASE = "total_steps", "score", "test_score"  # which a sweep of 0.1.0 lacks
+ALWAYS_LISTED = "total_steps", "score", "test_score"  # though a file of format 1 lacks them
 
 Measures = dict[str, dict[str, Estimate]]  # by measure, then "median", "mean" or "iqm"
 
@@ -36,6 +37,10 @@ class Summary(NamedTuple):
     measures: Measures
     """Over the solved and unsolved runs alike. A run that raised has nothing to measure."""
     difference: Difference | None
+    has_target: bool
+    """Without a target no run can be solved, and `success` is NaN."""
+    nan_runs: list[int]
+    """The runs whose test score is NaN. It counts as the lowest possible score."""
 
 
 def measure_names(sweeps: Sequence[Sweep]) -> list[str]:
@@ -44,7 +49,7 @@ def measure_names(sweeps: Sequence[Sweep]) -> list[str]:
         numeric = numeric_columns(results)
         names += [name for name in results._plan.measures if name in numeric] or numeric
     if names and sweeps[0].results.kind == "learn":
-        names = [score_name(sweeps[0].results), *names, *SINCE_RELEASE]
+        names = [score_name(sweeps[0].results), *names, *ALWAYS_LISTED]
     return list(dict.fromkeys(names))
 
 
@@ -68,7 +73,7 @@ def _summary(
     method: Method, names: list[str], point: int
 ) -> tuple[Summary, dict[str, dict[str, Resampled]]]:
     counts = Counter(method.results["status"][method.rows])
-    values = np.array([method.values(name) for name in names], float)
+    values = np.array([method.ranked(name) for name in names], float)
     resampled = resample(values.reshape(len(names), counts.total() - counts[ERROR]), point)
     samples = dict(zip(names, resampled, strict=True))
     summary = Summary(
@@ -78,9 +83,11 @@ def _summary(
         solved=counts[SOLVED],
         unsolved=counts[UNSOLVED],
         errors=counts[ERROR],
-        success=rate(counts[SOLVED], counts.total()),
+        success=rate(counts[SOLVED], counts.total()) if has_target(method) else Estimate(np.nan),
         measures=_estimates(samples),
         difference=None,
+        has_target=has_target(method),
+        nan_runs=nan_runs(method, score_name(method.results)).tolist(),
     )
     return summary, samples
 

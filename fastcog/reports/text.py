@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..base.texts import printable, tabulate
 from ..results.loading import ranges
+from .claims import length_notes, nan_notes
 from .comparison import Comparison
 from .figures import cell
 from .intervals import STATISTICS, Estimate
@@ -25,12 +26,13 @@ def lines(
             yield whose + "This is shard {}/{} of the sweep.".format(*results._plan.shard)
         if len(missing):
             yield whose + f"Incomplete: {len(missing):,} runs are missing ({ranges(missing)})."
-    for method, summary in zip(methods_of(sweeps), summaries, strict=True):
+    methods = methods_of(sweeps)
+    for method, summary in zip(methods, summaries, strict=True):
         yield ""
         if method.label:
             yield f"point {summary.point}: {method.label}"
         yield from _point(summary, baseline)
-    if any(summary.unsolved for summary in summaries):
+    if any(summary.unsolved and summary.has_target for summary in summaries):
         yield ""
         yield "Unsolved runs were capped by their budget. The medians and means include them."
     errors = Counter(error for _, results in sweeps for error in results["error"] if error)
@@ -40,24 +42,32 @@ def lines(
     for message, times in errors.most_common(MOST_ERRORS):
         yield f"  {times:,} x {message}"
     if len(errors) > MOST_ERRORS:
-        yield f"  and {len(errors) - MOST_ERRORS:,} other messages, which --csv lists"
+        yield f"  and {len(errors) - MOST_ERRORS:,} other messages, which the CSV lists"
     if len(summaries) > 1:
         yield from _comparison(table)
+    elif notes := [*length_notes(methods), *nan_notes(methods)]:
+        yield from ("", *notes)
 
 
 def _point(summary: Summary, baseline: int) -> Iterator[str]:
     if not summary.runs:
         yield "  no runs yet"
         return
-    yield (
-        f"  solved {summary.solved:,} of {summary.runs:,}, {_interval(summary.success, '.1%')}; "
-        f"unsolved {summary.unsolved:,}; errors {summary.errors:,}"
-    )
+    counts = [f"{summary.runs:,} runs, with no target"]
+    if summary.has_target:
+        share = _interval(summary.success, ".1%")
+        counts = [f"solved {summary.solved:,} of {summary.runs:,}, {share}"]
+        counts.append(f"unsolved {summary.unsolved:,}")
+    counts.append(f"errors {summary.errors:,}")
+    if summary.nan_runs:
+        counts.append(f"NaN scores {len(summary.nan_runs):,}")
+    yield "  " + "; ".join(counts)
     rows: list[tuple[str, ...]] = [("", *STATISTICS)] if summary.measures else []
     rows += [(name, *map(_interval, each.values())) for name, each in summary.measures.items()]
     if summary.difference:
         rows.append((f"minus point {baseline}:", "", "", ""))
-        rows.append(("  share solved", "", _interval(summary.difference.success, "+.1%"), ""))
+        if summary.has_target:
+            rows.append(("  share solved", "", _interval(summary.difference.success, "+.1%"), ""))
         for name, each in summary.difference.measures.items():
             rows.append((f"  {name}", *(_interval(one, "+") for one in each.values())))
     yield from (f"  {line}" for line in tabulate(rows))

@@ -15,6 +15,7 @@ MAX_RUNS = 1_000_000
 
 RELEASE = "fastcog version"  # what the identity of 0.1.0 had in place of revisions
 PRESET = "preset"  # in the identity or, as an axis of the grid, in each point
+TASK_STEPS = "task_steps"  # the length of the task's own trials
 DIGEST = "the digest of the task's code"
 
 Point = dict[str, Any]

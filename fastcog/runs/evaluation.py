@@ -3,21 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import InputError, fold
+from ..base.keys import CONDITIONS
 from ..baselines import RANDOM, baseline, is_baseline
-from ..learning.settings import canonical, separate, spelt_out
+from ..learning.settings import canonical, spelt_out
 from ..policies.partitions import Partition
 from ..policies.partitions.base import BasePartition
-from ..policies.policy import Policy, open_policy
+from ..policies.policy import Policy, open_policy, world_of
 from ..results.loading import Results
 from ..results.outcome import Outcome
 from ..results.plan import Point
+from ..tasks.conditions import World
 from ..tasks.registry import get_task
+from ..tasks.success import bar
 from ..tasks.task import Task
 from ..tester import REVISION
 from ..tester.protocol import Protocol, make_protocol
@@ -50,10 +54,10 @@ def evaluate(
 
     Args:
         source: A policy, its file, the name of a `baseline`, or a partition. Any actions and
-            values in it are ignored.
+            values in it are ignored. A policy's parameters and conditions are kept.
         task: The task, where it is not built in or `source` is a bare partition.
         preset: "curve", "best-trial" or "likas".
-        settings, grid: Changes to the preset, as in `sweep`.
+        settings, grid: Changes to the preset, the parameters and the conditions, as in `sweep`.
         seeds, seed, jobs, scheduler, shard, out, progress: As in `sweep`.
 
     Returns:
@@ -65,7 +69,7 @@ def evaluate(
         (3, 2)
     """
     policy, task = open_policy(_policy(source, task), task)
-    name = partial(canonical, task, model=Protocol)
+    name = partial(_setting, task)
     redrawn = isinstance(source, str) and fold(source).startswith(RANDOM)
     return fan_out(
         _job(task, policy, redrawn, fold(preset), named(settings, name), named(grid, name)),
@@ -77,6 +81,13 @@ def evaluate(
         out=out,
         progress=progress,
     )
+
+
+def _setting(task: Task, key: str) -> str:
+    condition = fold(str(key)).replace("-", "_")
+    if condition in CONDITIONS and condition not in map(fold, task.params):
+        return condition
+    return canonical(task, key, Protocol)
 
 
 def _policy(source: Policy | Partition | PathLike, task: str | Task | None) -> Policy:
@@ -95,17 +106,19 @@ def _policy(source: Policy | Partition | PathLike, task: str | Task | None) -> P
 
 def _job(task: Task, policy: Policy, redrawn: bool, preset: str, fixed: Point, grid: Point) -> Job:
     """If `redrawn`, each run has random prototypes of its own."""
-    partition, stored = policy.partition, task.parameters(policy.params)
-    setups = [
-        (make_protocol(task, preset, changes), task.parameters(stored | given))
-        for changes, given in map(separate, grid_points(fixed, grid))
+    partition = policy.partition
+    setups = [_setup(task, policy, preset, point) for point in grid_points(fixed, grid)]
+    whole = [
+        spelt_out(protocol, world.params) | world.conditions.spelt_out()
+        for protocol, world in setups
     ]
-    shared, points = shared_and_varied(grid, [spelt_out(*setup) for setup in setups])
+    shared, points = shared_and_varied(grid, whole)
     digest = sha256(partition.model_dump_json().encode()).hexdigest()[:16]
     kind = "random prototypes" if redrawn else partition.kind
     described = f"{kind}, {partition.regions} regions, {digest}"
     tested = any(protocol.test_trials for protocol, _ in setups)
-    identity = {"preset": preset, "partition": described, "settings": shared}
+    identity: dict[str, Any] = {"preset": preset, "partition": described, "settings": shared}
+    identity["target"] = None if bar(task.success) == inf else bar(task.success)
     return Job(
         kind="evaluate",
         task=task,
@@ -117,10 +130,16 @@ def _job(task: Task, policy: Policy, redrawn: bool, preset: str, fixed: Point, g
     )
 
 
+def _setup(task: Task, policy: Policy, preset: str, point: Point) -> tuple[Protocol, World]:
+    changes = {key: value for key, value in point.items() if key in Protocol.model_fields}
+    others = {key: value for key, value in point.items() if key not in changes}
+    return make_protocol(task, preset, changes), world_of(policy, task, others)
+
+
 def _test(
     task: Task, partition: Partition, redrawn: bool, setup: tuple, seed: int, pulse: Pulse
 ) -> Outcome:
-    protocol, params = setup
+    protocol, world = setup
     if redrawn:
         partition = baseline(f"{RANDOM}{partition.cells}", task=task, seed=seed).partition
-    return Tester(task, params, partition, protocol, seed, pulse).run()
+    return Tester(task, world.params, partition, protocol, seed, pulse, world.conditions).run()

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..base.inputs import MAX_SEED, InputError, count
 from ..base.versions import versions
-from ..results.plan import DIGEST, MAX_RUNS, Plan
+from ..results.plan import DIGEST, MAX_RUNS, TASK_STEPS, Plan
 from ..tasks.builtin import is_built_in
 from ..tasks.own.identity import task_digests
 from ..tasks.registry import label
@@ -18,7 +18,7 @@ Shard = str | tuple[int, int]
 
 
 def make_plan(job: Job, seeds: Seeds, seed: int | None, shard: Shard | None) -> Plan:
-    identity = dict(job.identity)
+    identity = {**job.identity, TASK_STEPS: job.task.success.steps}
     if not is_built_in(job.task):
         identity[DIGEST] = task_digests(job.task)
     return Plan(

@@ -29,7 +29,7 @@ from .testing import FinalTest, final_test
 
 SEEDS = 100
 OPTIONS = "seeds", "seed", PRESET, "test_trials", "test_cap"
-COSTS = "trials", "total_steps", "steps", "probe_steps", "check_steps", "seconds"
+COSTS = "trials", "total_steps", "steps", "probe_steps", "check_steps", "score_steps", "seconds"
 
 
 @typed
@@ -112,9 +112,8 @@ def _setting(task: Task, key: str) -> str:
     """In TOML, a key that is added at the end of a spec falls into its last table."""
     option = fold(str(key)).replace("-", "_")
     if option in OPTIONS and option not in spellings(task):
-        flag = option.replace("_", "-")
         raise InputError(
-            f"{option} is not a setting: put it at the top of a spec, or give --{flag}"
+            f"{option} is not a setting: put it at the top of a spec, or give `{option}=`"
         )
     return canonical(task, key)
 
@@ -149,7 +148,7 @@ def _job(
         identity=identity | {"revisions": revisions(task, learner=REVISION)},
         points=points,
         setups=[setup[1:] for setup in setups],
-        measures=("test_score", "score", "regions", "prototypes", *COSTS),
+        measures=("test_score", "score", "ended_early", "regions", "prototypes", *COSTS),
         holds_gil=any(setup.settings.learner == "frugal" for setup in setups),
     )
 

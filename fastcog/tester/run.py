@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcog_kernels.core.records import CAPPED
+from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
 from ..base.versions import versions
@@ -15,6 +16,8 @@ from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Partition
 from ..policies.policy import Policy, task_fields
 from ..results.outcome import Outcome
+from ..tasks.conditioned import under
+from ..tasks.conditions import NONE, Conditions
 from ..tasks.success import Survive, bar, scores
 from ..tasks.task import Task
 from .controllers import Controller
@@ -41,19 +44,27 @@ class Tester:
         protocol: Protocol,
         seed: int,
         pulse: Callable[[], None] | None = None,
+        conditions: Conditions = NONE,
     ) -> None:
         self.began = work_seconds()
         self.task, self.params, self.seed = task, params, seed
-        self.partition, self.protocol = partition, protocol
-        self.simulator = Simulator(task, params, pulse)
+        self.partition, self.protocol, self.conditions = partition, protocol, conditions
+        self.simulator = Simulator(under(task, conditions), params, pulse)
         self.controller = Controller(self.simulator, partition, protocol, seed)
-        self.starts = new_trials(
-            task, protocol.test_trials, seed, purposes.TESTER, 1, start=protocol.start
-        )
+        self.starts = self.test_starts()
         self.tested: dict[bytes, Batch] = {}
         self.points: list[tuple] = []
         self.last = Batch(np.nan, np.nan, False)
         self.test_steps = 0
+
+    def test_starts(self) -> np.ndarray:
+        simulator, start = self.simulator, self.protocol.start
+        batch = simulator.task, self.protocol.test_trials, self.seed, purposes.TESTER, 1
+        if start is None or not self.conditions:
+            return new_trials(*batch, start=start)
+        starts = new_trials(*batch)  # conditions add drawn parameters and readings to a state
+        simulator.call(simulator.kernel(dress_all), simulator.params, start, starts)
+        return starts
 
     def run(self) -> Outcome:
         protocol, run = self.protocol, self.controller.run
@@ -119,6 +130,7 @@ class Tester:
             action=self.controller.greedy(),
             values=values.tolist() if estimates else None,
             params=dict(self.params),
+            conditions=self.conditions or None,
             settings={"gamma": self.protocol.gamma},
             seed=self.seed,
             versions=versions(),

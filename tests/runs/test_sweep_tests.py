@@ -85,7 +85,7 @@ def test_from_a_spec(tmp_path, capsys):
         ({"grid": {"preset": ["thesis", "Thesis"]}}, "twice"),
         ({"grid": PRESETS, "preset": "thesis"}, "preset is both a fixed setting and in the grid"),
         ({"test_trials": -1}, "test_trials must be from 0 to 100,000"),
-        ({"settings": {"test-trials": 5}}, "top of a spec, or give --test-trials"),
+        ({"settings": {"test-trials": 5}}, "top of a spec, or give `test_trials=`"),
         ({"settings": {"Preset": "thesis"}}, "preset is not a setting"),
         ({"grid": {"seed": [1, 2]}}, "seed is not a setting"),
         ({"test_cap": 0}, "test_cap must be from 1"),

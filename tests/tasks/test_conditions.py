@@ -163,11 +163,6 @@ def test_a_bad_condition_is_refused(settings, message):
         fastcog.learn(DRIFT, settings=settings)
 
 
-def test_evaluate_does_not_take_a_condition_for_a_misspelt_setting():
-    with pytest.raises(fastcog.InputError, match="evaluate runs under no conditions.*Delay"):
-        fastcog.evaluate("diagonal", settings={"Delay": 1})
-
-
 def test_a_stored_policys_conditions_are_read_and_checked():
     policy = fastcog.Policy.load(Path(__file__).parents[1] / "samples/policy-2-conditions.json")
     typed = {"delay": 2, "sensor_noise": [0.01, 0.02], "task.mass": "0.5:1.5"}

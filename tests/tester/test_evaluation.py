@@ -196,3 +196,18 @@ def test_help_names_every_baseline_without_loading_numba():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "BASELINE" in done.stdout
     assert "numba" not in done.stderr
+
+
+@pytest.mark.parametrize("start", [None, (0, 0, 0.01, 0)])
+def test_a_policys_conditions_are_kept_unless_they_are_changed(start):
+    def run(policy, **changes):
+        settings = {"max_steps": 5000, "test_cap": 1000, "start": start} | changes
+        return evaluate(policy, seeds=[1, 2], settings=settings)
+
+    plain = baseline("geva-sitte")
+    delayed = fastcog.Policy(**dict(plain) | {"conditions": {"delay": 10}})
+    kept, free = run(delayed), run(plain)
+    assert (kept["solved"].tolist(), free["solved"].tolist()) == ([False] * 2, [True] * 2)
+    assert kept.settings(0)["delay"] == kept.policy(0).conditions.delay == 10
+    assert kept["steps"].tolist() == run(plain, Delay="10")["steps"].tolist()
+    assert free["steps"].tolist() == run(delayed, delay=0)["steps"].tolist()

@@ -4,9 +4,19 @@ import typer
 
 from ..options import Json, OwnTask, option, parse_changes
 from ..output import print_json, print_summary
-from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, tell_errors, watching_runs
+from ..runs import (
+    Jobs,
+    MasterSeed,
+    Scheduler,
+    Shard,
+    any_target,
+    count_statuses,
+    tell_errors,
+    tell_limits,
+    watching_runs,
+)
 
-SET_HELP = "Change a setting or a task parameter. May be repeated."
+SET_HELP = "Change a setting, a task parameter or a condition. May be repeated."
 SOURCE_HELP = (
     "A policy file, or one of boxes-162, geva-sitte, diagonal, grid-10x10, vrdp, enhanced-vrdp, "
     "hu and random:N."
@@ -47,12 +57,15 @@ def evaluate(
         print_json({"task": results.task, "runs": columns, "curve": curve})
     else:
         _print_text(source, out, results, curve)
+    tell_limits(results, json)
     tell_errors(results)
 
 
 def _print_text(source: str, out: str | None, results: Any, curve: dict[str, list]) -> None:
     solved = count_statuses(results)["solved"]
     title = f"{source}: {solved:,} of {len(results):,} runs solved {results.task}"
+    if not any_target(results):
+        title = f"{source}: {len(results):,} runs of {results.task}, which has no target"
     saved = f"fastcog report {out}" if out else "keep the runs with --out FILE.h5"
     print_summary(title, _rows(results) | {"next": saved})
     if curve:
@@ -85,7 +98,7 @@ def _rows(results: Any) -> dict[str, str]:
     if not finished.any():
         return {}
     runs = {name: column[finished] for name, column in results.columns.items()}
-    tested = not np.isnan(runs["score"][0])
+    tested = runs["test_steps"].any()
     final = f"mean score {runs['score'].mean():,.1f}, with {runs['capped'].mean():.1%} capped"
     return {
         "regions": f"{runs['regions'][0]:,}",

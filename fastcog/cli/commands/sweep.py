@@ -4,7 +4,17 @@ import typer
 
 from ..options import TASK_HELP, Changes, Device, Json, option, parse_changes
 from ..output import print_json, print_summary
-from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, tell_errors, watching_runs
+from ..runs import (
+    Jobs,
+    MasterSeed,
+    Scheduler,
+    Shard,
+    any_target,
+    count_statuses,
+    tell_errors,
+    tell_limits,
+    watching_runs,
+)
 
 
 def sweep(
@@ -39,6 +49,9 @@ def sweep(
         print_json({"runs": len(results)} | counts)
     else:
         rows = {name: f"{number:,}" for name, number in counts.items()}
+        if not any_target(results):
+            rows = {"finished": f"{rows['unsolved']}, with no target", "errors": rows["errors"]}
         title = f"{out}: {len(results):,} runs of {results.task}"
         print_summary(title, rows | {"next": f"fastcog report {out}"})
+    tell_limits(results, json)
     tell_errors(results)
