@@ -121,7 +121,7 @@ def _chosen(part: str, task: Task, known: Sequence[str]) -> list[str]:
 def _saved(path: PathLike, task: Task) -> dict[str, Timing]:
     saved = read_json(path, Bench)
     if fold(saved.task) != fold(label(task)):
-        raise InputError(f"{path} timed {saved.task!r:.80}, not {label(task)!r}: use --task")
+        raise InputError(f"{path} timed {saved.task!r:.80}, not {label(task)!r}: use `task=`")
     return saved.timings
 
 

@@ -1,6 +1,8 @@
 """The learn, trial, prune, inspect and bench commands."""
 
+import ast
 import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +74,19 @@ def test_an_option_is_a_keyword_in_python_and_a_flag_in_a_command(run):
     with pytest.raises(fastcog.InputError, match="say where it is with `task=`$"):
         fastcog.trial("lean.json")
     assert run("trial", "lean.json")[2].endswith("say where it is with --task\n")
+
+
+def test_no_error_outside_the_commands_names_a_flag():
+    package = Path(fastcog.__file__).parent
+    flags = [
+        f"{path.relative_to(package)}:{text.lineno}"
+        for path in set(package.rglob("*.py")) - set(package.glob("cli/**/*.py"))
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Raise)
+        for text in ast.walk(node)
+        if isinstance(text, ast.Constant) and re.search(r"(^|\s)--([a-z]|$)", str(text.value))
+    ]
+    assert flags == []
 
 
 def test_prune_and_inspect(run):
