@@ -145,7 +145,10 @@ def _bar(first: str) -> Iterator[Callable[..., None]]:
         TimeElapsedColumn(),
         TimeRemainingColumn(),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+    # Rich must not wrap our own output: Numba may keep the wrapper, and use it at exit.
+    redirect = sys.stdout is sys.stderr
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=redirect) as progress:
         bar = progress.add_task(first, total=None)
 
         def show(description: str, done: int, total: int | None) -> None:

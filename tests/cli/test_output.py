@@ -171,6 +171,14 @@ def test_a_script_can_tell_whether_a_merge_is_whole(tmp_path, capsys):
     assert command(capsys, "merge", second, "--out", out, "--complete")[0] == 0
 
 
+def test_the_bar_of_a_compilation_leaves_standard_output_alone(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with output._compiling("kernel"):
+        print("a result")
+    assert capsys.readouterr().out == "a result\n"
+
+
 @pytest.mark.parametrize("terminal", [True, False])
 @pytest.mark.parametrize("beside", [output.progress_bar, nullcontext])
 def test_only_a_terminal_is_told_what_is_being_compiled(
