@@ -45,7 +45,7 @@ def _methods(results: Any) -> list:
 
 
 def tell_errors(results: Any) -> None:
-    """A command's last act. If no run finished, the task or the settings are at fault."""
+    """Name the first error, and exit with status 2 if every run raised one."""
     if errors := list(filter(None, results["error"])):
         complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
         if len(errors) == len(results):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base.keys import CONDITIONS, PARAM_PREFIX
 from ..results.plan import PRESET
 from .claims import length_notes, nan_notes
-from .figures import BRIEF, Cell, cell
+from .figures import BRIEF, Entry, entry
 from .intervals import Estimate
 from .methods import Method, score_name, task_name
 from .summaries import Summary
@@ -17,9 +17,9 @@ WORLD = *CONDITIONS, "start"  # besides the parameters
 
 class Comparison(NamedTuple):
     titles: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[Entry]]
     notes: list[str]
-    """Sentences. These and the first column may hold users' text."""
+    """Sentences for under the table. They and the first column may hold users' text."""
 
 
 def compare(
@@ -30,11 +30,11 @@ def compare(
     score = score_name(results)
     costs = ("total_steps", "regions") if results.kind == "learn" else ("steps",)
     columns = {
-        "method": [Cell(label_of(method)) for method in methods],
+        "method": [Entry(label_of(method)) for method in methods],
         "solved": [_solved(summary) for summary in summaries],
-        score: [cell(iqm_of(summary, score)) for summary in summaries],
-        "beats baseline": [cell(x, ".1%") if x else Cell("baseline") for x in beats],
-    } | {name: [cell(iqm_of(summary, name), BRIEF) for summary in summaries] for name in costs}
+        score: [entry(iqm_of(summary, score)) for summary in summaries],
+        "beats baseline": [entry(x, ".1%") if x else Entry("baseline") for x in beats],
+    } | {name: [entry(iqm_of(summary, name), BRIEF) for summary in summaries] for name in costs}
     if len(methods) == 1:
         del columns["beats baseline"]
     titles = [title.replace("_", " ") for title in columns]
@@ -42,8 +42,8 @@ def compare(
     return Comparison(titles, rows, [*_meaning(methods), *caveats(methods)])
 
 
-def _solved(summary: Summary) -> Cell:
-    return Cell(f"{summary.solved:,}/{summary.runs:,}" if summary.has_target else "no target")
+def _solved(summary: Summary) -> Entry:
+    return Entry(f"{summary.solved:,}/{summary.runs:,}" if summary.has_target else "no target")
 
 
 def label_of(method: Method) -> str:
@@ -66,7 +66,7 @@ def _meaning(methods: Sequence[Method]) -> Iterator[str]:
 
 
 def _tests(methods: Sequence[Method]) -> list[str]:
-    """A sweep has one test, and an evaluation has its size among the settings of each point."""
+    """Each distinct test, in words. An evaluation keeps its size among the settings."""
     known = (method.results._plan.identity | method.settings for method in methods)
     sizes = ((x["test_trials"], x.get("test_cap")) for x in known if "test_trials" in x)
     return [*dict.fromkeys(f"{_count(n)} trials of up to {_count(cap)} steps" for n, cap in sizes)]
@@ -77,7 +77,7 @@ def _count(value: object) -> str:
 
 
 def caveats(methods: Sequence[Method]) -> Iterator[str]:
-    """Whatever makes the comparison less than fair, or less than whole."""
+    """Notes on whatever makes the comparison unfair or incomplete."""
     if len(tests := _tests(methods)) > 1:
         yield f"The tests differ: {'; '.join(tests)}."
     if worlds := _differences(methods):

@@ -8,8 +8,8 @@ from .intervals import Estimate
 BRIEF = "brief"  # the style of a count in a narrow column
 
 
-class Cell(NamedTuple):
-    """What is not known is empty."""
+class Entry(NamedTuple):
+    """A value and its interval in a printed table. Either is empty if it is not known."""
 
     text: str
     interval: str = ""
@@ -18,9 +18,9 @@ class Cell(NamedTuple):
         return f"{self.text} {self.interval}".rstrip()
 
 
-def cell(estimate: Estimate, style: str = "") -> Cell:
+def entry(estimate: Estimate, style: str = "") -> Entry:
     value, low, high = (_number(number, style) for number in estimate)
-    return Cell(value, f"[{low}, {high}]" if low else "")
+    return Entry(value, f"[{low}, {high}]" if low else "")
 
 
 def _number(value: float, style: str) -> str:

@@ -11,13 +11,13 @@ from ..base import purposes
 
 CONFIDENCE = 0.95
 RESAMPLES, FEWEST_RESAMPLES = 2000, 200
-DRAWS = 20_000_000  # of runs, past which a large sample gets fewer resamples
+DRAWS = 20_000_000  # the most runs drawn in all, so a large sample gets fewer resamples
 BATCH = 2_000_000  # numbers in memory at once
 STATISTICS = "median", "mean", "iqm"
 
 
 class Estimate(NamedTuple):
-    """What too few runs cannot give is NaN."""
+    """A value with its interval. Either is NaN if there are too few runs."""
 
     value: float
     low: float = nan
@@ -29,7 +29,7 @@ class Resampled(NamedTuple):
     draws: np.ndarray
 
     def estimate(self) -> Estimate:
-        """With the percentile interval."""
+        """The value, with its percentile interval."""
         if not len(self.draws) or not np.isfinite(self.draws).all():
             return Estimate(self.value)
         low, high = np.quantile(self.draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
@@ -43,7 +43,7 @@ class Resampled(NamedTuple):
 
 
 def rate(successes: int, runs: int) -> Estimate:
-    """With Wilson's interval."""
+    """The share of successes, with Wilson's interval."""
     from scipy import stats
 
     if not runs:
@@ -64,7 +64,7 @@ def resample(values: np.ndarray, stream: int) -> list[dict[str, Resampled]]:
     """Each of `STATISTICS` for each row of measures by runs. Streams are fixed and independent."""
     measures, runs = values.shape
     draws = np.zeros((len(STATISTICS), measures, 0))
-    with warnings.catch_warnings(action="ignore"):  # a constant or NaN measure speaks for itself
+    with warnings.catch_warnings(action="ignore"):  # NumPy warns of a constant or NaN measure
         centres = _centres(values, -1)
         if runs > 1 and measures:
             draws = _bootstrap([values], _centres, stream)
@@ -93,7 +93,7 @@ def iqm_estimate(values: np.ndarray) -> Estimate:
 
 
 def chance_above(first: np.ndarray, second: np.ndarray) -> Estimate:
-    """That a run of `first` is above a run of `second`. A tie counts as a half."""
+    """The probability that a run of `first` is above one of `second`. A tie counts as half."""
     if not len(first) or not len(second) or np.isnan(np.append(first, second)).any():
         return Estimate(nan)
     few = min(len(first), len(second)) < 2

@@ -50,7 +50,7 @@ class Method(NamedTuple):
         return self.rows & (self.results["status"] != ERROR)
 
     def values(self, measure: str) -> np.ndarray:
-        """Of the runs that did not raise. They are NaN if the file lacks the measure."""
+        """A measure of each run that did not raise, or NaN if the file lacks it."""
         if measure not in numeric_columns(self.results):
             return np.full(self.finished.sum(), np.nan)
         return self.results[measure][self.finished].astype(float)
@@ -72,12 +72,12 @@ def numeric_columns(results: Results) -> list[str]:
 
 
 def score_name(results: Results) -> str:
-    """The measure that is taken alike under any settings."""
+    """The column by which runs are compared, whatever their settings."""
     return "test_score" if results.kind == "learn" else "score"
 
 
 def task_name(results: Results) -> str:
-    """As a paper would print it."""
+    """The task's name, without the mark of a user's task."""
     return results.task.removeprefix(OWN)
 
 
@@ -86,7 +86,7 @@ def methods_of(sweeps: Iterable[Sweep]) -> list[Method]:
 
 
 def open_sweeps(sources: Sources) -> tuple[Sweep, ...]:
-    """Checked to be of one task."""
+    """Open the sources, and check that they are of one task."""
     if isinstance(sources, Results | str | os.PathLike):
         sources = [sources]
     listed = list(sources.values() if isinstance(sources, Mapping) else sources)
@@ -115,7 +115,7 @@ def _mismatch(first: Results, second: Results) -> str | None:
     if first.kind != second.kind:
         return f"one holds {first.kind} runs, and the other {second.kind} runs"
     ours, theirs = first._plan.identity, second._plan.identity
-    # Each release up to 0.3 has its own kind of digest, and only those of one kind compare.
+    # Older files hold other kinds of digest, and only digests of one kind compare.
     kinds = {(RELEASE in identity, type(identity.get(DIGEST))) for identity in (ours, theirs)}
     if len(kinds) == 1 and ours.get(DIGEST) != theirs.get(DIGEST):
         return f"they are of different tasks, since the code of {first.task} is not the same"

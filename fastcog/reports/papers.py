@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..base.texts import printable
 from .comparison import Comparison
-from .figures import Cell
+from .figures import Entry
 
 LONG_LABEL = 20  # characters, past which the first column wraps
 ESTIMATE = r"\def\estimate#1#2{\begin{tabular}[t]{@{}c@{}}#1\\[-2pt]\scriptsize #2\end{tabular}}"
@@ -43,7 +43,7 @@ def _in_markdown(text: str) -> str:
 
 
 def latex(table: Comparison) -> Iterator[str]:
-    """It needs no package. Intervals go under their values, so that the table fits a page."""
+    """A table that needs no package. Intervals go under their values, so that it fits a page."""
     yield from (r"\begin{table}", r"\centering", r"\small", ESTIMATE)
     yield "\\caption{" + "\n".join(map(_in_latex, table.notes)) + "}"
     long = max(len(row[0].text) for row in table.rows) > LONG_LABEL
@@ -61,12 +61,12 @@ def _latex_row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _figure(cell: Cell) -> str:
+def _figure(cell: Entry) -> str:
     text = rf"\estimate{{{cell.text}}}{{{cell.interval}}}" if cell.interval else cell.text
     return text.replace("%", r"\%").replace("-", "$-$")
 
 
 def _in_latex(text: str) -> str:
-    """In ASCII, since any other character may stop pdfLaTeX."""
+    """Escaped text in ASCII, since any other character may stop pdfLaTeX."""
     plain = printable(text).encode("ascii", "backslashreplace").decode()
     return "".join(LATEX_MARKS.get(character, character) for character in plain)

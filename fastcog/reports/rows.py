@@ -21,10 +21,10 @@ def to_csv(sweeps: Sequence[Sweep]) -> str:
         names += ALWAYS_LISTED
     names, text = [*dict.fromkeys(names), "error"], StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, names))
+    writer.writerow(map(_escaped, names))
     for table in tables:
         columns = [table.get(name, [""] * len(table["run"])) for name in names]
-        writer.writerows(map(_inert, row) for row in zip(*columns, strict=True))
+        writer.writerows(map(_escaped, row) for row in zip(*columns, strict=True))
     return text.getvalue()
 
 
@@ -53,8 +53,8 @@ def _columns(sweep: Sweep, varied: dict[str, str]) -> dict[str, Any]:
     return columns | stored
 
 
-def _inert(value: Any) -> Any:
-    """Text that neither a spreadsheet nor a terminal will obey."""
+def _escaped(value: Any) -> Any:
+    """Escape text that a spreadsheet would take for a formula, or a terminal for a command."""
     if not isinstance(value, str):
         return value
     return ("'" if value.lstrip().startswith(tuple("=+-@")) else "") + printable(value)

@@ -7,7 +7,7 @@ from ..base.texts import printable, tabulate
 from ..results.loading import ranges
 from .claims import length_notes, nan_notes
 from .comparison import Comparison
-from .figures import cell
+from .figures import entry
 from .intervals import STATISTICS, Estimate
 from .methods import Sweep, methods_of
 from .summaries import Summary
@@ -74,7 +74,7 @@ def _point(summary: Summary, baseline: int) -> Iterator[str]:
 
 
 def _interval(estimate: Estimate, style: str = "") -> str:
-    return str(cell(estimate, style)) or "-"
+    return str(entry(estimate, style)) or "-"
 
 
 def _comparison(table: Comparison) -> Iterator[str]:

@@ -13,7 +13,7 @@ from ..base.inputs import InputError
 from . import reader
 from .layout import BLOCK_BYTES, Index, Payload, index_of, widest
 from .plan import Plan
-from .table import Curve, Table, one_each, stack, take
+from .table import Curve, RunTable, one_each, stack, take
 
 UUID = "[0-9a-f]" * 32  # how our parts and drafts are named
 
@@ -29,10 +29,10 @@ def with_parts(path: PathLike) -> list[Path]:
     return [Path(path), *sorted(parts_folder(path).glob(f"{UUID}.h5"))]
 
 
-def steadily(read: Callable[[], T]) -> T:
+def with_retries(read: Callable[[], T]) -> T:
     """Read again if a running sweep joins its parts in the meantime."""
     for _ in range(10):
-        with suppress(FileNotFoundError, PermissionError):  # the second is Windows's
+        with suppress(FileNotFoundError, PermissionError):  # Windows raises the second
             return read()
     return read()
 
@@ -45,11 +45,17 @@ def read_plan(path: PathLike) -> Plan:
 
 
 class Catalogue:
-    """`index` has each run once, in order. `copies` has every row, and `owner` each one's file."""
+    """A run may be in more than one file.
+
+    `copies` has every row of every file, and `owner` gives each row's file. `chosen` picks one row
+    for each run, and `index` has those rows, in order of run.
+    """
 
     def __init__(self, files: Sequence[Path], plan: Plan) -> None:
         self.files = files
-        self.marks, indexes = zip(*(reader.read_index(file, plan) for file in files), strict=True)
+        self.fingerprints, indexes = zip(
+            *(reader.read_index(file, plan) for file in files), strict=True
+        )
         self.copies = stack([index.columns for index in indexes])
         self.owner = np.repeat(range(len(files)), [len(index.curve_sizes) for index in indexes])
         self.chosen = one_each(self.copies)
@@ -67,7 +73,7 @@ class Catalogue:
         for owner in np.unique(owners):
             own = runs[owners == owner]
             payload = reader.read_payload(
-                self.files[owner], self.marks[owner], own, curves, policies
+                self.files[owner], self.fingerprints[owner], own, curves, policies
             )
             found.update(zip(own.tolist(), zip(*payload, strict=True), strict=True))
         ordered = [found[run] for run in runs.tolist()]
@@ -80,7 +86,7 @@ class Catalogue:
         block = np.cumsum(sizes) // BLOCK_BYTES
         for rows in np.split(np.arange(len(block)), np.flatnonzero(np.diff(block)) + 1):
             payload = self.payload(rows)
-            found = index_of(Table({}, *payload))[1:3]
+            found = index_of(RunTable({}, *payload))[1:3]
             if not np.array_equal(found, (index.curve_sizes[rows], index.policy_sizes[rows])):
-                raise reader.Replaced("a results file keeps changing")  # by runs that were retried
+                raise reader.Replaced("a results file keeps changing")  # a run was retried
             yield payload

@@ -12,51 +12,51 @@ import numpy as np
 from .layout import FORMAT, VERSION, Index, Payload, checksum, run_checksum, spans
 from .plan import Plan
 
-LAYOUT = "v108", "v108"  # the first of HDF5's own in which its structures have checksums
+LAYOUT = "v108", "v108"  # HDF5 1.8 is the oldest layout that has checksums of its own structures
 
 
-class _Sink(FileIO):
-    """Keeps a failed write from HDF5, which crashes the process on a full disk."""
+class _DeferringFile(FileIO):
+    """Hides a failed write until `check`, since HDF5 crashes the process on a full disk."""
 
-    fault: OSError | None = None
+    failure: OSError | None = None
 
     def write(self, data: Any) -> int:
         rest = memoryview(data)
         try:
-            while rest and not self.fault:
+            while rest and not self.failure:
                 rest = rest[super().write(rest) :]
-        except OSError as fault:
-            self.fault = fault
+        except OSError as failure:
+            self.failure = failure
         return len(data)
 
     def truncate(self, size: int | None = None) -> int:
         try:
             return super().truncate(size)
-        except OSError as fault:
-            self.fault = self.fault or fault
+        except OSError as failure:
+            self.failure = self.failure or failure
             return 0
 
     def check(self) -> None:
-        if self.fault:
-            raise self.fault
+        if self.failure:
+            raise self.failure
 
 
 def write(path: Path, plan: Plan, part: bool, index: Index, blocks: Iterable[Payload]) -> None:
     """Write a file through to the disk, with one block of runs in memory at a time."""
-    with _Sink(path, "w+") as sink:
-        with h5py.File(sink, "w", libver=LAYOUT) as file:
+    with _DeferringFile(path, "w+") as output:
+        with h5py.File(output, "w", libver=LAYOUT) as file:
             fingerprint = np.bytes_(plan.fingerprint())
             file.attrs.update(format=FORMAT, version=VERSION, fingerprint=fingerprint)
             _lay_out(file, index)
-            _fill(file, index, blocks, sink)
+            _fill(file, index, blocks, output)
             for name, values in index.columns.items():
-                sink.check()
+                output.check()
                 (_put_texts if values.dtype.kind == "O" else _put)(file, f"runs/{name}", values)
             if not part:
                 text = plan.model_dump_json().encode()
                 _put(file, "plan", np.array(text, h5py.string_dtype(length=len(text))))
-        sink.check()
-        os.fsync(sink.fileno())
+        output.check()
+        os.fsync(output.fileno())
 
 
 def _lay_out(file: h5py.File, index: Index) -> None:
@@ -69,7 +69,7 @@ def _lay_out(file: h5py.File, index: Index) -> None:
     file.create_dataset("policies/json", (index.policy_sizes.sum(),), np.uint8)
 
 
-def _fill(file: h5py.File, index: Index, blocks: Iterable[Payload], sink: _Sink) -> None:
+def _fill(file: h5py.File, index: Index, blocks: Iterable[Payload], output: _DeferringFile) -> None:
     sums: dict[str, list[int]] = {"curves": [], "policies": []}
     filled, types = dict.fromkeys(sums, 0), index.curve_types.items()
     for curves, policies in blocks:
@@ -80,13 +80,13 @@ def _fill(file: h5py.File, index: Index, blocks: Iterable[Payload], sink: _Sink)
         for group, pieces in stored.items():
             sums[group] += map(run_checksum, pieces)
             filled[group] = _append(file[group], filled[group], pieces)
-        sink.check()
+        output.check()
     for group, found in sums.items():
         file[f"checksums/{group}"] = np.array(found, np.uint32)
 
 
 def _append(group: h5py.Group, start: int, pieces: list[dict[str, np.ndarray]]) -> int:
-    """Gives the entry after the last one written."""
+    """Write the pieces from `start` on, and give the position after them."""
     end = start
     for name, data in group.items():
         end = start + sum(len(piece[name]) for piece in pieces)
@@ -100,7 +100,7 @@ def _put(file: h5py.File, name: str, values: np.ndarray) -> None:
 
 
 def _put_texts(file: h5py.File, name: str, texts: np.ndarray) -> None:
-    """At a fixed length, since HDF5 keeps other text where no checksum protects it."""
+    """Store texts at a fixed length, since no checksum covers those of variable length."""
     encoded = {text: text.encode() for text in {" ", *texts}}
     dtype = h5py.string_dtype(length=max(map(len, encoded.values())))
     data, so_far = file.create_dataset(name, texts.shape, dtype), 0

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from .table import Columns, Curve, Table
+from .table import Columns, Curve, RunTable
 
 FORMAT, VERSION = "fastcog-results", 2
 BLOCK_BYTES = 2 * 2**20  # read or written at a time
@@ -36,7 +36,7 @@ def widest(named: Iterable[tuple[str, np.dtype]]) -> dict[str, np.dtype]:
     return types
 
 
-def index_of(table: Table) -> Index:
+def index_of(table: RunTable) -> Index:
     types = widest((name, values.dtype) for curve in table.curves for name, values in curve.items())
     curve_sizes = np.array([len(curve.get("steps", ())) for curve in table.curves], int)
     return Index(table.columns, curve_sizes, np.array(list(map(len, table.policies)), int), types)
@@ -50,7 +50,7 @@ def checksum(arrays: Iterable[np.ndarray], so_far: int = 0) -> int:
 
 
 def run_checksum(piece: dict[str, np.ndarray]) -> int:
-    """Of one run's share of the datasets of a group."""
+    """The checksum of one run's curve or policy."""
     return checksum(piece[name] for name in sorted(piece))
 
 

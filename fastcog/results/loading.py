@@ -12,18 +12,18 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import InputError, count, number, split, unknown
 from ..base.parsing import parse_json
-from .catalogue import Catalogue, read_plan, steadily, with_parts
+from .catalogue import Catalogue, read_plan, with_parts, with_retries
 from .layout import Payload
 from .plan import MAX_RUNS, PRESET, Plan, Point
 from .reader import Replaced
-from .table import Columns, Curve, Table
+from .table import Columns, Curve, RunTable
 
 if TYPE_CHECKING:
     import pandas
 
     from ..policies.policy import Policy
 
-Fetch = Callable[[np.ndarray, bool, bool], Payload]  # runs, their curves?, their policies?
+Fetch = Callable[[np.ndarray, bool, bool], Payload]  # takes runs, and flags for curves and policies
 
 
 class Results:
@@ -49,7 +49,7 @@ class Results:
         """Every column, by name."""
 
     @classmethod
-    def in_memory(cls, plan: Plan, table: Table) -> "Results":
+    def in_memory(cls, plan: Plan, table: RunTable) -> "Results":
         return cls(plan, table.columns, partial(_from_memory, table))
 
     def _arranged(self) -> Columns:
@@ -210,9 +210,9 @@ class _File:
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path, self.plan = path.absolute(), plan
-        steadily(self._look)
+        with_retries(self._refresh)
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         try:
             self.catalogue = Catalogue(with_parts(self.path), self.plan)
         finally:  # a sweep that began in the meantime may have extended the plan
@@ -229,12 +229,12 @@ class _File:
             try:
                 return self.catalogue.payload(rows, curves, policies)
             except FileNotFoundError:
-                self._look()
+                self._refresh()
                 raise
 
-        return steadily(read)
+        return with_retries(read)
 
 
-def _from_memory(table: Table, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
+def _from_memory(table: RunTable, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
     rows = np.searchsorted(table.columns["run"], runs)
     return Payload([table.curves[row] for row in rows], [table.policies[row] for row in rows])

@@ -10,7 +10,7 @@ import numpy as np
 from ..base.arguments import PATH, check_type, typed
 from ..base.files import PathLike
 from ..base.inputs import InputError
-from .catalogue import Catalogue, read_plan, steadily, with_parts
+from .catalogue import Catalogue, read_plan, with_parts, with_retries
 from .loading import Results, load, ranges
 from .plan import Plan
 from .table import ERROR
@@ -41,7 +41,7 @@ def merge(
     plans = _agreeing_plans(paths)
     with writing(out, reduce(Plan.joined, plans)) as writer:
         writer.plan = writer.plan.model_copy(update={"shard": None})
-        steadily(lambda: _join(paths, writer, plans if complete else None))
+        with_retries(lambda: _join(paths, writer, plans if complete else None))
     results = load(out)
     if len(results.missing):
         warnings.warn(f"{out} {_gaps(results.missing, plans)}", stacklevel=3)
@@ -54,7 +54,7 @@ def _agreeing_plans(paths: Sequence[PathLike]) -> list[Plan]:
     for path in paths:
         check_type("each of files", path, [PATH])
     plans = list(map(read_plan, paths))
-    # Lists of seeds agree if each begins the longest.
+    # Lists of seeds agree if each is a prefix of the longest.
     first, plan = max(zip(paths, plans, strict=True), key=lambda pair: pair[1].repeats)
     for path, other in zip(paths, plans, strict=True):
         if conflict := other.conflict(plan):

@@ -13,7 +13,7 @@ from ..base.inputs import MAX_SEED, InputError, Model
 MAX_POINTS = 10_000
 MAX_RUNS = 1_000_000
 
-RELEASE = "fastcog version"  # what the identity of 0.1.0 had in place of revisions
+RELEASE = "fastcog version"  # what format 1 has in place of revisions
 PRESET = "preset"  # in the identity or, as an axis of the grid, in each point
 TASK_STEPS = "task_steps"  # the length of the task's own trials
 DIGEST = "the digest of the task's code"
@@ -71,7 +71,7 @@ class Plan(Model):
         return ((self.seed or 0) * MAX_RUNS + run) % (MAX_SEED + 1)
 
     def settings(self, point: int) -> Point:
-        """All those of a point, with its preset."""
+        """All the settings of a point, with its preset."""
         identity, varied = self.identity, self.points[point]
         preset = varied.get(PRESET, identity.get(PRESET))
         implied = identity.get("presets", {}).get(str(preset), {})
@@ -85,11 +85,11 @@ class Plan(Model):
         return np.array_equal(planned, seeds)
 
     def fingerprint(self, listed: int | None = None) -> str:
-        """A hash of the sweep, then any list of seeds as a count and a hash of so many."""
-        # With every method at revision 1, the hash is the one that files of 0.1.0 hold.
-        essence = self._essence() | (self._revisions() or {RELEASE: "0.1.0"})
+        """A hash of the sweep. A list of seeds adds a count and a hash of its first `listed`."""
+        # Files of format 1 hash the release in place of revisions, and must still open.
+        definition = self._definition() | (self._revisions() or {RELEASE: "0.1.0"})
         seeds = (self.seeds or [])[:listed]
-        return _hash(essence) + (f"-{len(seeds)}-{_hash(seeds)[:16]}" if seeds else "")
+        return _hash(definition) + (f"-{len(seeds)}-{_hash(seeds)[:16]}" if seeds else "")
 
     def owns(self, fingerprint: str) -> bool:
         """Whether a file is of this sweep, perhaps from before its list of seeds grew."""
@@ -97,7 +97,7 @@ class Plan(Model):
         return fingerprint == self.fingerprint(int(listed))
 
     def revised(self, other: "Plan") -> str | None:
-        """Which method's revision is not the same in the two, if they are of one kind."""
+        """The first method whose revision differs in two plans of one kind, in words."""
         ours, theirs = self._revisions(), other._revisions()
         for method in ours | theirs if self.kind == other.kind else ():
             old, new = ours.get(method, 1), theirs.get(method, 1)
@@ -109,7 +109,7 @@ class Plan(Model):
         """Why the other plan's runs may not join this one's, if they may not."""
         if change := self.revised(other):
             return f"the runs are by {change}"
-        ours, theirs = self._essence(), other._essence()
+        ours, theirs = self._definition(), other._definition()
         if self.task == other.task and ours.get(DIGEST) != theirs.get(DIGEST):
             return _task_change(ours.get(DIGEST), theirs.get(DIGEST))
         if self.seeds and other.seeds:
@@ -124,10 +124,12 @@ class Plan(Model):
         changes = {"repeats": longer.repeats, "seeds": longer.seeds, "versions": versions}
         return self.model_copy(update=changes)
 
-    def _essence(self) -> dict[str, Any]:
+    def _definition(self) -> dict[str, Any]:
         grid = {name: [point[name] for point in self.points] for name in self.points[0]}
-        essence = {"kind": self.kind, "task": self.task, "master seed": self.seed, "grid": grid}
-        return essence | {k: x for k, x in self.identity.items() if k not in (RELEASE, "revisions")}
+        definition = {"kind": self.kind, "task": self.task, "master seed": self.seed, "grid": grid}
+        return definition | {
+            k: x for k, x in self.identity.items() if k not in (RELEASE, "revisions")
+        }
 
     def _revisions(self) -> dict[str, Any]:
         return {method: n for method, n in self.identity.get("revisions", {}).items() if n != 1}

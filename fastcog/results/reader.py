@@ -19,7 +19,15 @@ from .table import KEYS
 SMALL, INFLATION = 32 * 2**20, 10  # a file that was compressed may hold more than its size
 PLAN_LIMITS = JSON_LIMITS | {"objects and keys": (b"{:", 500_000)}  # a grid has many
 
-_FAULTS = OSError, LookupError, ValueError, TypeError, AttributeError, RuntimeError, OverflowError
+_READ_ERRORS = (
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    OverflowError,
+)
 
 
 class Replaced(FileNotFoundError):
@@ -32,25 +40,25 @@ class _File:
         if "fingerprint" not in attributes or "format" not in attributes:
             raise InputError(f"{path} is not a {FORMAT} file")
         check_version(path, attributes["version"], VERSION)
-        self.summed = "checksums" in file or attributes["version"] != 1
+        self.has_checksums = "checksums" in file or attributes["version"] != 1
         # HDF5 has no checksum for text of variable length, and may hang if that is damaged.
-        if not self.summed and attributes["format"] != FORMAT:
+        if not self.has_checksums and attributes["format"] != FORMAT:
             raise InputError(f"{path} is not a {FORMAT} file")
         self.fingerprint = os.fsdecode(attributes["fingerprint"])
-        self.file, self.room = file, max(SMALL, INFLATION * size)
+        self.file, self.bytes_left = file, max(SMALL, INFLATION * size)
 
     def dataset(self, name: str, kinds: str, shape: tuple[int, ...] | None = None) -> h5py.Dataset:
-        """Checked before it is read, since a small file can claim to hold anything."""
+        """A dataset, once its type and size are checked. A small file may claim any size."""
         data = self.file[name]
         if data.dtype.kind not in kinds or shape not in (None, data.shape):
             raise ValueError(f"{name} has the wrong type or length")
-        self.room -= 0 if name == "policies/json" else data.nbytes
-        if self.room < 0:
+        self.bytes_left -= 0 if name == "policies/json" else data.nbytes
+        if self.bytes_left < 0:
             raise ValueError("it claims more data than its size allows")
         return data
 
     def verify(self, data: h5py.Dataset, found: int) -> None:
-        if self.summed and found != data.attrs["crc32"]:
+        if self.has_checksums and found != data.attrs["crc32"]:
             raise ValueError(f"{data.name[1:]} fails its checksum")
 
     def whole(self, name: str, kinds: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -90,7 +98,7 @@ class _File:
             {name: values[edges[row] : edges[row + 1]] for name, values in span.items()}
             for row in (rows - first).tolist()
         ]
-        if self.summed:
+        if self.has_checksums:
             sums = self.file["checksums"][group][first:last][rows - first]
             for run in runs[sums != list(map(run_checksum, pieces))]:
                 raise ValueError(f"run {run} fails its checksum in {group}")
@@ -108,7 +116,7 @@ def _opened(path: Path) -> Iterator[_File]:
                 yield _File(path, file, os.fstat(raw.fileno()).st_size)
         except (InputError, Replaced):
             raise
-        except _FAULTS as error:
+        except _READ_ERRORS as error:
             advice = ". Delete this part, and resume" if path.parent.suffix == ".parts" else ""
             raise InputError(f"{path} is cut short or damaged: {error}{advice}") from None
 
@@ -126,7 +134,7 @@ def read_plan(path: Path) -> Plan:
 
 
 def read_index(path: Path, plan: Plan) -> tuple[str, Index]:
-    """With the file's fingerprint."""
+    """The file's fingerprint and its index."""
     with _opened(path) as opened:
         if not plan.owns(opened.fingerprint):
             raise InputError(f"{path} holds runs of another sweep")
@@ -148,7 +156,7 @@ def read_index(path: Path, plan: Plan) -> tuple[str, Index]:
 def read_payload(
     path: Path, fingerprint: str, runs: np.ndarray, curves: bool, policies: bool
 ) -> Payload:
-    """What is asked for, of these runs, which are in order."""
+    """The curves or policies of these runs, which must be in order."""
     with _opened(path) as opened:
         stored = opened.whole("runs/run", "i")
         if opened.fingerprint != fingerprint or not np.isin(runs, stored).all():

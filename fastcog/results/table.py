@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RunTable:
     columns: Columns
     curves: Sequence[Curve]
     policies: Sequence[bytes]

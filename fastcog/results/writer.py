@@ -20,7 +20,7 @@ from .catalogue import UUID, Catalogue, parts_folder, read_plan, with_parts
 from .layout import Index, Payload, index_of
 from .lease import InUse, leased
 from .plan import Plan
-from .table import Record, Table
+from .table import Record, RunTable
 
 FOLD = 64  # small parts that are joined into one, so that a long sweep leaves few files
 
@@ -57,13 +57,13 @@ class Writer:
     def begin(self) -> None:
         """Record the plan, before any run of it."""
         if self.stored is None:
-            self._write(self.path, index_of(Table.of([])), [])
+            self._write(self.path, index_of(RunTable.of([])), [])
             self.stored = self.plan
         elif self.stored != self.plan:
             self.compact()
 
     def add(self, records: Sequence[Record]) -> None:
-        table, part = Table.of(records), self._new_part()
+        table, part = RunTable.of(records), self._new_part()
         self._write(part, index_of(table), [Payload(table.curves, table.policies)])
         self.small.append(part)
         if len(self.small) >= FOLD:
@@ -121,7 +121,7 @@ def _until(abandoned: Event, blocks: Iterable[Payload]) -> Iterator[Payload]:
 
 
 def _delete(files: Iterable[Path]) -> None:
-    """Windows keeps a file that a reader has open. A later join deletes it."""
+    """Windows cannot delete a file that a reader has open, so a later join tries again."""
     for file in files:
         _tidy(file.unlink)
 

@@ -48,7 +48,7 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{job.task.name} cannot be sent to a cluster: {error}") from None
     with ExitStack() as stack:
-        # Dask logs a page of tracebacks for each fault, which we tell in one line.
+        # Dask logs a page of tracebacks for each failure, which we tell in one line.
         for logger in map(logging.getLogger, NOISY):
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)

@@ -17,8 +17,8 @@ from ..policies.partitions import Partition
 from ..policies.partitions.base import BasePartition
 from ..policies.policy import Policy, open_policy, world_of
 from ..results.loading import Results
-from ..results.outcome import Outcome
 from ..results.plan import Point
+from ..results.run_result import RunResult
 from ..tasks.conditions import World
 from ..tasks.registry import get_task
 from ..tasks.success import bar
@@ -27,7 +27,7 @@ from ..tester import REVISION
 from ..tester.protocol import Protocol, make_protocol
 from ..tester.run import Tester
 from .fanout import Tally, fan_out
-from .job import Job, Pulse, revisions
+from .job import Job, OnSlice, revisions
 from .planning import Seeds, Shard
 from .specs import grid_points, named, shared_and_varied
 
@@ -137,9 +137,9 @@ def _setup(task: Task, policy: Policy, preset: str, point: Point) -> tuple[Proto
 
 
 def _test(
-    task: Task, partition: Partition, redrawn: bool, setup: tuple, seed: int, pulse: Pulse
-) -> Outcome:
+    task: Task, partition: Partition, redrawn: bool, setup: tuple, seed: int, on_slice: OnSlice
+) -> RunResult:
     protocol, world = setup
     if redrawn:
         partition = baseline(f"{RANDOM}{partition.cells}", task=task, seed=seed).partition
-    return Tester(task, world.params, partition, protocol, seed, pulse, world.conditions).run()
+    return Tester(task, world.params, partition, protocol, seed, on_slice, world.conditions).run()

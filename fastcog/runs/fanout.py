@@ -11,12 +11,12 @@ from ..base.inputs import MAX_JOBS, InputError, count
 from ..results.catalogue import Catalogue
 from ..results.loading import Results, load
 from ..results.plan import Plan
-from ..results.table import ERROR, SOLVED, Record, Table
+from ..results.table import ERROR, SOLVED, Record, RunTable
 from ..results.writer import Writer, writing
 from ..tasks.own.identity import running
 from .job import Job, Order
 from .planning import Seeds, Shard, make_plan
-from .workers import Crew, Pool, threads
+from .workers import Background, Pool, threads
 
 SAVE_SECONDS = 2.0  # the longest that a finished run waits to be stored
 
@@ -61,7 +61,7 @@ def fan_out(
         records: list[Record] = []
         with workers as pool:
             _run(pool, job, plan, {}, records.extend, progress)
-        return Results.in_memory(plan, Table.of(records))
+        return Results.in_memory(plan, RunTable.of(records))
     with writing(out, plan) as writer:
         done = _stored_runs(writer, plan)
         try:
@@ -121,20 +121,22 @@ def _run(
     tally = Tally(0, 0, 0, len(runs)).plus([done[run] for run in done if run < plan.total])
     waiting: list[Record] = []
     saved, busy = monotonic(), True
-    crew = Crew(pool, (_order(job, plan, run) for run in map(int, runs) if run not in done))
+    background = Background(
+        pool, (_order(job, plan, run) for run in map(int, runs) if run not in done)
+    )
     try:
-        with running(job.task), closing(crew):
+        with running(job.task), closing(background):
             while busy:
                 if progress:
                     progress(tally)
-                busy, fresh = crew.busy(), crew.finished()
+                busy, fresh = background.busy(), background.finished()
                 waiting += fresh
                 tally = tally.plus([record.row["status"] for record in fresh])
                 if waiting and monotonic() - saved >= SAVE_SECONDS:
                     save(waiting)
                     waiting, saved = [], monotonic()
     finally:
-        waiting.extend(crew.finished())
+        waiting.extend(background.finished())
         if waiting:
             save(waiting)
     if progress:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.cuda.devices import GpuError
-from ..results.outcome import Outcome
 from ..results.plan import Point
+from ..results.run_result import RunResult
 from ..results.table import ERROR, KEYS, SOLVED, UNSOLVED, Record
 from ..tasks import gym
 from ..tasks.builtin import is_built_in
@@ -18,17 +18,17 @@ from ..tasks.task import Task
 
 MAX_MESSAGE = 1000
 
-Pulse = Callable[[], None]
+OnSlice = Callable[[], None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Job:
-    """It goes to Dask workers by cloudpickle."""
+    """One kind of run over a grid. `run` goes to other processes by cloudpickle."""
 
     kind: str
     task: Task
-    run: Callable[[Any, int, Pulse], Outcome]
-    """`run(setup, seed, pulse)`. It is called from several threads if the task is compiled."""
+    run: Callable[[Any, int, OnSlice], RunResult]
+    """`run(setup, seed, on_slice)`. It is called from several threads if the task is compiled."""
     identity: Mapping[str, Any]
     """As JSON, all that a result depends on but the task, the point and the seed. A file with
     another identity is refused. The settings that no point changes belong under `settings`."""
@@ -41,11 +41,11 @@ class Job:
     holds_gil: bool = False
     """Whether runs spend so much time in Python that threads gain little."""
     device: str = "cpu"
-    """The one that `run` uses. It is no part of the identity, since no result depends on it."""
+    """The device that `run` uses. It is no part of the identity, since no result depends on it."""
 
 
 def revisions(task: Task, **methods: int) -> dict[str, int]:
-    """For an identity: the revisions of the methods that make a task's runs."""
+    """The revisions of the methods that make a task's runs, for a plan's identity."""
     driven = task.name.startswith(GYM) and not is_built_in(task)
     return methods | ({"Gymnasium driver": gym.REVISION} if driven else {})
 
@@ -60,14 +60,14 @@ class Order(NamedTuple):
 def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record | None:
     """A run's record, even if it raises; or None, if the sweep stops first."""
 
-    def pulse() -> None:
+    def on_slice() -> None:
         if stopped():
             raise CancelledError
 
     keys = {"run": order.run, "point": order.point, "seed": order.seed}
     try:
-        pulse()
-        return _record(keys, run(order.setup, order.seed, pulse))
+        on_slice()
+        return _record(keys, run(order.setup, order.seed, on_slice))
     except GpuError:
         raise
     except (Exception, SystemExit) as error:
@@ -76,9 +76,9 @@ def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record 
         return None if stopped() else Record(row, {}, b"")
 
 
-def _record(keys: dict[str, int], outcome: Outcome) -> Record:
-    row, policy = dict(outcome.row), outcome.policy
-    curve = {name: np.asarray(values) for name, values in outcome.curve.items()}
+def _record(keys: dict[str, int], result: RunResult) -> Record:
+    row, policy = dict(result.row), result.policy
+    curve = {name: np.asarray(values) for name, values in result.curve.items()}
     if row.keys() & KEYS.keys() or not all(map(np.isscalar, row.values())):
         raise ValueError(f"a row holds scalars, and none named {', '.join(KEYS)}")
     if any(values.shape != (len(curve["steps"]),) for values in curve.values()):

@@ -1,7 +1,7 @@
 """Processes that take a long sweep's runs off its threads, where those runs hold the GIL.
 
-A process takes seconds to start, so threads begin the work. A run is the same wherever it goes,
-so a thread takes any run that a process fails at, for whatever reason.
+A process takes seconds to start, so threads begin the work. A run gives the same result
+anywhere, so a thread repeats any run that fails in a process.
 """
 
 import os
@@ -20,18 +20,18 @@ import cloudpickle
 from ..results.table import Record
 from .job import Order, attempt
 
-PATIENCE = 1.0  # seconds that a sweep must go on for, after its first run has compiled the kernels
+PATIENCE = 1.0  # seconds from the end of the first run, which compiles, until processes start
 LOST = OSError, EOFError, ValueError, pickle.PickleError
 
 
 class Processes:
-    """Up to `count` of them, which last until `stop` is set."""
+    """Up to `count` worker processes, which last until `stop` is set."""
 
     def __init__(self, run: Callable, count: int, stop: Event) -> None:
         self.run, self.stop, self.compiled = run, stop, Event()
         self.idle: deque[subprocess.Popen] = deque()
         for _ in range(count):
-            Thread(target=self._keep, daemon=True).start()
+            Thread(target=self._start_and_hold, daemon=True).start()
 
     def attempt(self, order: Order) -> Record | None:
         process = None
@@ -47,7 +47,7 @@ class Processes:
         self.compiled.set()
         return record
 
-    def _keep(self) -> None:
+    def _start_and_hold(self) -> None:
         while not (self.compiled.wait(PATIENCE) or self.stop.is_set()):
             pass
         if self.stop.wait(PATIENCE):
@@ -67,7 +67,7 @@ def _started() -> subprocess.Popen:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is for the sweep to hear
+        start_new_session=True,  # so that Ctrl-C reaches only the sweep
     )
 
 

@@ -16,13 +16,13 @@ from ..learning import REVISION
 from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
-from ..results.outcome import Outcome
 from ..results.plan import PRESET
+from ..results.run_result import RunResult
 from ..tasks.conditions import spellings
 from ..tasks.registry import get_task
 from ..tasks.task import Task
 from .fanout import Tally, fan_out
-from .job import Job, Pulse, revisions
+from .job import Job, OnSlice, revisions
 from .planning import Seeds, Shard
 from .specs import Spec, by_preset, grid_points, is_spec, named, read_spec, shared_and_varied
 from .testing import FinalTest, final_test
@@ -109,7 +109,7 @@ def _axis(task: Task, key: str) -> str:
 
 
 def _setting(task: Task, key: str) -> str:
-    """In TOML, a key that is added at the end of a spec falls into its last table."""
+    """A setting's own name. An option typed at the end of a spec lands among the settings."""
     option = fold(str(key)).replace("-", "_")
     if option in OPTIONS and option not in spellings(task):
         raise InputError(
@@ -154,11 +154,11 @@ def _job(
 
 
 def _learn(
-    task: Task, test: FinalTest, device: str, rest: tuple, seed: int, pulse: Pulse
-) -> Outcome:
+    task: Task, test: FinalTest, device: str, rest: tuple, seed: int, on_slice: OnSlice
+) -> RunResult:
     setup = Setup(suited(task, rest[1]), *rest)
     with only_batches_that_gain():
-        run = run_learner(setup, seed, None, lambda _: pulse(), device=device)
-        simulator = Simulator(setup.conditioned, setup.params, pulse, device=device)
+        run = run_learner(setup, seed, None, lambda _: on_slice(), device=device)
+        simulator = Simulator(setup.conditioned, setup.params, on_slice, device=device)
         tested = test.columns(simulator, run.policy, seed)
-    return Outcome(run.to_dict() | tested, run.curve, run.policy)
+    return RunResult(run.to_dict() | tested, run.curve, run.policy)

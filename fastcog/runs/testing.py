@@ -12,7 +12,7 @@ from ..tasks.success import Survive, scores
 from ..tasks.task import Task
 
 TRIALS, FEWEST_TRIALS, MAX_TRIALS = 100, 10, 100_000
-SLOW_STEPS = 1_000_000  # that a test should keep within, where steps are not compiled
+SLOW_STEPS = 1_000_000  # the usual budget for the test of an uncompiled task
 
 
 class FinalTest(NamedTuple):
@@ -20,7 +20,7 @@ class FinalTest(NamedTuple):
     cap: int
 
     def columns(self, simulator: Simulator, policy: Policy, seed: int) -> dict[str, Any]:
-        """No learner draws from the streams of `trial`, so the starts are fresh."""
+        """Run the test. No learner draws from the streams of `trial`, so the starts are fresh."""
         if not self.trials:
             return {}
         starts = new_trials(simulator.task, self.trials, seed, purposes.TRIAL)
@@ -30,7 +30,7 @@ class FinalTest(NamedTuple):
 
 
 def final_test(task: Task, trials: Any, cap: Any) -> FinalTest:
-    """What is not given follows from the task alone."""
+    """A checked test. Its defaults depend on the task alone, and on no setting."""
     success = task.success
     if cap is None:
         cap = min(success.steps, LONG_TRIAL) if isinstance(success, Survive) else success.steps

@@ -11,8 +11,8 @@ from ..results.table import Record
 from .job import Job, Order
 from .processes import Processes
 
-TICK = 0.2  # seconds between turns for the caller
-GRACE = 2.0  # seconds to wait for runs to stop, which one that is compiling cannot
+TICK = 0.2  # seconds between reports of progress
+GRACE = 2.0  # seconds to wait for runs to stop. One that is compiling cannot stop
 
 Pool = Callable[[Iterator[Order], Event], Iterable[Record | None]]
 """Gives the runs as they finish, and gives up once the event is set."""
@@ -29,13 +29,13 @@ def threads(job: Job, jobs: int | None) -> Pool:
     return pool
 
 
-class Crew:
-    """Works through the orders from the moment that it is made, until it is closed."""
+class Background:
+    """A thread that gives the orders to a pool and collects the records, until it is closed."""
 
     def __init__(self, pool: Pool, orders: Iterable[Order]) -> None:
         self.stop, self.ended = Event(), Event()
         self.records: deque[Record] = deque()
-        self.fault: BaseException | None = None
+        self.failure: BaseException | None = None
         Thread(target=self._work, args=(pool, orders), daemon=True).start()
 
     def _work(self, pool: Pool, orders: Iterable[Order]) -> None:
@@ -43,19 +43,19 @@ class Crew:
         try:
             for record in filter(None, pool(wanted, self.stop)):
                 self.records.append(record)
-        except BaseException as fault:
-            self.fault = fault
+        except BaseException as failure:
+            self.failure = failure
         self.ended.set()
 
     def busy(self) -> bool:
         """Wait a moment, and say whether there is more to come."""
         ended = self.ended.wait(TICK)
-        if self.fault:
-            raise self.fault
+        if self.failure:
+            raise self.failure
         return not ended
 
     def finished(self) -> list[Record]:
-        """The runs that have finished since the last look."""
+        """The runs that have finished since the last call."""
         return [self.records.popleft() for _ in range(len(self.records))]
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""The tester's memory: a fresh controller on a frozen partition."""
+"""Allocating a fresh controller for a frozen partition."""
 
 import numpy as np
 

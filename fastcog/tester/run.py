@@ -15,7 +15,7 @@ from ..engine.score import Rule, Score, new_trials
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Partition
 from ..policies.policy import Policy, task_fields
-from ..results.outcome import Outcome
+from ..results.run_result import RunResult
 from ..tasks.conditioned import under
 from ..tasks.conditions import NONE, Conditions
 from ..tasks.success import Survive, bar, scores
@@ -43,13 +43,13 @@ class Tester:
         partition: Partition,
         protocol: Protocol,
         seed: int,
-        pulse: Callable[[], None] | None = None,
+        on_slice: Callable[[], None] | None = None,
         conditions: Conditions = NONE,
     ) -> None:
         self.began = work_seconds()
         self.task, self.params, self.seed = task, params, seed
         self.partition, self.protocol, self.conditions = partition, protocol, conditions
-        self.simulator = Simulator(under(task, conditions), params, pulse)
+        self.simulator = Simulator(under(task, conditions), params, on_slice)
         self.controller = Controller(self.simulator, partition, protocol, seed)
         self.starts = self.test_starts()
         self.tested: dict[bytes, Batch] = {}
@@ -66,7 +66,7 @@ class Tester:
         simulator.call(simulator.kernel(dress_all), simulator.params, start, starts)
         return starts
 
-    def run(self) -> Outcome:
+    def run(self) -> RunResult:
         protocol, run = self.protocol, self.controller.run
         if protocol.until == "budget":
             self.test()  # so that every curve starts at step 0
@@ -79,7 +79,7 @@ class Tester:
                 self.test()
             spent = run.trials >= protocol.max_trials or run.steps >= protocol.max_steps
             if spent or (protocol.until != "budget" and self.solved()):
-                return self.outcome()
+                return self.result()
 
     def test(self) -> None:
         key = sha256(self.controller.values.argmax(axis=1)).digest()
@@ -103,7 +103,7 @@ class Tester:
         verdicts = {"budget": passed, "success": trained, "confirmed": trained and passed}
         return bool(verdicts[self.protocol.until])
 
-    def outcome(self) -> Outcome:
+    def result(self) -> RunResult:
         run, curve = self.controller.run, np.array(self.points, CURVE)
         row = {
             "solved": self.solved(),
@@ -119,7 +119,7 @@ class Tester:
             "seconds": work_seconds() - self.began,
         }
         names = CURVE.fields if self.points else None
-        return Outcome(row, {name: curve[name].copy() for name in names or ()}, self.policy())
+        return RunResult(row, {name: curve[name].copy() for name in names or ()}, self.policy())
 
     def policy(self) -> Policy:
         values = self.controller.values

@@ -12,7 +12,7 @@ import pytest
 
 import fastcog
 from fastcog.cli import main
-from fastcog.results.outcome import Outcome
+from fastcog.results.run_result import RunResult
 from fastcog.runs.job import Job
 from fastcog.runs.processes import Processes
 from fastcog.tasks.builtin import POLE
@@ -25,20 +25,20 @@ ENVIRONMENT = os.environ | {
 }
 
 
-def toy_run(point, seed, pulse, broken=(), bias=0.0):
+def toy_run(point, seed, on_slice, broken=(), bias=0.0):
     """A run with no simulation, whose results can be worked out from its seed."""
     if seed in broken:
         raise ZeroDivisionError(f"seed {seed}")
     steps = 10 * np.arange(1, seed % 3 + 2)
     partition = fastcog.Prototypes(scale=[1] * 4, prototypes=[[seed, 0, 0, 0]])
-    return Outcome(
+    return RunResult(
         {"solved": seed % 4 != 0, "score": seed + bias + point.get("lift", 0), "size": seed},
         {"steps": steps, "score": steps / 10 + seed},
         fastcog.Policy(task="pole", partition=partition, action=[0]),
     )
 
 
-def placed_run(folder, home, point, seed, pulse, fate=None, **options):
+def placed_run(folder, home, point, seed, on_slice, fate=None, **options):
     """Away from the process `home` it leaves its own number. At home, some runs wait for that."""
     if os.getpid() != home:
         print("noise on standard output")
@@ -51,7 +51,7 @@ def placed_run(folder, home, point, seed, pulse, fate=None, **options):
     elif seed:
         while not any(folder.iterdir()) and not _process_is_idle():
             time.sleep(0.02)
-    return toy_run(point, seed, pulse, **options)
+    return toy_run(point, seed, on_slice, **options)
 
 
 def _process_is_idle():

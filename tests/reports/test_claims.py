@@ -13,8 +13,8 @@ from sweep_kit import TESTS, command, toy_job, toy_run
 INTERVAL = {"score_low": 0.5, "score_high": 1.0, "score_trials": 6, "ended_early": 0.25}
 
 
-def run(point, seed, pulse, diverged=(), columns=None, solved=True):
-    result = toy_run(point, seed, pulse)
+def run(point, seed, on_slice, diverged=(), columns=None, solved=True):
+    result = toy_run(point, seed, on_slice)
     tested = {"test_score": nan if seed in diverged else float(seed), "solved": solved}
     return result._replace(row=result.row | tested | (columns or {}))
 

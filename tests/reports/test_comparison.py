@@ -16,7 +16,7 @@ from scipy import stats
 
 import fastcog
 from fastcog import InputError
-from fastcog.reports.figures import BRIEF, cell
+from fastcog.reports.figures import BRIEF, entry
 from fastcog.reports.intervals import Estimate, chance_above, iqm, iqm_estimate, resample
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import PUCK
@@ -32,11 +32,11 @@ def _in_a_new_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def scored(point, seed, pulse, lift=0, broken=()):
+def scored(point, seed, on_slice, lift=0, broken=()):
     """With seeds from 0, the test scores are the seeds, lifted."""
-    outcome = toy_run(point, seed, pulse, broken)
+    result = toy_run(point, seed, on_slice, broken)
     measures = {"test_score": float(seed + lift), "total_steps": 100 * (seed + 1), "regions": 2}
-    return outcome._replace(row=outcome.row | measures)
+    return result._replace(row=result.row | measures)
 
 
 def sweep(out=None, preset="default", points=({},), identity=(), task=None, **options):
@@ -238,4 +238,4 @@ def test_curves_of_several_files_share_their_axes():
 
 
 def test_costs_are_brief():
-    assert str(cell(Estimate(999_600, 12.34, 2_146_596_000), BRIEF)) == "1M [12.3, 2.15G]"
+    assert str(entry(Estimate(999_600, 12.34, 2_146_596_000), BRIEF)) == "1M [12.3, 2.15G]"

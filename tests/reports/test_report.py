@@ -95,11 +95,11 @@ def test_missing_runs_are_named(tmp_path):
 
 
 def test_users_text_stays_text():
-    def run(point, seed, pulse):
+    def run(point, seed, on_slice):
         if seed == 1:
             raise ValueError("\x1b[2J\nboom")
-        outcome = toy_run(point, seed, pulse, bias=-5)
-        return outcome._replace(row=outcome.row | {"note": "=1+1"})
+        result = toy_run(point, seed, on_slice, bias=-5)
+        return result._replace(row=result.row | {"note": "=1+1"})
 
     report = fastcog.report(fan_out(toy_job(points=[{"name": "@a,\x1b"}], run=run), seeds=2))
     good, bad = csv.DictReader(StringIO(report.to_csv()))

@@ -112,7 +112,7 @@ def test_a_run_that_raises_is_recorded_and_the_others_go_on(tmp_path):
 
 
 def test_any_error_text_can_be_stored(tmp_path):
-    def run(point, seed, pulse):
+    def run(point, seed, on_slice):
         raise SystemExit("a\0b\udcff")
 
     results = fan_out(toy_job(run=run), seeds=1, out=tmp_path / "a.h5")
@@ -122,14 +122,14 @@ def test_any_error_text_can_be_stored(tmp_path):
 def test_stopping_keeps_finished_runs_and_ends_the_rest(tmp_path):
     ended = threading.Event()
 
-    def run(point, seed, pulse):
+    def run(point, seed, on_slice):
         try:
             while seed == 3:
-                pulse()
+                on_slice()
         except BaseException:
             ended.set()
             raise
-        return toy_run(point, seed, pulse)
+        return toy_run(point, seed, on_slice)
 
     def interrupt(tally):
         if tally.done == 5:

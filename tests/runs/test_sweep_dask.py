@@ -57,10 +57,10 @@ def test_a_users_task_travels_by_value_and_runs_on_the_worker(address):
 def test_stopping_frees_the_worker(address, tmp_path):
     began = tmp_path / "began"
 
-    def endless(point, seed, pulse):
+    def endless(point, seed, on_slice):
         began.touch()
         while True:
-            pulse()
+            on_slice()
             time.sleep(0.01)
 
     def interrupt(tally):
@@ -75,10 +75,10 @@ def test_stopping_frees_the_worker(address, tmp_path):
 
 ENDLESS = """import pathlib, sys, time, sweep_kit, fastcog.runs.fanout as fanout
 began = pathlib.Path(sys.argv[2])
-def endless(point, seed, pulse):
+def endless(point, seed, on_slice):
     began.touch()
     while True:
-        pulse()
+        on_slice()
         time.sleep(0.01)
 fanout.fan_out(sweep_kit.toy_job(run=endless), seeds=5, scheduler=sys.argv[1])
 """
@@ -111,8 +111,8 @@ def test_another_version_of_dask_is_named(address, monkeypatch, machine):
 
 
 def test_a_run_that_kills_its_worker_ends_the_sweep(address, tmp_path):
-    def fatal(point, seed, pulse):
-        return os._exit(1) if seed == 2 else toy_run(point, seed, pulse)
+    def fatal(point, seed, on_slice):
+        return os._exit(1) if seed == 2 else toy_run(point, seed, on_slice)
 
     with pytest.raises(ConnectionError, match="the Dask cluster failed"):
         fan_out(toy_job(run=fatal), seeds=3, jobs=1, scheduler=address, out=tmp_path / "a.h5")

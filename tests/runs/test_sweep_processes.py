@@ -38,9 +38,9 @@ def test_a_run_that_a_process_fails_at_is_taken_by_a_thread(tmp_path, fate):
 
 
 def test_a_run_that_cannot_be_pickled_stays_on_threads():
-    def run(point, seed, pulse, lock=Lock()):  # noqa: B008
+    def run(point, seed, on_slice, lock=Lock()):  # noqa: B008
         time.sleep(0.02)
-        return toy_job().run(point, seed, pulse)
+        return toy_job().run(point, seed, on_slice)
 
     found = fan_out(replace(toy_job(run=run), holds_gil=True), seeds=list(range(12)), jobs=2)
     assert contents(found) == contents(fan_out(toy_job(), seeds=list(range(12))))

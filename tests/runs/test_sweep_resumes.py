@@ -39,9 +39,9 @@ def left_in_a_part(out, seeds):
 def test_runs_that_raised_are_tried_again_and_no_others(out):
     tried = []
 
-    def run(point, seed, pulse):
+    def run(point, seed, on_slice):
         tried.append(seed)
-        return toy_run(point, seed, pulse) if seed != 3 else {}["later"]
+        return toy_run(point, seed, on_slice) if seed != 3 else {}["later"]
 
     fan_out(toy_job(broken=[1, 3]), seeds=5, out=out)
     results = fan_out(toy_job(run=run), seeds=5, out=out)

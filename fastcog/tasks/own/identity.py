@@ -5,6 +5,7 @@ a module, class or object counts whole, whatever is read from it. Code and value
 memory, since a notebook has no source file and a file may have been edited since it was imported.
 """
 
+import copyreg
 import ctypes
 import dataclasses
 import dis
@@ -161,6 +162,8 @@ def _parts(value: Any) -> list[Any] | None:
         return ["property", value.fget, value.fset]
     if isinstance(value, cached_property):
         return ["property", value.func]
+    if inspect.isgetsetdescriptor(value):  # of a native class
+        return [value.__name__]
     if isinstance(value, Description):
         return ["task", _roots(value), dict(value.params)]
     if isinstance(value, ctypes.CDLL):  # its handle is an address
@@ -173,8 +176,9 @@ def _parts(value: Any) -> list[Any] | None:
 
 def _pickled(value: Any) -> list[Any] | None:
     """What pickle would store of an object."""
+    reducer = copyreg.dispatch_table.get(type(value))
     try:
-        recipe = value.__reduce_ex__(4)
+        recipe = reducer(value) if reducer else value.__reduce_ex__(4)
     except Exception:  # such as a lock, an open file or a native simulator
         return None
     if isinstance(recipe, str):

@@ -8,7 +8,7 @@ import numpy as np
 from ..policies.policy import Policy
 
 
-class Outcome(NamedTuple):
+class RunResult(NamedTuple):
     row: Mapping[str, Any]
     """Numbers, truth values and texts, with `solved` among them. Every run gives the same names,
     and none of `run`, `point`, `seed`, `status` and `error`. Name a timing `...seconds`."""
