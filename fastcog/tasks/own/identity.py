@@ -22,7 +22,6 @@ from importlib.util import find_spec
 from pathlib import PurePath
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -38,14 +37,13 @@ SOURCES = "its source files"
 
 Digests = dict[str, str]
 
-_after_runs: WeakKeyDictionary[Description, tuple[Digests, Digests]] = WeakKeyDictionary()
+_before_runs: dict[str, Digests] = {}  # by the digests that those runs left the task with
 
 
 def task_digests(task: Description) -> Digests:
     """A digest for each name that the task reaches, so that a refusal can name what changed."""
     now = _Walk(task).digests()
-    after, before = _after_runs.get(task, (now, now))
-    return before if now == after else now
+    return _before_runs.get(str(now), now)
 
 
 @contextmanager
@@ -56,7 +54,7 @@ def running(task: Description) -> Iterator[None]:
         yield
     finally:
         if before:
-            _after_runs[task] = _Walk(task).digests(), before
+            _before_runs[str(_Walk(task).digests())] = before
 
 
 def _roots(task: Description) -> dict[str, Any]:
