@@ -80,7 +80,6 @@ class Inspection:
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog inspect --json` prints."""
         low, high = self._regret_interval()
-        sure = self.adequate & self.decided, self.adequate | np.logical_not(self.decided)
         spread = np.quantile([self.regret, low, high], list(QUANTILES.values()), axis=1)
         return {
             "task": self.task.name,
@@ -92,7 +91,7 @@ class Inspection:
             "epsilon": self.epsilon,
             "values_estimated": self.estimated,
             "adequate": float(self.adequate.mean()),
-            "adequate_interval": np.mean(sure, axis=1).tolist(),
+            "adequate_interval": np.mean(self._adequacy(), axis=1).tolist(),
             "regret": dict(zip(QUANTILES, spread[:, 0].tolist(), strict=True)),
             "regret_interval": dict(zip(QUANTILES, spread[:, 1:].tolist(), strict=True)),
             "regions": self._regions(),
@@ -106,6 +105,10 @@ class Inspection:
         firsts = np.unique(self.observations[rows], axis=0, return_index=True)[1]
         return rows[np.sort(firsts)[:number]]
 
+    def _adequacy(self) -> tuple[np.ndarray, np.ndarray]:
+        """The states that are surely adequate, and those that may be."""
+        return self.adequate & self.decided, self.adequate | np.logical_not(self.decided)
+
     def _regret_interval(self) -> np.ndarray:
         return np.maximum([self.regret - self.regret_margin, self.regret + self.regret_margin], 0)
 
@@ -114,6 +117,7 @@ class Inspection:
         margin = np.broadcast_to(self.values_margin, self.values.shape)
         visits = np.bincount(self.region, minlength=partition.regions)
         adequate = np.bincount(self.region, self.adequate, partition.regions)
+        bounds = np.transpose([np.bincount(self.region, x, len(visits)) for x in self._adequacy()])
         regions: list[dict[str, Any]] = [
             {
                 "region": region,
@@ -123,6 +127,9 @@ class Inspection:
                 "importance": float(importance[region]),
                 "visits": float(visits[region] / len(self.region)),
                 "adequate": float(adequate[region] / visits[region]) if visits[region] else None,
+                "adequate_interval": (
+                    (bounds[region] / visits[region]).tolist() if visits[region] else None
+                ),
                 "cells": [],
                 "prototypes": [],
             }

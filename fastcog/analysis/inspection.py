@@ -18,7 +18,7 @@ from .margins import margins, region_means
 from .rollouts import Measured, measure
 
 MAX_STATES = 2_000_000
-BUDGET, UNCOMPILED_BUDGET = 50_000_000, 100_000  # steps: some seconds of either kind
+BUDGET, UNCOMPILED_BUDGET = 50_000_000, 100_000  # steps, which take a few seconds
 ROUNDING = 1e-11  # of a return, as a share of the largest
 
 
@@ -91,9 +91,11 @@ def _judge(
     regret, regret_margin = _regret(q, sites["action"], margin.gain)
     errors = np.array([regret, abs(q.max(1) - values[region].max(1))])
     errors[errors <= rounding] = 0
-    doubts = np.array([regret_margin, margin.value.max(1) + values_margin[region].max(1)])
-    bar = epsilon + rounding
-    decided = (errors + doubts <= bar).all(0) | (errors - doubts > bar).any(0)
+    error_margins = np.array([regret_margin, margin.value.max(1) + values_margin[region].max(1)])
+    threshold = epsilon + rounding
+    decided = (errors + error_margins <= threshold).all(0) | (
+        errors - error_margins > threshold
+    ).any(0)
     guesses = q[site].mean() if policy.values is None else policy.values
     return Inspection(
         policy=policy,
@@ -106,7 +108,7 @@ def _judge(
         look_ahead=q[site],
         regret=errors[0, site],
         value_error=errors[1, site],
-        adequate=(errors <= bar).all(0)[site],
+        adequate=(errors <= threshold).all(0)[site],
         values_margin=values_margin,
         look_ahead_margin=margin.value[site],
         regret_margin=regret_margin[site],
@@ -118,6 +120,6 @@ def _judge(
 
 
 def _regret(q: np.ndarray, action: np.ndarray, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its margin covers both the action that looks best and any other that may be."""
+    """The regret and its margin, which covers every action that may be the best."""
     each, best = np.arange(len(q)), q.argmax(1)
     return q[each, best] - q[each, action], (q + margin).max(1) - q[each, best]

@@ -48,9 +48,10 @@ def region_means(
     count = total(visits)
     mean = total(visits * values) / np.maximum(count, 1)
     squares = total((visits * margin) ** 2)
-    if passed_over := 1 - len(measured.rows) / visited:
+    # Sampling the visits adds an error, with a correction for a finite population.
+    if unexamined := 1 - len(measured.rows) / visited:
         spread = total(visits * (values - mean[region]) ** 2) + np.ptp(values) ** 2
-        squares += _quantile(np.inf, mean.size) ** 2 * spread * passed_over
+        squares += _quantile(np.inf, mean.size) ** 2 * spread * unexamined
     return mean, np.where(count, np.sqrt(squares) / np.maximum(count, 1), np.inf)
 
 

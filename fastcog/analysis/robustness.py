@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import isfinite
-from statistics import NormalDist
 from time import perf_counter
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..base.keys import DELAY, NOISE
 from ..engine.cuda.devices import checked_device
 from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
+from ..engine.starts import disturbed_starts, is_fixed
 from ..engine.trials import MAX_TRIALS, finish
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, row, under
@@ -24,9 +24,10 @@ from ..tasks.conditions import World
 from ..tasks.success import Survive, bar, scores
 from ..tasks.task import Task
 from .grids import cells, read_grid, shown
+from .intervals import student, wilson
+from .survival import SCREEN, survival
 
-LONGEST = 10_000  # steps of survival, unless more are asked for
-UPPER = 0.975  # the quantile that bounds a 95% interval
+BUDGET = 1_000_000_000  # steps of long trials that a compiled task takes even if fewer would do
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,8 @@ class Robustness:
     measure: str
     """Either "share that survived" or "mean return"."""
     target: float | None
-    """The score that the task counts as solved. A return has one only over the task's own steps."""
+    """The score that the task counts as solved, in trials of `target_steps`. A return has one only
+    if `steps` is that."""
     trained: dict[str, tuple[float, float]]
     """For each axis, the least and the most that the policy was learned at."""
     fixed: str
@@ -68,6 +70,26 @@ class Robustness:
     """Without compilation."""
     compile_seconds: float
     """Spent compiling kernels, or loading them."""
+    target_steps: int
+    """The task's own length. A score over any other `steps` does not judge the target."""
+    cut_short: np.ndarray
+    """Each cell's trials that lasted 10,000 steps and were left out of the sample that went on."""
+
+    @property
+    def verdict(self) -> str:
+        """What the scores show about the target. It is empty where there is none."""
+        if self.target is None:
+            return ""
+        reached = self.score >= self.target
+        cells = f"{reached.sum():,} of {reached.size:,} cells"
+        if self.steps != self.target_steps:
+            return (
+                f"{self.target:g} at {self.target_steps:,} steps, not tested; "
+                f"at {self.steps:,} steps, {cells} reach {self.target:g}"
+            )
+        unsure = (reached & ~(self.low >= self.target)).sum()
+        doubt = f" ({unsure:,} of them too close to be sure)" if unsure else ""
+        return f"{self.target:g}, met in {cells}{doubt}"
 
     @property
     def learned_at(self) -> str:
@@ -77,7 +99,7 @@ class Robustness:
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog robustness --json` prints."""
-        arrays = {name: getattr(self, name).tolist() for name in ("score", "low", "high")}
+        arrays = {name: x.tolist() for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         lists = {
             name: {key: list(values) for key, values in getattr(self, name).items()}
             for name in ("axes", "trained")
@@ -101,19 +123,21 @@ def robustness(
 ) -> Robustness:
     """Score a frozen policy over a grid of parameters and conditions, to see where it fails.
 
-    Each cell holds the trials that `trial` runs with that cell's settings and the same seed.
+    Each cell holds the trials that `trial` runs with that cell's settings and the same seed. A
+    task of survival with only one start has it disturbed a little, in all trials but the first.
 
     Args:
         policy: A policy, or the path of its file.
         grid: For each parameter or condition, a list of numbers or the text "LOW:HIGH:COUNT".
-        steps: The longest trial. By default it is the task's own limit, or 10,000 of survival.
+        steps: The longest trial. By default it is the task's own limit, and in a large grid only
+            a sample of the trials that survive 10,000 steps goes on.
         trials: How many to run in each cell.
         seed: It fixes the starts and the noise.
         settings: Changes to other parameters and conditions, for every cell.
         jobs: The number of threads, on the processor.
-        device: "cpu", or "cuda" for an NVIDIA card, which gives the same results.
+        device: "cpu", or "cuda" for an NVIDIA GPU, which gives the same results.
         task: The policy's task, where it is not built in.
-        progress: Called with the steps taken so far, and their total if no more trials fail.
+        progress: Called with the steps taken so far, and their total as far as it is known.
 
     Returns:
         A `Robustness`, which `plot` draws.
@@ -125,42 +149,92 @@ def robustness(
     """
     policy, task = open_policy(policy, task)
     axes, base = read_grid(task, grid, settings), world_of(policy, task, settings)
-    worlds, surviving = cells(task, base, axes), isinstance(task.success, Survive)
-    usual = min(task.success.steps, LONGEST) if surviving else task.success.steps
-    cap = count("steps", usual if steps is None else steps, 1, MAX_STEPS)
-    run = under(task, *(world.conditions for world in worlds))
-    trials = _checked_trials(trials, len(worlds), most_states(run, MAX_TRIALS))
-    starts = new_trials(run, trials, count("seed", seed, 0, MAX_SEED), purposes.TRIAL)
-    jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
+    worlds, success = cells(task, base, axes), task.success
+    cap = count("steps", success.steps if steps is None else steps, 1, MAX_STEPS)
+    conditioned = under(task, *(world.conditions for world in worlds))
+    trials = _checked_trials(trials, len(worlds), most_states(conditioned, MAX_TRIALS))
+    seed, jobs = count("seed", seed, 0, MAX_SEED), count("jobs", jobs, 1, MAX_JOBS)
 
-    simulator = Simulator(run, worlds[0].params, device=checked_device(device, task))
-    rows = [row(run, world) for world in worlds]
-    score = Score(simulator, policy, rows)
-    batch = score.batch(starts).reshape(-1)
-    score.run(batch[:0], cap)
+    began = perf_counter()
+    simulator = Simulator(conditioned, worlds[0].params, device=checked_device(device, task))
+    run = _Runner(simulator, policy, worlds, jobs, progress)
+    starts = run.starts(trials, seed)
     ready = perf_counter()
-    finish(simulator, policy, batch, cap, jobs, progress, rows)
+    if isinstance(success, Survive) and steps is None and cap > SCREEN:
+        budget = BUDGET if task.compiled else 0
+        score, ended, cut_short = survival(run, starts, cap, success.share, budget)
+    else:
+        ended, cut_short = run(starts, cap), np.zeros(starts.shape, bool)
+        each = scores(success, ended).copy()
+        score = wilson(each.mean(1), trials) if isinstance(success, Survive) else student(each)
     seconds = perf_counter() - ready
 
-    results = scores(task.success, batch).reshape(trials, *map(len, axes.values()))
-    mean, low, high = (_wilson if surviving else _student)(np.moveaxis(results, 0, -1).copy())
-    judged = isfinite(bar(task.success)) and (surviving or cap == task.success.steps)
+    shape = [len(values) for values in axes.values()]
+    has_target = isfinite(bar(success)) and (isinstance(success, Survive) or cap == success.steps)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
-        score=mean,
-        low=low,
-        high=high,
-        measure="share that survived" if surviving else "mean return",
-        target=bar(task.success) if judged else None,
+        score=score.value.reshape(shape),
+        low=score.low.reshape(shape),
+        high=score.high.reshape(shape),
+        measure="share that survived" if isinstance(success, Survive) else "mean return",
+        target=bar(success) if has_target else None,
         trained={shown(key): _span(world_of(policy, task), key) for key in axes},
         fixed=base.described(task, but=[shown(key) for key in axes]),
         trials=trials,
         steps=cap,
-        total_steps=int(batch["steps"].sum()),
-        diverged=int(np.isnan(batch["earned"]).sum()),
+        total_steps=run.steps,
+        diverged=int(np.isnan(ended["earned"]).sum()),
         seconds=seconds,
         compile_seconds=ready - began,
+        target_steps=success.steps,
+        cut_short=cut_short.sum(1).reshape(shape),
     )
+
+
+class _Runner:
+    """Runs trials of any cells, and counts their steps."""
+
+    def __init__(
+        self,
+        simulator: Simulator,
+        policy: Policy,
+        worlds: list[World],
+        jobs: int,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        self.simulator, self.policy, self.jobs, self.progress = simulator, policy, jobs, progress
+        self.rows = [row(simulator.task, world) for world in worlds]
+        self.score, self.steps = Score(simulator, policy, self.rows), 0
+
+    def starts(self, trials: int, seed: int) -> np.ndarray:
+        """A row of new trials for each cell. The kernel is ready afterwards."""
+        task = self.simulator.task
+        given = new_trials(task, trials, seed, purposes.TRIAL)
+        starts = self.score.batch(given)[0].T.copy()
+        self.score.run(starts[:0], 1)
+        if isinstance(task.success, Survive) and _has_one_start(task.plain):
+            # Copies of one trial would count as many, though it may have lasted by luck.
+            for cell, params in zip(starts, self.rows, strict=True):
+                simulator = Simulator(task, dict(zip(task.params, params, strict=True)), brief=True)
+                moved = disturbed_starts(simulator, given)
+                for field in ("start", "state", "status", "rng"):
+                    cell[field][1:] = moved[field][1:]
+        return starts
+
+    def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
+        trials = starts.flatten()
+        tell = self._tell if self.progress else None
+        finish(self.simulator, self.policy, trials, cap, self.jobs, tell, self.rows)
+        self.steps += int(trials["steps"].sum())
+        return trials.reshape(starts.shape)
+
+    def _tell(self, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(self.steps + done, self.steps + total)
+
+
+def _has_one_start(task: Task) -> bool:
+    return is_fixed(Simulator(task, {}, brief=True), new_trials(task, 1, 0, purposes.TRIAL))
 
 
 def _checked_trials(trials: int, size: int, most: int) -> int:
@@ -179,19 +253,3 @@ def _span(world: World, key: str) -> tuple[float, float]:
     if key == NOISE:
         return min(levels := conditions.sensor_noise or (0.0,)), max(levels)
     return conditions.ranges.get(name, (world.params[name],) * 2)
-
-
-def _wilson(survived: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    share, weight = survived.mean(-1), NormalDist().inv_cdf(UPPER) ** 2 / survived.shape[-1]
-    centre = (share + weight / 2) / (1 + weight)
-    half = np.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight)
-    return share, np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
-
-
-def _student(returns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One trial gives no interval."""
-    from scipy.special import stdtrit
-
-    mean, spare = returns.mean(-1), returns.shape[-1] - 1
-    half = stdtrit(spare, UPPER) * np.sqrt(returns.var(-1) / max(spare, 1))
-    return mean, mean - half, mean + half

@@ -22,7 +22,7 @@ FEWEST, MOST = 8, 1024  # samples of a noisy state
 
 class Measured(NamedTuple):
     rows: np.ndarray  # the visits that were examined, in order
-    site: np.ndarray  # of each
+    site: np.ndarray  # for each of those, its index in `sites`
     sites: np.ndarray  # the distinct states, with their sums
     steps: int
 
@@ -42,7 +42,7 @@ def measure(
     order, site, states = _shuffled(visits, seed)
     kernel = simulator.kernel(look_ahead, **score.bindings)
 
-    def survey(stage: int, count: int, samples: int, limit: int) -> tuple[np.ndarray, int]:
+    def sample_states(stage: int, count: int, samples: int, limit: int) -> tuple[np.ndarray, int]:
         plan = np.array([(gamma, longest, samples, limit, 0, 0)], PLAN)[0]
         sites = np.zeros(min(count, len(states)), site_dtype(task.state_size, actions))
         sites["state"] = states[: len(sites)]
@@ -51,19 +51,23 @@ def measure(
         steps = sum(simulator.drive(kernel, score.field, data))
         return sites[: plan.done], steps
 
-    # A pilot finds what a sample costs. If they are scarce, states and samples are cut alike.
-    piloted, spent = survey(0, PILOT_STATES, 1, max(budget // PILOT_SHARE, 1))
+    # A pilot run finds what one sample of a state costs. If the budget cannot cover every state,
+    # the number of states and the samples of each both get the square root of what it can buy.
+    piloted, spent = sample_states(0, PILOT_STATES, 1, max(budget // PILOT_SHARE, 1))
     left = max(budget - spent, 1)
     affordable = left * len(piloted) // spent
     samples = min(max(affordable * 9 // 10 // len(states), isqrt(affordable), FEWEST), MOST)
-    sites, steps = survey(1, MAX_VALUES // actions, samples, left)
+    sites, steps = sample_states(1, MAX_VALUES // actions, samples, left)
     reached = np.maximum.accumulate(site) < len(sites)
     in_time = np.argsort(order[reached])
     return Measured(order[reached][in_time], site[reached][in_time], sites, spent + steps)
 
 
 def _shuffled(visits: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A random order of the visits, their states' numbers, and the states as they first come."""
+    """A random order of the visits, the index of each one's state, and the distinct states.
+
+    The states are listed as they first appear in that order, so any prefix is a random sample.
+    """
     entropy = np.random.SeedSequence(seed, spawn_key=(purposes.INSPECT,))
     order = np.argsort(entropy.generate_state(len(visits), np.uint64), kind="stable")
     states, first, which = np.unique(visits[order], axis=0, return_index=True, return_inverse=True)

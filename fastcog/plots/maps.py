@@ -10,6 +10,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from ..analysis.robustness import Robustness
+from ..analysis.survival import SCREEN
 from ..base.inputs import InputError
 from ..base.texts import told_apart
 from .labels import plain
@@ -30,8 +31,11 @@ def robustness_figure(found: Robustness) -> Figure:
     ax = figure.add_subplot()
     keys = (_curve if len(found.axes) == 1 else _heat_map)(ax, found)
     title = f"{found.trials:,} trials of up to {found.steps:,} steps for each setting"
+    if found.cut_short.any():
+        title += f"\n(past {SCREEN:,} steps, only a sample of them)"
     ax.set_title(title + (found.fixed and f"\n{plain(found.fixed)}"), fontsize="medium", wrap=True)
-    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    columns = 2 if found.steps == found.target_steps else 1  # the label is longer otherwise
+    figure.legend(handles=keys, loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 
@@ -75,14 +79,14 @@ def _heat_map(ax: Axes, found: Robustness) -> list[Any]:
 
 
 def _place(ends: tuple[float, float], values: list[float]) -> np.ndarray | None:
-    """Where a span lies among the cells, as far as it does."""
+    """The ends of a span, counted in cells and clipped to the grid. None if it lies outside."""
     if ends[1] < values[0] or ends[0] > values[-1]:
         return None
     return np.interp(ends, values, range(len(values)), left=-0.5, right=len(values) - 0.5)
 
 
 def _mark(ax: Axes, places: list[Any], label: str) -> Line2D:
-    """A point, a line or a rectangle, as the policy was learned over no range, one or two."""
+    """Where the policy was learned: a point, a line for one range, or a rectangle for two."""
     if any(place is None for place in places):
         return Line2D([], [], linestyle="", label=f"{label}, off the grid")
     (left, right), (bottom, top) = places
@@ -107,7 +111,9 @@ def _is_share(found: Robustness) -> bool:
 
 
 def _target(found: Robustness) -> str:
-    return f"target of {found.target:g}"
+    if found.steps == found.target_steps:
+        return f"target of {found.target:g}"
+    return f"{found.target:g} at {found.steps:,} steps (the target is at {found.target_steps:,})"
 
 
 def _trained(found: Robustness) -> str:

@@ -18,11 +18,16 @@ from ..tasks.task import Task
 from . import ranges, rules
 from .explanation import Explanation, Rule
 from .legend import variables
+from .performance import Comparison
 
 MAX_STATES = 2_000_000
 SPREAD = 50_000  # states drawn from the extents
 FEWEST_DIGITS, ENOUGH = 3, 0.99
-CARRIED = "task", "controls", "observation_space", "action_space", "params", "conditions"
+# The rules' policy takes these fields from the exact one.
+CARRIED = (
+    *("task", "observation_names", "action_names", "controls"),
+    *("observation_space", "action_space", "params", "conditions"),
+)
 
 
 @typed
@@ -37,10 +42,14 @@ def explain(
 ) -> Explanation:
     """Give a policy as rules, in its task's own names and units.
 
+    The rules are run as printed, beside the policy, at the task's full length and under the
+    policy's conditions.
+
     Args:
         policy: A policy, or the path of its file.
         digits: The significant digits of the rules' numbers. By default they are the fewest, from
-            3 up, with which the rules agree with the policy 99% of the time.
+            3 up, with which the rules agree with the policy 99% of the time, and score about as
+            well.
         trials: How many trials supply the visited states.
         steps: The longest of them. By default it is 1,000, or the task's own limit if less.
         seed: It fixes the starts and the noise.
@@ -58,8 +67,9 @@ def explain(
     """
     policy, task = open_policy(policy, task)
     first = count("digits", FEWEST_DIGITS if digits is None else digits, 1, rules.EXACT)
+    last = rules.EXACT if digits is None else first
     world = world_of(policy, task)
-    simulator = Simulator(under(task, world.conditions), world.params)
+    simulator = Simulator(under(task, world.conditions), world.params, brief=True)
     most = most_states(simulator.task, MAX_STATES)
     steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
     trials = count("trials", trials, 1, most)
@@ -72,23 +82,27 @@ def explain(
     named, visits = variables(policy, task), _visits(Score(simulator, policy), trials, steps, seed)
     samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
     names = [variable.name for variable in named]
-    for kept in range(first, rules.EXACT + 1):
+    carried = {name: getattr(policy, name) for name in CARRIED}
+    compare = Comparison(simulator, policy, seed)
+    for kept in range(first, last + 1):
         wording = _worded(policy, names, task.scale, kept)
-        carried = {name: getattr(policy, name) for name in CARRIED}
         rounded = Policy(**carried, partition=wording.partition, action=tuple(wording.action))
         agreement = [float((rounded.act(states) == exact).mean()) for states, exact in samples]
-        if digits is not None or min(agreement) >= ENOUGH:
-            break
+        if kept == last or min(agreement) >= ENOUGH:
+            performance = compare(rounded)
+            if performance.rules_keep_up:
+                break
     return Explanation(
         task=task.name,
         variables=named,
         preface=tuple(wording.preface),
         rules=tuple(_measured(wording, policy, task, visits)),
         digits=kept,
-        rounded=rounded,
+        rounded=rounded._remember(task),
         states=len(visits),
         agreement=agreement[0],
         agreement_in_extents=agreement[1],
+        performance=performance,
     )
 
 
@@ -136,7 +150,7 @@ def _measured(
 
 
 def _middle(values: np.ndarray, period: float | None) -> tuple[float, float]:
-    """On a circle, the range leaves out the widest gap, and so may run on past the seam."""
+    """The middle 90%. A circle is cut at its widest gap, so the range may pass half a period."""
     if period:
         values = np.sort((values + period / 2) % period - period / 2)
         first = np.argmax(np.diff(values, prepend=values[-1] - period))

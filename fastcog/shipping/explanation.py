@@ -1,12 +1,16 @@
 """What `explain` finds, and how it reads."""
 
 from dataclasses import dataclass
+from math import isnan
+from textwrap import wrap
 from typing import Any, NamedTuple
 
+from ..analysis.intervals import Interval
 from ..base.texts import printable, share, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from .legend import Variable
+from .performance import Performance
 
 SHOWN = 40  # rules, or prototypes of one rule
 RARE = 0.01  # of the time
@@ -52,11 +56,37 @@ class Explanation:
     """The share of those at which `rounded` takes the exact policy's action."""
     agreement_in_extents: float
     """The same, for states spread evenly over the task's extents."""
+    performance: Performance
+    """From `trials` trials of the task's full `steps`: the scores of the `rules` and of the exact
+    `policy`, each a `value` with the `low` and `high` of its 95% interval, and the `target`."""
+
+    @property
+    def verdict(self) -> str:
+        """Whether the rules do the job, in a sentence or two."""
+        found = self.performance
+        if isnan(found.policy.value):
+            return "The exact policy itself has no score: a step gave a NaN or infinite number."
+        worse = "" if found.rules_keep_up else "The rules do worse than the exact policy."
+        if found.target is None:
+            return worse or "The rules do about as well as the exact policy."
+        target = f"the target of {_number(found, found.target)}"
+        if found.policy.high < found.target:
+            judged = f"The exact policy itself misses {target}."
+        elif found.rules.low >= found.target:
+            judged = f"The rules meet {target}."
+        elif found.rules.high >= found.target:
+            judged = f"These trials are too few to tell whether the rules meet {target}."
+        else:
+            judged = f"The rules miss {target}."
+        return f"{judged} {worse}".strip()
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog explain --json` prints."""
         fields = {name: value for name, value in vars(self).items() if name != "rounded"}
-        return fields | {key: [x._asdict() for x in fields[key]] for key in ("variables", "rules")}
+        lists = {key: [x._asdict() for x in fields[key]] for key in ("variables", "rules")}
+        found = self.performance
+        scores = {"rules": found.rules._asdict(), "policy": found.policy._asdict()}
+        return fields | lists | {"performance": found._asdict() | scores, "verdict": self.verdict}
 
     def __repr__(self) -> str:
         return f"<Explanation: {printable(self.task)}, {len(self.rules):,} rules>"
@@ -74,6 +104,7 @@ class Explanation:
                 f"exact policy at {share(self.agreement)} of {self.states:,} visited states,",
                 f"and at {share(self.agreement_in_extents)} of states spread over the extents.",
             ],
+            [*wrap(_trials(self.performance), 90), self.verdict],
         ]
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
@@ -94,6 +125,24 @@ class Explanation:
             if rule.visited and rule.share >= RARE:
                 rows.append([str(index), *(f"{a:.3g} to {b:.3g}" for a, b in rule.visited)])
         return ["Where the main rules are used (the middle 90% of their visits):", *_table(rows)]
+
+
+def _trials(found: Performance) -> str:
+    starts = ", from starts that differ by tiny disturbances" if found.disturbed else ""
+    rules, policy = _score(found, found.rules), _score(found, found.policy)
+    opening = f"In {found.trials:,} trials of {found.steps:,} steps{starts}, the rules"
+    if found.survival:
+        return f"{opening} last in {rules}, and the exact policy in {policy}."
+    return f"{opening} earn {rules} on average, and the exact policy {policy}."
+
+
+def _score(found: Performance, score: Interval) -> str:
+    value, low, high = (_number(found, x) for x in score)
+    return value if low == high else f"{value} ({low} to {high})"
+
+
+def _number(found: Performance, value: float) -> str:
+    return share(value) if found.survival else f"{value:.5g}"
 
 
 def _table(rows: list[list[str]]) -> list[str]:

@@ -7,15 +7,16 @@ from unicodedata import bidirectional
 import numpy as np
 
 from ..base.inputs import InputError
-from ..base.texts import tabulate
+from ..base.texts import tabulate, told_apart
 from ..policies.policy import Policy
 from ..tasks.controls import control_name
 from ..tasks.registry import OWN
 from ..tasks.task import Task
 from .legend import action_names, variables
+from .rules import written
 
 LONGEST = 80  # characters of a name
-ACTIVE = "*?\\"  # in C: the ends of a comment, trigraphs, and the joining of lines
+ACTIVE = "*?\\"  # these mean something in a C comment: its end, trigraphs, and the joining of lines
 RIGHT_TO_LEFT = "R", "AL", "AN"  # would reorder the numbers beside them
 
 
@@ -35,8 +36,10 @@ def header(policy: Policy, task: Task | None) -> list[str]:
     lines = [f"A policy for the task {inert(policy.task.removeprefix(OWN))}."]
     if policy.confirmed is False:
         lines.append("It is unconfirmed: the run that made it was stopped early.")
-    if params := task.parameters(policy.params) if task else policy.params:
-        listed = ", ".join(f"{inert(name)}={value:g}" for name, value in params.items())
+    params = task.parameters(policy.params) if task else policy.params
+    drawn = policy.conditions.ranges if policy.conditions else {}
+    if params := {name: value for name, value in params.items() if name not in drawn}:
+        listed = ", ".join(f"{inert(name)}={written(value)}" for name, value in params.items())
         lines += wrap(f"The task's parameters: {listed}.", 90)
     if policy.conditions:
         listed = ", ".join(inert(f"{k}={x}") for k, x in policy.conditions.spelt_out().items())
@@ -54,7 +57,7 @@ def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
         "index": [*range(len(named))],
         "name": [variable.name for variable in named],
         "unit": [variable.unit for variable in named],
-        "usual range": [f"{low:.4g} to {high:.4g}" for low, high in extents],
+        "usual range": [" to ".join(told_apart(ends)) for ends in extents],
         "period": [f"{length:g}" if length else "" for length in periods],
     }
 

@@ -60,12 +60,12 @@ def inequality(
     weights, offset = plane
     lead = float(weights[np.lexsort((abs(weights), abs(weights) * scale))[-1]])
     terms = [rounded(weight / lead, digits) for weight in weights.tolist()]
-    bar, sign = rounded(-float(offset) / lead, digits), 1 if lead > 0 else -1
+    threshold, sign = rounded(-float(offset) / lead, digits), 1 if lead > 0 else -1
     # The border itself belongs to cell 0.
     above, rule = (">", [1, 0]) if lead > 0 else (">=", [0, 1])
-    condition = f"{_sum(terms, names)} {above} {written(bar)}"
+    condition = f"{_sum(terms, names)} {above} {written(threshold)}"
     rules = [(action[rule[0]], [condition]), (action[rule[1]], ["otherwise"])]
-    partition = Hyperplane(weights=tuple(sign * term for term in terms), offset=-sign * bar)
+    partition = Hyperplane(weights=tuple(sign * term for term in terms), offset=-sign * threshold)
     return Wording(rules, np.array(rule), partition, action)
 
 

@@ -16,7 +16,7 @@ int fastcog_act(const double *observation);
   gives the index of the action, or -1 if a number in the observation is not finite."""
 USE_CONTROL = """\
 int fastcog_control(const double *observation, double *control);
-  gives the same and, unless that is -1, writes the action's control to control[{width}]."""
+  gives the same and, unless that is -1, writes the action's control, an array of length {width}."""
 BUILD = "C99, with no allocation and no state. Link with -lm, and do not use -ffast-math."
 
 NEAREST = """\

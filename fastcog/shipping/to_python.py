@@ -15,6 +15,7 @@ COMMENT = "# {}"
 USE = """\
 act(observation)     gives the index of the action, for a row of numbers.
 policy(observation)  gives what the task's step takes, for an observation as the task shows it.
+                     It gives lists in place of arrays.
 Both raise ValueError if a number is missing or is not finite."""
 
 FMA = '''\
@@ -58,8 +59,8 @@ def _choose(x):
     """The action of the nearest prototype. The first wins a tie."""
     gaps = [_gaps(x, prototype) for prototype in PROTOTYPE]
     rough = [math.hypot(*row) for row in gaps]
-    bar = min(rough) * 1.000001 + 1e-150
-    close = [i for i, length in enumerate(rough) if length <= bar]
+    bound = min(rough) * 1.000001 + 1e-150
+    close = [i for i, length in enumerate(rough) if length <= bound]
     return ACTION[min(close, key=lambda i: _distance(gaps[i])) if close[1:] else close[0]]'''
 
 HYPERPLANE = """\
@@ -100,7 +101,7 @@ def _numbers(value):
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, (list, tuple)):
         return [number for item in value for number in _numbers(item)]
-    return [float(value)]
+    return [math.nan if value is None else float(value)]
 
 
 def act(observation):
@@ -113,7 +114,13 @@ def act(observation):
 
 def policy(observation):
     """What the task's step takes, for an observation as the task shows it."""
-    return copy.deepcopy(FOR_STEP[act(%s)])'''
+    %s
+    return copy.deepcopy(FOR_STEP[act(numbers)])'''
+PARTS = """\
+try:
+        numbers = [%s]
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"the observation lacks a part: {error!r}") from None"""
 
 
 def source(policy: Policy, task: Task | None) -> str:
@@ -135,9 +142,9 @@ def source(policy: Policy, task: Task | None) -> str:
 
 
 def _flattened(policy: Policy) -> str:
-    """An expression for the parts of an observation, in order."""
+    """A statement that sets `numbers` to the parts of an observation, in order."""
     space = policy.observation_space
     if not (space and space.parts):
-        return "observation"
+        return "numbers = observation"
     paths = ("".join(f"[{key!a}]" for key in keys) for keys, _ in leaves(space))
-    return f"[{', '.join(f'observation{path}' for path in paths)}]"
+    return PARTS % ", ".join(f"observation{path}" for path in paths)

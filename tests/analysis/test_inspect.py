@@ -1,5 +1,6 @@
 """`inspect` on tasks small enough to work out by hand."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastcog.engine.simulator import Simulator
 from fastcog.tasks.builtin import GRIDWORLD, TWO_ACTION
 from odd_envs import always
 from odd_envs import task as environment
+from sweep_kit import command
 
 TASK = replace(TWO_ACTION, compiled=False)
 UP, RIGHT = 0, 1
@@ -183,3 +185,14 @@ def test_every_step_is_counted_and_slices_change_nothing(monkeypatch):
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(fastcog.InputError, match=next(iter(arguments))):
         fastcog.inspect(policy(), **arguments)
+
+
+def test_undecided_states_are_not_printed_as_adequate(tmp_path, capsys):
+    given = {"partition": fastcog.Boxes(edges=[[3.5], []]), "action": [1, 3]}
+    fastcog.Policy(task="gridworld", **given, params={"slip": 0.3}).save(tmp_path / "p.json")
+    words = "inspect", tmp_path / "p.json", "--trials=3", "--budget=3000", "--epsilon=0.9"
+    fields = json.loads(command(capsys, *words, "--json")[1])
+    assert (fields["adequate"] > 0, fields["adequate_interval"]) == (True, [0, 1])
+    printed = command(capsys, *words)[1]
+    assert "at 0.0% of them, and undecided at 100.0%" in printed
+    assert "0.0% to 100.0%" in printed

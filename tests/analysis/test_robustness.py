@@ -9,9 +9,13 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import fastcog
+from fastcog.analysis import survival
 from fastcog.cli import app
+from fastcog_kernels.core.records import CAPPED, TERMINAL
+from sweep_kit import TESTS
 from toy_tasks import toy
 
+SAMPLES = TESTS / "samples" / "0.2.0"
 WEIGHTS = [0.05, 0.1, 1.0, 0.25]
 BALANCE = fastcog.Policy(
     task="pole",
@@ -66,6 +70,61 @@ def test_returns_are_those_of_trial_with_students_intervals(fixed):
 def test_a_returns_target_holds_only_over_the_tasks_own_steps(steps, target):
     found = fastcog.robustness(CENTRE, {"push": np.array(0.1)}, task=WANDER, trials=2, steps=steps)
     assert (found.target, found.axes) == (target, {"push": (0.1,)})
+
+
+def test_a_target_is_met_only_at_the_tasks_full_length():
+    grid = {"sensor_noise": [0.12]}
+    found = fastcog.robustness(SAMPLES / "pole.json", grid, trials=32)
+    assert (found.score, found.steps, found.verdict) == (0, 10**6, "0.6, met in 0 of 1 cells")
+    short = fastcog.robustness(SAMPLES / "pole.json", grid, trials=32, steps=10_000)
+    assert short.score >= short.target == 0.6
+    labels = [text.get_text() for text in fastcog.plot(short).legends[0].get_texts()]
+    assert short.verdict.startswith("0.6 at 1,000,000 steps, not tested;")
+    assert "0.6 at 10,000 steps (the target is at 1,000,000)" in labels
+
+
+def test_one_lucky_trial_does_not_count_as_many():
+    lucky = SAMPLES / "lucky-double-pole.json"
+    assert fastcog.trial(lucky, trials=1).capped.all()
+    assert 0 < fastcog.robustness(lucky, {"force": [10]}).high < 0.3
+
+
+def sampled(lives, budget=0):
+    """`survival` of 1,000,000 steps for trials whose lives are given, and the steps it took."""
+    starts = np.zeros(lives.shape, [("life", int), ("status", int)])
+    starts["life"], taken = lives, []
+
+    def run(trials, cap):
+        trials = trials.copy()
+        trials["status"] = np.where(trials["life"] > cap, CAPPED, TERMINAL)
+        taken.append(np.minimum(trials["life"], cap).sum())
+        return trials
+
+    return survival.survival(run, starts, 10**6, 0.6, budget), sum(taken)
+
+
+def lives_of(early, late):
+    """2,000 cells, whose trials fail early or late with these chances."""
+    chances = [early, late, 1 - early - late]
+    return np.random.default_rng(1).choice([50, 500_000, 10**9], (2000, 100), p=chances)
+
+
+@pytest.mark.parametrize(
+    ("early", "late"), [(0, 0.41), (0.2, 0.21), (0.41, 0), (0.1, 0.1), (0.7, 0.1)]
+)
+def test_a_sample_of_survivors_gives_intervals_that_hold_the_truth(early, late):
+    share, truth = sampled(lives_of(early, late))[0].share, 1 - early - late
+    assert ((share.low <= truth) & (truth <= share.high)).mean() > 0.92
+    assert share.value.mean() == pytest.approx(truth, abs=0.03)
+
+
+def test_a_sample_saves_steps_and_an_ample_budget_runs_every_trial():
+    lives = lives_of(0.05, 0)
+    (few, steps), (every, all_steps) = sampled(lives), sampled(lives, budget=10**12)
+    assert steps < all_steps / 4
+    assert few.share.value == pytest.approx((lives > 50).mean(1))
+    assert every.share.value.tolist() == (lives > 50).mean(1).tolist()
+    assert (few.cut_short.any(), every.cut_short.any()) == (True, False)
 
 
 def test_an_axis_replaces_the_range_that_was_learned_over():

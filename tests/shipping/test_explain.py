@@ -11,6 +11,7 @@ import pytest
 import fastcog
 from exported import partitions, policy_on
 from fastcog import Boxes, Hyperplane, InputError, Policy, Prototypes, Tree
+from fastcog.shipping import performance
 from sweep_kit import TESTS, command
 from toy_tasks import toy
 from twin_lookup import nearest
@@ -24,7 +25,7 @@ def wander(p, state, action, rng):
     return ((x + 2.61 + action / 7) % 4 - 2, (v + 3.07) % 4 - 2), 0.0, False
 
 
-WANDER = toy(wander, extents={"x": 2, "v": 2}, units={"v": "m/s"})
+WANDER = toy(wander, extents={"x": 2, "v": 2}, units={"v": "m/s"}, success=fastcog.Return(steps=2))
 
 
 def explained(partition, action=None, task=WANDER, **options):
@@ -101,8 +102,44 @@ def test_digits_are_added_until_the_rules_agree():
     assert (found.digits, found.rules[0].when) == (6, ("x < 1000.43",))
 
 
+def creep(p, state, action, rng):
+    """Just past a border that 3 digits miss, and only late, the wrong action ends the trial."""
+    x, age = state
+    failed = action == 1 and x < 0.1234
+    return (0.1232 if age >= 20 else x, age + 1), 0.0, failed
+
+
+CREEP = toy(
+    creep,
+    extents={"x": 1, "age": (0, 30)},
+    test_start=[(0.5, 0.6), 0],
+    success=fastcog.Survive(30),
+)
+
+
+def test_digits_are_added_until_the_rules_last_the_tasks_full_length(monkeypatch):
+    monkeypatch.setattr(performance, "MOST", 20)
+    edge = Boxes(edges=[[0.1234], []])
+    rough, found = (explained(edge, [0, 1], CREEP, steps=5, digits=x)[1] for x in (3, None))
+    assert min(rough.agreement, rough.agreement_in_extents) > 0.99
+    assert (rough.performance.rules.value, rough.performance.policy.value) == (0, 1)
+    assert rough.verdict.endswith(
+        "miss the target of 60.0%. The rules do worse than the exact policy."
+    )
+    assert (found.digits, found.verdict) == (4, "The rules meet the target of 60.0%.")
+    assert fastcog.trial(found.rounded).capped.all()
+
+
+@pytest.mark.parametrize("name", ["lucky-double-pole", "noisy-pole"])
+def test_a_policy_that_fails_when_disturbed_or_under_its_conditions_is_said_to(name, monkeypatch):
+    monkeypatch.setattr(performance, "BUDGET", 20_000_000)
+    found = fastcog.explain(TESTS / "samples" / "0.2.0" / f"{name}.json", trials=1)
+    assert found.performance.disturbed == (name == "lucky-double-pole")
+    assert str(found).endswith("The exact policy itself misses the target of 60.0%.")
+
+
 def test_visits_are_measured_round_a_circle():
-    swing = toy(lambda p, s, a, rng: ((-s[0], 0.0), 0.0, False), extents={"x": 2, "v": 2})
+    swing = replace(WANDER, step=lambda p, s, a, rng: ((-s[0], 0.0), 0.0, False))
     ring = Prototypes(scale=[1, 1], period=[4, None], prototypes=[[2, 0], [0, 0]])
     found = explained(ring, task=replace(swing, test_start=[1.75, 0]))[1]
     assert [rule.visited for rule in found.rules] == [((1.75, 2.25), (0, 0)), None]
@@ -123,6 +160,8 @@ def test_the_command(capsys):
     assert fields["variables"][1] == {"name": "v", "unit": "m/s"}
     assert fields["rules"][0]["when"] == ["2*x + v >= 0"]
     assert 0.9 < fields["agreement_in_extents"] < 1
+    lasted = fastcog.trial(PUCK).capped.mean()
+    assert fields["performance"]["policy"]["value"] == lasted
 
 
 def test_a_name_that_is_a_formula_is_bracketed():

@@ -116,6 +116,9 @@ def test_spaces_are_read_and_written_as_by_the_policy(tmp_path):
     call = module(policy, tmp_path)["policy"]
     call(seen).clear()
     assert call(seen) == {"z": 1, "a": ([[3], [4]],)}
+    for lacking in ({"z": 1}, seen | {"z": None}, [1, 5, 0]):
+        with pytest.raises(ValueError, match="observation"):
+            call(lacking)
     assert "2      a[0][1][0]" in Path("act.py").read_text()
     assert in_c(policy, tmp_path)([1, 5, 0]) == 1
     counted = Policy(**fields | {"partition": Hyperplane(weights=[1])}, action_space=number)

@@ -50,7 +50,7 @@ def test_a_name_changes_only_comments(name, tmp_path):
     assert code_of(tmp_path) == plain
     text = str(fastcog.explain(policy, task=task, trials=1, steps=3))
     assert all(line.isprintable() for line in text.split("\n"))
-    assert text.count("\n") == 7
+    assert text.partition("\n\nIn ")[0].count("\n") == 7
 
 
 @pytest.mark.parametrize("name", NAMES, ids=range(len(NAMES)))

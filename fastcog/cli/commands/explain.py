@@ -7,7 +7,7 @@ from ..output import print_json, progress_bar
 def explain(
     policy: PolicyFile,
     digits: Annotated[
-        Text | None, option("Significant digits. [default: enough to agree 99% of the time]")
+        Text | None, option("Significant digits. [default: enough to do as the policy does]")
     ] = None,
     trials: Annotated[Text, option("Trials that supply the visited states.")] = "50",
     steps: Annotated[Text | None, option("The longest trial. [default: up to 1000]")] = None,

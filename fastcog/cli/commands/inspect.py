@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from ...base.texts import printable, share, tabulate
@@ -54,19 +53,20 @@ def inspect(
 def _rows(fields: dict[str, Any]) -> dict[str, str]:
     examined = f"a sample of {fields['states']:,}" if fields["skipped"] else "all"
     rollouts = f"{fields['rollouts']:,} rollouts" if fields["rollouts"] > 1 else "one exact rollout"
-    adequate = _within(fields["adequate"], fields["adequate_interval"], share)
+    least, most = fields["adequate_interval"]
+    undecided = f", and undecided at {share(most - least)}" if most > least else ""
     intervals = fields["regret_interval"]
     rows = {
         "examined": f"{examined}, by {rollouts} of each action ({fields['steps']:,} steps)",
-        "adequate": f"at {adequate} of them, with epsilon {fields['epsilon']:.3g}",
+        "adequate": f"at {share(least)} of them{undecided}, with epsilon {fields['epsilon']:.3g}",
         "regret": ", ".join(f"{n} {_within(x, intervals[n])}" for n, x in fields["regret"].items()),
     }
     return rows | ({"too thin": f"{fields['thin']}: raise --budget"} if fields["thin"] else {})
 
 
-def _within(value: float, interval: list[float], show: Callable = "{:.3g}".format) -> str:
-    low, high = map(show, interval)
-    return show(value) + (f" ({low} to {high})" if low != high else "")
+def _within(value: float, interval: list[float]) -> str:
+    low, high = (f"{end:.3g}" for end in interval)
+    return f"{value:.3g}" + (f" ({low} to {high})" if low != high else "")
 
 
 def _numbers(values: list[float]) -> str:
@@ -81,7 +81,8 @@ def _print_regions(regions: list[dict[str, Any]], actions: tuple[str, ...]) -> N
         cells = members[0] + (f" and {len(members) - 1} more" if members[1:] else "")
         found = ["-"] * 4
         if region["visits"]:
-            found = [share(region["adequate"]), f"{region['importance']:.3g}"]
+            found = [" to ".join(dict.fromkeys(map(share, region["adequate_interval"])))]
+            found += [f"{region['importance']:.3g}"]
             found += [_numbers(region["values"]), f"{max(region['values_margin']):.2g}"]
         table.append(
             [str(region["region"]), region["action"], share(region["visits"]), *found, cells]

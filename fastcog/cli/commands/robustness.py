@@ -18,9 +18,7 @@ def robustness(
             "--grid",
         ),
     ],
-    steps: Annotated[
-        str | None, option("The longest trial. [default: the task's own, or 10000 of survival]")
-    ] = None,
+    steps: Annotated[str | None, option("The longest trial. [default: the task's own]")] = None,
     trials: Annotated[str, option("How many trials in each cell.")] = "100",
     seed: Seed = "0",
     changes: Conditions = None,
@@ -83,12 +81,17 @@ def _axes(grid: list[str]) -> dict[str, str]:
 
 
 def _summary(found: Any) -> dict[str, str]:
+    from ...analysis.survival import SCREEN
+
     rows = {"learned at": found.learned_at, "in every cell": found.fixed}
-    if found.target is not None:
-        met = (found.score >= found.target).sum()
-        rows["target"] = f"{found.target:g}, met in {met:,} of {found.score.size:,} cells"
-    if found.score.ndim == 2 and (reach := [x for x in _reach(found).flat if not isnan(x)]):
-        rows["95% intervals"] = f"within ±{max(reach):.2g}; --json has each"
+    rows["target"] = found.verdict
+    if sampled := (found.cut_short > 0).sum():
+        rows["sampled"] = (
+            f"in {sampled:,} cells, only some of the trials that lasted {SCREEN:,} steps went on; "
+            f"--steps {found.steps} runs them all"
+        )
+    if found.score.ndim == 2 and (margins := [x for x in _margins(found).flat if not isnan(x)]):
+        rows["95% intervals"] = f"within ±{max(margins):.2g}; --json has each"
     rows["time"] = (
         f"{found.seconds:.2f} s for {found.total_steps:,} steps, "
         f"after {found.compile_seconds:.1f} s loading kernels"
@@ -96,7 +99,7 @@ def _summary(found: Any) -> dict[str, str]:
     return {name: text for name, text in rows.items() if text}
 
 
-def _reach(found: Any) -> Any:
+def _margins(found: Any) -> Any:
     return (found.high - found.score).clip(found.score - found.low)
 
 
