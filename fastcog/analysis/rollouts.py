@@ -7,7 +7,7 @@ import numpy as np
 
 from fastcog_kernels.core.records import STREAM
 from fastcog_kernels.core.rng import streams
-from fastcog_kernels.frozen.look_ahead import PLAN, Survey, look_ahead, site_dtype
+from fastcog_kernels.frozen.look_ahead import PLAN, RolloutData, look_ahead, site_dtype
 
 from ..base import purposes
 from ..engine.score import Score
@@ -47,7 +47,7 @@ def measure(
         sites = np.zeros(min(count, len(states)), site_dtype(task.state_size, actions))
         sites["state"] = states[: len(sites)]
         sites["rng"] = streams(len(sites), seed, purposes.INSPECT, stage)
-        data = Survey(plan, partition._data(), sites, np.zeros(actions), np.zeros(2, STREAM))
+        data = RolloutData(plan, partition._data(), sites, np.zeros(actions), np.zeros(2, STREAM))
         steps = sum(simulator.drive(kernel, score.field, data))
         return sites[: plan.done], steps
 

@@ -28,6 +28,7 @@ ONLY_PARSED = re.compile(
 SHORTER = {
     "evaluate": "--seeds 2 --set test_cap=1e3",
     "inspect": "--trials 2 --steps 100",
+    "robustness": "--steps 100",
     "trial": "--steps 20",
 }
 

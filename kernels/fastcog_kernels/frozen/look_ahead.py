@@ -53,7 +53,7 @@ def site_dtype(state_size: int, actions: int) -> np.dtype:
     )
 
 
-class Survey(NamedTuple):
+class RolloutData(NamedTuple):
     plan: Any
     partition: Any
     sites: np.ndarray
@@ -75,17 +75,17 @@ def rollout(field: Field, plan: Any, state: State, action: int, rng: Stream) -> 
     return earned
 
 
-def sample(field: Field, survey: Survey, site: Any) -> None:
+def sample(field: Field, data: RolloutData, site: Any) -> None:
     p = as_tuple(field.conditions[0], PARAMS)
-    state, noise = as_tuple(site.state, STATE_SIZE), survey.streams[0]
-    site.cell = locate(survey.partition, observe(p, state))
+    state, noise = as_tuple(site.state, STATE_SIZE), data.streams[0]
+    site.cell = locate(data.partition, observe(p, state))
     site.action = act(field.policies, 0, observe(p, state))
     noise.s0, noise.s1 = next_word(site.rng), next_word(site.rng)
     noise.s2, noise.s3 = next_word(site.rng), next_word(site.rng)
     for action in range(ACTIONS):
-        survey.streams[1] = noise
-        survey.returns[action] = rollout(field, survey.plan, state, action, survey.streams[1])
-        site.noisy |= survey.streams[1].s0 != noise.s0
+        data.streams[1] = noise
+        data.returns[action] = rollout(field, data.plan, state, action, data.streams[1])
+        site.noisy |= data.streams[1].s0 != noise.s0
 
 
 def tally(site: Any, returns: np.ndarray) -> None:
@@ -101,14 +101,14 @@ def tally(site: Any, returns: np.ndarray) -> None:
             site.reach = max(site.reach, abs(deviation))
 
 
-def look_ahead(field: Field, survey: Survey, budget: int) -> int:
+def look_ahead(field: Field, data: RolloutData, budget: int) -> int:
     """Sample the sites in order, once each where there is no noise. Gives the steps taken."""
-    plan, before = survey.plan, survey.plan.steps
-    while plan.done < len(survey.sites) and plan.steps - before < budget:
-        site = survey.sites[plan.done]
+    plan, before = data.plan, data.plan.steps
+    while plan.done < len(data.sites) and plan.steps - before < budget:
+        site = data.sites[plan.done]
         if site.samples == 0 and plan.steps >= plan.limit:
             break
-        sample(field, survey, site)
-        tally(site, survey.returns)
+        sample(field, data, site)
+        tally(site, data.returns)
         plan.done += site.samples == plan.samples or not site.noisy
     return plan.steps - before
