@@ -20,32 +20,17 @@ def count_statuses(results: Any) -> dict[str, int]:
     return {"solved": number("solved"), "unsolved": number("unsolved"), "errors": number("error")}
 
 
-def any_target(results: Any) -> bool:
-    from ..reports.claims import has_target
-
-    return any(map(has_target, _methods(results)))
-
-
-def tell_limits(results: Any, json: bool) -> None:
-    """Under a summary, say what its counts do not show."""
+def end_summary(results: Any, json: bool) -> None:
+    """Say what the counts do not show, and exit with status 2 if every run raised an error."""
     from ..reports.claims import length_notes, nan_notes
+    from ..reports.methods import methods_of, open_sweeps
 
-    methods = _methods(results)
+    methods = methods_of(open_sweeps(results))
     if json:
         for note in nan_notes(methods):
             complain(note)
     elif notes := [*length_notes(methods), *nan_notes(methods)]:
         print("", *notes, sep="\n")
-
-
-def _methods(results: Any) -> list:
-    from ..reports.methods import Sweep, methods_of
-
-    return methods_of([Sweep("", results)])
-
-
-def tell_errors(results: Any) -> None:
-    """Name the first error, and exit with status 2 if every run raised one."""
     if errors := list(filter(None, results["error"])):
         complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
         if len(errors) == len(results):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..base.inputs import LARGEST
-from ..results.loading import ranges
+from ..results.loading import Results, ranges
 from ..results.plan import TASK_STEPS
 from .methods import Method, score_name
 
@@ -14,6 +14,10 @@ def has_target(method: Method) -> bool:
     """Without one, a run is neither solved nor unsolved."""
     known = method.results._plan.identity | method.settings
     return known.get("target", 0) not in (None, LARGEST)  # format 1 has LARGEST for none
+
+
+def any_target(results: Results) -> bool:
+    return any(has_target(Method("", results, point)) for point in range(len(results.points)))
 
 
 def nan_runs(method: Method, score: str) -> np.ndarray:

@@ -4,17 +4,7 @@ import typer
 
 from ..options import Json, OwnTask, option, parse_changes
 from ..output import print_json, print_summary
-from ..runs import (
-    Jobs,
-    MasterSeed,
-    Scheduler,
-    Shard,
-    any_target,
-    count_statuses,
-    tell_errors,
-    tell_limits,
-    watching_runs,
-)
+from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, end_summary, watching_runs
 
 SET_HELP = "Change a setting, a task parameter or a condition. May be repeated."
 SOURCE_HELP = (
@@ -57,11 +47,12 @@ def evaluate(
         print_json({"task": results.task, "runs": columns, "curve": curve})
     else:
         _print_text(source, out, results, curve)
-    tell_limits(results, json)
-    tell_errors(results)
+    end_summary(results, json)
 
 
 def _print_text(source: str, out: str | None, results: Any, curve: dict[str, list]) -> None:
+    from ...reports.claims import any_target
+
     solved = count_statuses(results)["solved"]
     title = f"{source}: {solved:,} of {len(results):,} runs solved {results.task}"
     if not any_target(results):

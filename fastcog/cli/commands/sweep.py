@@ -4,17 +4,7 @@ import typer
 
 from ..options import TASK_HELP, Changes, Device, Json, option, parse_changes
 from ..output import print_json, print_summary
-from ..runs import (
-    Jobs,
-    MasterSeed,
-    Scheduler,
-    Shard,
-    any_target,
-    count_statuses,
-    tell_errors,
-    tell_limits,
-    watching_runs,
-)
+from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, end_summary, watching_runs
 
 
 def sweep(
@@ -37,6 +27,7 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Learn many times, over seeds and settings. Repeat the command to resume."""
+    from ...reports.claims import any_target
     from ...runs.sweeps import sweep as run
 
     typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset, "jobs": jobs}
@@ -53,5 +44,4 @@ def sweep(
             rows = {"finished": f"{rows['unsolved']}, with no target", "errors": rows["errors"]}
         title = f"{out}: {len(results):,} runs of {results.task}"
         print_summary(title, rows | {"next": f"fastcog report {out}"})
-    tell_limits(results, json)
-    tell_errors(results)
+    end_summary(results, json)
