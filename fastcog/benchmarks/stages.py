@@ -1,4 +1,4 @@
-"""Each stage of the default learner alone. An operation is a step that its ledger was charged.
+"""Each stage of the default learner alone. An operation is a step that its budget was charged.
 
 A stage changes its run, so each is prepared again for every repeat.
 """
@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
+from ..learning.budget import Budget
 from ..learning.frugal.economy import shrinking
 from ..learning.frugal.schedule import Frugal
-from ..learning.ledger import Ledger
 from ..learning.run import Draft
 from ..learning.settings import set_up
 from .subjects import Subject
@@ -22,16 +22,16 @@ def _run(subject: Subject, size: int) -> Frugal:
     """A run that begins with a policy of so many prototypes."""
     setup = set_up(subject.task, "default", {"learner": "frugal"})
     policy, settings = subject.policy(size), setup.settings
-    ledger = Ledger(subject.simulator(), 0, settings.max_steps, settings.max_trials)
-    return Frugal(ledger, setup, Draft(prototypes_of(policy), policy.action))
+    budget = Budget(subject.simulator(), 0, settings.max_steps, settings.max_trials)
+    return Frugal(budget, setup, Draft(prototypes_of(policy), policy.action))
 
 
 def _charged(subject: Subject, run: Frugal, stage: Callable[[], object]) -> Work:
     def work() -> int:
-        before = run.ledger.total
-        with run.ledger.until(before + 20 * subject.steps):
+        before = run.budget.total
+        with run.budget.until(before + 20 * subject.steps):
             stage()
-        return run.ledger.total - before
+        return run.budget.total - before
 
     return work
 
@@ -59,7 +59,7 @@ def prune(subject: Subject) -> Work:
 
 def check(subject: Subject) -> Work:
     run = _run(subject, 2)
-    return _charged(subject, run, lambda: run.checker.confirm(run.contest.solo(run.ways.best)))
+    return _charged(subject, run, lambda: run.confirmation.check(run.rollouts()))
 
 
 STAGES: dict[str, Callable[..., Work]] = {

@@ -1,40 +1,44 @@
 """The outer loop of the thesis's learner, with the checks, restarts and pruning it may be given."""
 
 from math import nan
+from typing import cast
 
 import numpy as np
 
 from ..engine.score import Rule, Score
-from ..tasks.success import Survive, bar
+from ..tasks.success import bar
 from .agent import Learner
-from .checks import UNCHECKED, Verdict
+from .budget import CHECK, PROBE, TRAINING, Budget
+from .confirmation import Verdict
 from .frugal.economy import economised
-from .ledger import CHECK, PROBE, TRAINING, Ledger
 from .run import Draft, Run
-from .settings import Setup
+from .settings import Setup, ThesisSettings
 
-RESERVE = 0.1  # of the budget, for pruning
+RESERVE = 0.1  # of the steps for learning, for pruning
+PROFILES = 3  # that one turn of Figure 34 may investigate
 
 
 class Online(Run):
-    def __init__(self, ledger: Ledger, setup: Setup, given: Draft | None) -> None:
-        super().__init__(ledger, setup)
+    def __init__(self, budget: Budget, setup: Setup, given: Draft | None) -> None:
+        super().__init__(budget, setup)
+        self.settings: ThesisSettings = cast(ThesisSettings, setup.settings)
+        # An attempt that was given up may have used the budget before this one.
+        self.earlier = budget.taken[TRAINING], budget.taken[PROBE], budget.trials
         self.learner = Learner(
-            ledger.simulator, self.settings, ledger.seed, given and given.partition
+            budget.simulator, self.settings, budget.seed, given and given.partition
         )
         self.best: Draft | None = None
         self.confirmed = self.pruning = False
 
     def learn(self) -> Draft:
-        pruning = self.settings.economy and not self.settings.fixed_partition
-        with self.ledger.until(self.ledger.limit * (1 - RESERVE * pruning)):
-            self._train()
+        self._train()
         draft, self.confirmed = self.draft(), self.verdict.passed
         self.unpruned, self.limit_reached = draft.partition.cells, bool(self.learner.run.refused)
-        if pruning:
+        if self._prunes:
             self.pruning = True
-            for kept in economised(self.checker, self.setup, draft, self.verdict):
-                self.best, self.verdict = kept
+            with self.budget.until(self.confirmation.checking_limit):
+                for kept in economised(self.confirmation, self.setup, draft, self.verdict):
+                    self.best, self.verdict = kept
         return self.draft()
 
     def draft(self) -> Draft:
@@ -57,64 +61,82 @@ class Online(Run):
         return self.learner.learning_curve()
 
     def count(self) -> None:
-        ledger, run = self.ledger, self.learner.run
-        ledger.taken[TRAINING], ledger.taken[PROBE] = int(run.steps), int(run.probe_steps)
-        ledger.trials = int(run.trials)
+        budget, run = self.budget, self.learner.run
+        steps, probe_steps, trials = self.earlier
+        budget.taken[TRAINING] = steps + int(run.steps)
+        budget.taken[PROBE] = probe_steps + int(run.probe_steps)
+        budget.trials = trials + int(run.trials)
+        budget.meet(np.array(run.lowest))
+
+    @property
+    def _prunes(self) -> bool:
+        return self.settings.economy and not self.settings.fixed_partition
+
+    def _room(self) -> int:
+        """The steps left for training. The kernel finishes any investigations that it begins."""
+        budget, settings = self.budget, self.settings
+        kept = budget.limit - self.confirmation.learning_limit * (1 - RESERVE * self._prunes)
+        investigations = PROFILES * len(self.setup.task.actions) * settings.timeout
+        return int(budget.room - kept) - investigations * (settings.investigation == "mini-trials")
 
     def _train(self) -> None:
         """Learn, check and restart until the task is solved or the budget is spent."""
-        settings, ledger = self.settings, self.ledger
+        settings, run = self.settings, self.learner.run
+        last_trial = settings.max_trials - self.budget.trials
         while True:
-            attempt_end = (self.restarts + 1) * settings.restart_trials or settings.max_trials
-            self._advance(min(ledger.trials + self._interval(), attempt_end, settings.max_trials))
-            spent = ledger.total >= ledger.limit or ledger.trials >= settings.max_trials
+            attempt_end = (self.restarts + 1) * settings.restart_trials or last_trial
+            self._advance(min(run.trials + self._interval(), attempt_end, last_trial))
+            spent = self._room() <= 0 or run.trials >= last_trial
             if settings.confirm or spent or self._trial_succeeded():
                 draft = self._snapshot()
-                verdict = self._judge(draft)
-                if verdict.passed or self.best is None or verdict.merit > self.verdict.merit:
-                    self.best, self.verdict, self.best_score = draft, verdict, verdict.score
-                if verdict.passed or spent:
+                verdict = self._judge(draft, spent)
+                over = verdict.passed or (
+                    verdict.unpaid and verdict.estimate == 1 and self.surviving
+                )
+                if over or self.best is None or verdict.fitness > self.verdict.fitness:
+                    self.best, self.verdict, self.best_score = draft, verdict, verdict.estimate
+                if over or spent or self._room() <= 0:
                     return
-            if ledger.trials >= attempt_end:
+            if run.trials >= attempt_end:
                 self.restarts += 1
                 self.learner.restart()
 
     def _advance(self, pause: int) -> None:
         """A capped trial brings the next check forward, unless the task's steps are costly."""
-        ledger, run = self.ledger, self.learner.run
+        run, patient = self.learner.run, self.setup.task.costly and self.settings.confirm
         while True:
-            self.learner.advance(pause, run.steps + run.probe_steps + ledger.limit - ledger.total)
+            # It takes one step to make the first prototype.
+            self.learner.advance(pause, run.steps + run.probe_steps + max(self._room(), 1))
             self.count()
-            patient = self.setup.task.costly and self.settings.confirm
-            if not (patient and ledger.trials < pause and ledger.total < ledger.limit):
+            if not (patient and run.trials < pause and self._room() > 0):
                 return
 
-    def _judge(self, draft: Draft) -> Verdict:
-        success, confirm, ledger = self.setup.success, self.settings.confirm, self.ledger
-        if isinstance(success, Survive) and not confirm:
+    def _judge(self, draft: Draft, last: bool) -> Verdict:
+        success, confirm, budget = self.setup.success, self.settings.confirm, self.budget
+        if self.surviving and not confirm:
             return Verdict(self._trial_succeeded(), nan, 0.0)
-        if ledger.total >= ledger.limit:
-            return UNCHECKED
-        score = Score(ledger.simulator, Rule(draft.partition, draft.action))
+        policy = Score(budget.simulator, Rule(draft.partition, draft.action))
         if confirm:
-            return self.checker.confirm(score)
+            return self.confirmation.check(policy, last=last)
         # A training trial may have begun beside the goal, so one from a test start follows it.
-        earned = ledger.score(CHECK, score, ledger.fresh(1), success.steps)["earned"].item()
+        earned = nan
+        with budget.until(self.confirmation.checking_limit):
+            earned = budget.score(CHECK, policy, budget.fresh(1), success.steps)["earned"].item()
         passed = self._trial_succeeded() and earned >= bar(success)
         if passed and self.setup.task.costly:  # an environment is solved by its mean return
-            return self.checker.confirm(score)
+            return self.confirmation.check(policy, last=last)
         return Verdict(passed, earned, earned)
 
     def _interval(self) -> int:
         """Trials until the outer loop next needs a look."""
         if self.settings.confirm:
             return self.settings.check_interval
-        return self.settings.max_trials if isinstance(self.setup.success, Survive) else 1
+        return self.settings.max_trials if self.surviving else 1
 
     def _trial_succeeded(self) -> bool:
         """The thesis's test: the last training trial was a long one, or earned enough."""
         run, success = self.learner.run, self.setup.success
-        if isinstance(success, Survive):
+        if self.surviving:
             return bool(run.capped)
         return not run.in_trial and bool(run.earned >= bar(success))
 

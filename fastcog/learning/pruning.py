@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from math import nan
 from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
-from ..engine.score import Score
+from ..engine.score import Rule, Score
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.task import Task
-from .checks import Checker
+from .budget import Budget
+from .claims import claim, claim_notes
+from .confirmation import Confirmation
 from .frugal.economy import economised
-from .ledger import Ledger
 from .run import Draft, changed, rescue
 from .settings import set_up_like
 
@@ -45,6 +47,22 @@ class Pruned:
     """Without compilation."""
     target: float | None = None
     """What `solved` was judged by. With none, nothing is solved."""
+    score: float = nan
+    """As in `Learned`, and so are the fields that follow."""
+    score_low: float = nan
+    """The lower end of a 95% interval for `score`."""
+    score_high: float = nan
+    """Its upper end."""
+    score_trials: int = 0
+    """The trials behind `score`."""
+    score_steps: int = 0
+    """Of the last check and the scoring."""
+    ended_early: float = nan
+    """The share of the scoring trials that reached a terminal state."""
+    claim: str = ""
+    """The outcome in a few words."""
+    note: str = ""
+    """Anything else worth knowing."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog prune --json` prints."""
@@ -80,16 +98,16 @@ def prune(
         >>> pruned.prototypes < pruned.given_prototypes
         True
     """
+    began = work_seconds()
     policy, task = open_policy(policy, task)
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
-    began = work_seconds()
     simulator = Simulator(
-        setup.conditioned, setup.params, progress and (lambda: progress(ledger.total)), brief=True
+        setup.conditioned, setup.params, progress and (lambda: progress(budget.total)), brief=True
     )
-    ledger: Ledger = Ledger(simulator, seed, MAX_STEPS, 0)
-    checker = Checker(ledger, setup.success, setup.settings.check_rounds)
+    budget: Budget = Budget(simulator, seed, MAX_STEPS, 0)
+    confirmation = Confirmation(budget, setup.success, 0, setup.settings.check_rounds)
     draft = given = Draft(policy.partition, policy.action)
 
     def as_policy() -> Policy:
@@ -101,20 +119,24 @@ def prune(
         return changed(policy, params=world[0], conditions=world[1] or None, controls=controls)
 
     try:
-        verdict = checker.confirm(Score(simulator, policy))
-        for draft, verdict in economised(checker, setup, given, verdict):  # noqa: B007, B020
+        verdict = confirmation.check(Score(simulator, policy))
+        for draft, verdict in economised(confirmation, setup, given, verdict):  # noqa: B007, B020
             pass
+        estimate = confirmation.score(Score(simulator, Rule(*draft[:2])), verdict)
     except KeyboardInterrupt as stop:
         rescue(stop, as_policy())
         raise
-    result = as_policy()
+    result, verdict = as_policy(), confirmation.upheld(verdict, estimate)
     return Pruned(
         policy=result,
         solved=verdict.passed,
         regions=result.partition.regions,
         prototypes=result.partition.cells,
         given_prototypes=given.partition.cells,
-        check_steps=ledger.total,
+        check_steps=budget.total,
         seconds=work_seconds() - began,
         target=setup.settings.target,
+        claim=claim(setup, verdict, True),
+        note=" ".join(filter(None, claim_notes(setup, verdict, estimate, True))),
+        **estimate._asdict(),
     )

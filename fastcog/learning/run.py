@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base.versions import versions
+from ..engine.score import Rule, Score
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, task_fields
-from .checks import UNCHECKED, Checker
-from .ledger import Ledger
+from .budget import Budget
+from .confirmation import UNCHECKED, Confirmation
 from .settings import Setup
 
 
@@ -51,9 +52,12 @@ def rescue(stop: KeyboardInterrupt, policy: Policy) -> None:
 
 
 class Run(ABC):
-    def __init__(self, ledger: Ledger, setup: Setup) -> None:
-        self.ledger, self.setup, self.settings = ledger, setup, setup.settings
-        self.checker = Checker(ledger, setup.success, setup.settings.check_rounds)
+    def __init__(self, budget: Budget, setup: Setup) -> None:
+        self.budget, self.setup, self.settings = budget, setup, setup.settings
+        self.confirmation = Confirmation(
+            budget, setup.success, self.settings.reserved_steps, self.settings.check_rounds
+        )
+        self.surviving = self.confirmation.surviving
         self.verdict = UNCHECKED  # on the best policy
         self.best_score = nan
         self.restarts = self.unpruned = 0
@@ -82,10 +86,14 @@ class Run(ABC):
     def notes(self) -> list[str]:
         """What else may explain the result."""
 
+    def rollouts(self) -> Score:
+        """The best policy so far, ready to run."""
+        return Score(self.budget.simulator, Rule(*self.draft()[:2]))
+
     @property
     def solved_by_learner(self) -> bool:
         return self.verdict.passed
 
     def count(self) -> None:
-        """Bring the ledger up to date."""
+        """Bring the budget up to date."""
         return

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any, NamedTuple, Self
 
@@ -17,13 +17,16 @@ from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy
 from ..tasks.conditioned import resting
+from ..tasks.description import Unsound
 from ..tasks.registry import get_task
 from ..tasks.task import Task
-from .frugal.schedule import Frugal
-from .ledger import CHECK, PROBE, TRAINING, Ledger
+from .budget import CHECK, PROBE, TRAINING, Budget
+from .claims import claim, claim_notes
+from .confirmation import Estimate
+from .frugal.schedule import UNSOUND, Frugal
 from .online import Online
 from .run import Draft, Run, rescue
-from .settings import Setup, canonical, set_up
+from .settings import Setup, canonical, scored, set_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Learned:
     policy: Policy = field(repr=False)
     """The confirmed policy or, if the task is unsolved, the best one seen."""
     solved: bool
-    """Whether the preset's test was passed."""
+    """Whether the policy passed the confirmation, or under the thesis preset its rule."""
     solved_by_learner: bool
     """Whether a policy passed before pruning, whose search may also mend one that did not."""
     regions: int
@@ -53,7 +56,7 @@ class Learned:
     probe_steps: int
     """In mini-trials."""
     check_steps: int
-    """In other frozen trials: comparisons, checks, pruning and the estimate of values."""
+    """In other frozen trials: comparisons, checks, scoring, pruning and the estimate of values."""
     restarts: int
     """Searches from nothing that were given up, or restarts of the thesis's learner."""
     learned_prototypes: int
@@ -72,7 +75,19 @@ class Learned:
     total_steps: int = 0
     """Every call of the task's step, an environment's survey included."""
     score: float = nan
-    """The share that survived, or the mean return, in the policy's last check."""
+    """The share that survived, or the mean return, in trials that no decision has selected."""
+    score_low: float = nan
+    """The lower end of a 95% interval for `score`."""
+    score_high: float = nan
+    """Its upper end."""
+    score_trials: int = 0
+    """The trials behind `score`. One is exact where nothing is random."""
+    score_steps: int = 0
+    """Of the last check and the scoring. The rest of `total_steps` are the learning steps."""
+    ended_early: float = nan
+    """The share of the scoring trials that reached a terminal state."""
+    claim: str = ""
+    """The outcome in a few words, which name any test that was weaker than the task's own."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog learn --json` prints."""
@@ -96,8 +111,8 @@ class Progress(_Counts):
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        stage, ledger = "pruning" if run.activity == "pruning" else "learning", run.ledger
-        now = cls(stage, ledger.trials, ledger.max_trials, run.prototypes, ledger.total)
+        stage, budget = "pruning" if run.activity == "pruning" else "learning", run.budget
+        now = cls(stage, budget.trials, budget.max_trials, run.prototypes, budget.total)
         now.activity, now.max_steps, now.score = (
             run.activity,
             run.settings.max_steps,
@@ -140,11 +155,14 @@ def learn(
         >>> learned.solved, learned.prototypes
         (True, 2)
     """
+    began, compiled_before = work_seconds(), compile_seconds()
     setup = set_up(get_task(task), preset, settings)
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})
-    return run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, brief=True)
+    learned = run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, brief=True)
+    compiling = compile_seconds() - compiled_before
+    return replace(learned, seconds=work_seconds() - began, compile_seconds=compiling)
 
 
 def run_learner(
@@ -162,10 +180,22 @@ def run_learner(
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
     simulator = Simulator(setup.conditioned, setup.params, pulse, brief, device)
-    ledger = Ledger(simulator, seed, settings.max_steps, settings.max_trials)
-    run = (Frugal if settings.learner == "frugal" else Online)(ledger, setup, given)
+    budget = Budget(simulator, seed, settings.max_steps, settings.max_trials)
+    run = (Frugal if settings.learner == "frugal" else Online)(budget, setup, given)
+    notes, estimate = [], Estimate()
     try:
-        final = run.learn()
+        try:
+            final = run.learn()
+        except Unsound:  # the default learner goes on by itself, and the thesis's must start again
+            run.count()
+            setup, notes = _without_restoring(setup), [UNSOUND]
+            budget.simulator = Simulator(setup.conditioned, setup.params, pulse, brief, device)
+            run = Online(budget, setup, given)
+            final = run.learn()
+        if scored(setup.task, settings):
+            estimate = run.confirmation.score(run.rollouts(), run.verdict)
+        if settings.confirm:
+            run.verdict = run.confirmation.upheld(run.verdict, estimate)
     except KeyboardInterrupt as stop:
         if run.prototypes:
             rescue(stop, _policy(run, run.draft()))
@@ -176,38 +206,44 @@ def run_learner(
         solved_by_learner=run.solved_by_learner,
         regions=final.partition.regions,
         prototypes=final.partition.cells,
-        trials=ledger.trials,
-        steps=ledger.taken[TRAINING],
-        probe_steps=ledger.taken[PROBE],
-        check_steps=ledger.taken[CHECK],
+        trials=budget.trials,
+        steps=budget.taken[TRAINING],
+        probe_steps=budget.taken[PROBE],
+        check_steps=budget.taken[CHECK],
         restarts=run.restarts,
         learned_prototypes=max(run.unpruned, final.partition.cells),
         prototype_limit_reached=run.limit_reached,
         seconds=work_seconds() - began,
         compile_seconds=compile_seconds() - compiled_before,
-        note=" ".join(filter(None, _notes(run))),
+        note=" ".join(filter(None, [*notes, *_notes(run, estimate)])),
         curve=run.curve(),
-        total_steps=ledger.total,
-        score=run.verdict.score,
+        total_steps=budget.total,
+        claim=claim(setup, run.verdict, settings.confirm),
+        **estimate._asdict(),
     )
 
 
+def _without_restoring(setup: Setup) -> Setup:
+    settings = setup.settings.model_copy(update={"investigation": "remembered"})
+    return setup._replace(task=setup.task.without_restoring(), settings=settings)
+
+
 def _policy(run: Run, draft: Draft) -> Policy:
-    return draft.policy(run.setup, run.ledger.seed)
+    return draft.policy(run.setup, run.budget.seed)
 
 
-def _notes(run: Run) -> Iterator[str]:
-    settings, ledger = run.settings, run.ledger
+def _notes(run: Run, estimate: Estimate) -> Iterator[str]:
+    settings, verdict = run.settings, run.verdict
     if run.limit_reached:
         yield f"The limit of {settings.max_prototypes:,} prototypes (max_prototypes) was reached."
-    if settings.learner == "thesis" and run.setup.preset == "default":
-        yield "This run used the thesis's learner (learner=thesis)."
     yield run.setup.task.note
     if settings.target is None:
         yield "With no target, this is the best policy found. The setting `target` gives one."
-    elif not run.solved_by_learner:
-        budget = "max_trials" if ledger.trials >= settings.max_trials else "max_steps"
-        yield f"The budget of {budget}={getattr(settings, budget):,} ran out."
+    elif run.budget.trials >= settings.max_trials and not verdict.passed:
+        yield f"The budget of max_trials={settings.max_trials:,} ran out."
+    elif not (run.solved_by_learner or verdict.unpaid):
+        yield f"The budget of max_steps={settings.max_steps:,} ran out."
+    yield from claim_notes(run.setup, verdict, estimate, settings.confirm)
     yield from run.notes()
 
 

@@ -16,6 +16,7 @@ from ..tasks.conditions import NONE, Conditions, World, spellings
 from ..tasks.controls import Controls
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
+from .confirmation import reserve
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
@@ -25,43 +26,27 @@ Stack = Annotated[Literal["latest", "first", "random"], Keyword]
 Discount = Annotated[Literal["stepwise", "once"], Keyword]
 
 LONG_TRIAL = 100_000
-SLOW_BUDGET = 2_000_000  # steps, where they are not compiled
+LEARNING_STEPS, UNCOMPILED_LEARNING_STEPS = 100_000_000, 2_000_000  # in a default budget
+RESERVED_SHARE = 4  # the confirmation keeps at most one part in so many of a user's own budget
 
 
 class Settings(Model):
-    learner: Annotated[Literal["frugal", "thesis"], Keyword] = "frugal"
+    """What both learners read."""
 
-    # Figures 32 to 36
+    learner: Annotated[Literal["frugal", "thesis"], Keyword] = "frugal"
     gamma: Share = 0.98
-    alpha: Share = 0.03
     epsilon: float = Field(0.2, ge=0)
-    delta: float = Field(0.0, ge=0)
-    compatibility: Annotated[Literal["figure-36", "definition-3.5"], Keyword] = "figure-36"
-    min_updates: Natural = 3
-    enough_samples: Positive = 10
     timeout: Annotated[Count, Field(ge=1, le=10_000)] = 10
-    coin: Share = 0.1
-    stack: Stack = "latest"
-    discount: Discount = "stepwise"
-    fe_interval: Positive = 5
-    consolidate_trigger: Positive = 500
-    tie_tolerance: Share = 1e-6
     scale: Annotated[
         tuple[Length, ...] | None, BeforeValidator(lambda x: x if x is None else split(x))
     ] = None
-    fixed_partition: bool = False
     investigation: Annotated[Literal["mini-trials", "remembered", "none"], Keyword] = "mini-trials"
     controls: Controls = None
 
-    # Additions to the published method
-    explore: Share = 0.0
-    scale_tolerances: bool = True
-    trust_timeouts: bool = True
+    # Confirming and pruning
     confirm: bool = True
-    check_interval: Positive = 10
     check_steps: Positive
-    check_rounds: Annotated[Count, Field(ge=1, le=1000)] = 8
-    restart_trials: Natural = 500
+    check_rounds: Positive | None = None
     economy: bool = True
     nudges: Natural = 200
     economy_trials: Annotated[Count, Field(ge=1, le=100_000)] = 512
@@ -71,9 +56,36 @@ class Settings(Model):
     target: float | None
     spend: bool = False
     trial_steps: Positive
-    max_trials: Positive = 10_000
-    max_steps: Positive = 100_000_000
+    max_trials: Positive = MAX_STEPS
+    max_steps: Positive
+    reserved_steps: Natural = 0
     max_prototypes: Annotated[Count, Field(ge=1, le=MAX_PROTOTYPES)] = 4096
+
+
+class ThesisSettings(Settings):
+    """With those that only the thesis's learner reads."""
+
+    # Figures 32 to 36
+    alpha: Share = 0.03
+    delta: float = Field(0.0, ge=0)
+    compatibility: Annotated[Literal["figure-36", "definition-3.5"], Keyword] = "figure-36"
+    min_updates: Natural = 3
+    enough_samples: Positive = 10
+    coin: Share = 0.1
+    stack: Stack = "latest"
+    discount: Discount = "stepwise"
+    fe_interval: Positive = 5
+    consolidate_trigger: Positive = 500
+    tie_tolerance: Share = 1e-6
+    fixed_partition: bool = False
+
+    # Additions to the published method
+    explore: Share = 0.0
+    scale_tolerances: bool = True
+    trust_timeouts: bool = True
+    check_interval: Positive = 10
+    restart_trials: Natural = 500
+    max_trials: Positive = 10_000
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -99,12 +111,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-# Only the thesis's learner reads these, so giving one chooses it.
-THESIS_ONLY = {
-    *("alpha", "delta", "compatibility", "min_updates", "enough_samples", "coin", "fe_interval"),
-    *("consolidate_trigger", "tie_tolerance", "fixed_partition", "explore", "scale_tolerances"),
-    *("trust_timeouts", "check_interval", "restart_trials", "stack", "discount"),
-}
+THESIS_ONLY = ThesisSettings.model_fields.keys() - Settings.model_fields.keys()
 
 # With no investigations, the updates and the choices in trials must do all the work. A
 # surprising state is added at once, in any trial.
@@ -130,18 +137,22 @@ class Setup(NamedTuple):
 
     @property
     def success(self) -> Success:
-        """The criterion that the learner's checks apply."""
-        if isinstance(self.task.success, Survive):
-            return Survive(self.settings.check_steps, self.settings.target or 1.0)
-        return Return(self.settings.target, self.settings.check_steps)
+        """The criterion that the confirmation applies."""
+        return _success(self.task, self.settings)
 
 
-def canonical(task: Task, key: str, model: type[Model] = Settings) -> str:
+def _success(task: Task, settings: Settings) -> Success:
+    if isinstance(task.success, Survive):
+        return Survive(settings.check_steps, settings.target or 1.0)
+    return Return(settings.target, settings.check_steps)
+
+
+def canonical(task: Task, key: str, model: type[Model] = ThesisSettings) -> str:
     """A setting's own name, or `task.NAME` for a parameter, whose prefix may be left off."""
     if key in model.model_fields:  # as at each of a grid's many points
         return key
     params = [PARAM_PREFIX + name for name in task.params]
-    names = spellings(task, CONDITIONS if model is Settings else ())
+    names = spellings(task, CONDITIONS if model is ThesisSettings else ())
     names |= {fold(name): name for name in model.model_fields}
     spelling = fold(str(key)).replace("-", "_")
     if spelling in CONDITIONS and spelling not in names:
@@ -175,41 +186,62 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     preset = fold(preset)
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
-    own = {} if task.settings == task.thesis_settings else _named(task, task.settings)
     changed = _named(task, changes or {})
-    implied = (
-        {"learner": "thesis"} if changed.keys() & THESIS_ONLY or own.get("fixed_partition") else {}
+    own = {} if task.settings == task.thesis_settings else _named(task, task.settings)
+    asked = own | PRESETS[preset] | changed
+    thesis = fold(asked.get("learner")) == "thesis"
+    if thesis:
+        defaults = _for_thesis(task, preset, asked)
+    else:
+        _refuse_thesis_settings(changed | {"fixed_partition": own.get("fixed_partition") or None})
+        defaults = _for_frugal(task, changed)
+        asked = {key: value for key, value in asked.items() if key not in THESIS_ONLY}
+    chosen = _from_task(task) | defaults | asked
+    model = ThesisSettings if thesis else Settings
+    world = World({}).changed(
+        task, {k: x for k, x in chosen.items() if k not in model.model_fields}
     )
-    frugal = fold((implied | own | PRESETS[preset] | changed).get("learner", "frugal")) == "frugal"
-    chosen = _from_task(task) | (
-        _for_frugal(task, changed) if frugal else _for_thesis(task, own | changed)
-    )
-    chosen |= implied | own | PRESETS[preset]
-    if preset == "thesis" and isinstance(task.success, Survive):
-        chosen["trial_steps"] = min(task.success.steps, LONG_TRIAL)
-    chosen |= changed
-    given = {key: chosen.pop(key) for key in list(chosen) if key not in Settings.model_fields}
-    world = World({}).changed(task, given)
     if chosen["target"] is None:
         chosen["spend"] = True
-    settings = Settings(**chosen)
-    if not frugal and "max_steps" not in chosen:
-        settings = _with_room_for_trials(settings)
+    settings = model(**{key: value for key, value in chosen.items() if key in model.model_fields})
     if settings.scale and len(settings.scale) != len(task.extents):
         raise InputError(f"scale needs {len(task.extents)} numbers, not {len(settings.scale)}")
     if settings.investigation == "mini-trials" and not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state: use investigation=remembered")
     if isinstance(task.success, Survive) and not 0 < (settings.target or 0) <= 1:
         raise InputError(f"target is a share of the test starts, so not {settings.target}")
-    if frugal and settings.fixed_partition:
-        raise InputError("fixed_partition needs learner=thesis")
-    return Setup(suited(task, settings), preset, settings, *world)
+    return Setup(suited(task, settings), preset, _budgeted(task, settings, asked), *world)
 
 
-def _with_room_for_trials(settings: Settings) -> Settings:
-    """So that `trial_steps=1e8`, the published rule, is not cut short by the default budget."""
-    wanted = min(10 * settings.trial_steps, MAX_STEPS)
-    return settings.model_copy(update={"max_steps": max(settings.max_steps, wanted)})
+def _refuse_thesis_settings(given: Mapping[str, Any]) -> None:
+    for name, value in given.items():
+        if name in THESIS_ONLY and value is not None:
+            raise InputError(
+                f"only the thesis's learner reads {name}: add learner=thesis, or leave {name} out"
+            )
+
+
+def _budgeted(task: Task, settings: Settings, asked: Mapping[str, Any]) -> Settings:
+    """A default budget grows to hold the confirmation. A user's own gives up a share to it."""
+    steps, wanted = settings.max_steps, reserve(_success(task, settings), task.compiled)
+    if not scored(task, settings):
+        wanted = 0
+    if "max_steps" in asked:
+        wanted = min(wanted, steps // RESERVED_SHARE)
+    else:
+        if settings.learner == "thesis" and "max_steps" not in task.thesis_settings:
+            steps = max(steps, 10 * settings.trial_steps)  # the published rule's trial is long
+        steps = min(steps + wanted, MAX_STEPS)
+    # A stored reserve may have come with a larger budget than this one.
+    given = "reserved_steps" in asked and settings.reserved_steps < steps
+    reserved = settings.reserved_steps if given else min(wanted, steps - 1)
+    return settings.model_copy(update={"max_steps": steps, "reserved_steps": reserved})
+
+
+def scored(task: Task, settings: Settings) -> bool:
+    """The published rule of survival runs no frozen trial, and so gives no score."""
+    published = settings.learner == "thesis" and not settings.confirm
+    return not (published and isinstance(task.success, Survive))
 
 
 def suited(task: Task, settings: Settings) -> Task:
@@ -226,7 +258,16 @@ def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = 
         stored["target"] = None
     if not task.restorable:  # it may have seemed so when the policy was learned
         stored.pop("investigation", None)
-    return set_up(task, policy.preset or "default", stored | _named(task, changes or {}))
+    if "reserved_steps" not in stored:  # formats 1 and 2 stored the short checks of their day
+        stored.pop("check_rounds", None)
+        if stored.get("check_steps") == LONG_TRIAL:
+            del stored["check_steps"]
+    if "learner" not in stored and stored.keys() & THESIS_ONLY:  # format 1 had one learner
+        stored["learner"] = "thesis"
+    changed, preset = _named(task, changes or {}), policy.preset or "default"
+    if fold((PRESETS.get(fold(preset), {}) | stored | changed).get("learner")) != "thesis":
+        stored = {key: value for key, value in stored.items() if key not in THESIS_ONLY}
+    return set_up(task, preset, stored | changed)
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -235,24 +276,23 @@ def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:
 
 def _from_task(task: Task) -> dict[str, Any]:
     success = task.success
+    defaults = {"trial_steps": success.steps, "check_steps": success.steps}
     if isinstance(success, Survive):
-        steps = min(success.steps, LONG_TRIAL)
-        return {"trial_steps": steps, "check_steps": steps, "target": success.share}
-    return {"trial_steps": success.steps, "check_steps": success.steps, "target": success.at_least}
+        return defaults | {"trial_steps": min(success.steps, LONG_TRIAL), "target": success.share}
+    return defaults | {"target": success.at_least}
 
 
 def _for_frugal(task: Task, changed: Mapping[str, Any]) -> dict[str, Any]:
-    implied: dict[str, Any] = {"max_trials": MAX_STEPS, "check_rounds": 128}
+    steps = LEARNING_STEPS if task.compiled else UNCOMPILED_LEARNING_STEPS
+    defaults: dict[str, Any] = {"max_steps": steps}
     if isinstance(task.success, Return):
-        implied["gamma"] = 1 - 1 / min(max(task.success.steps, 20), 400)
-    if not task.compiled:
-        return implied | {"max_steps": SLOW_BUDGET}
-    lavish = "max_steps" in changed and "target" not in changed
-    return implied | {"spend": lavish and isinstance(task.success, Return)}
+        defaults["gamma"] = 1 - 1 / min(max(task.success.steps, 20), 400)
+        defaults["spend"] = task.compiled and "max_steps" in changed and "target" not in changed
+    return defaults
 
 
-def _for_thesis(task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
-    implied = {"scale": task.scale, **task.thesis_settings}
-    if isinstance(task.success, Survive):
-        implied["trial_steps"] = min(task.success.steps, 2000)
-    return implied | (WITHOUT_INVESTIGATION if fold(given.get("investigation")) == "none" else {})
+def _for_thesis(task: Task, preset: str, asked: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = {"scale": task.scale, "max_steps": LEARNING_STEPS, **task.thesis_settings}
+    if isinstance(task.success, Survive) and preset != "thesis":
+        defaults["trial_steps"] = min(task.success.steps, 2000)
+    return defaults | (WITHOUT_INVESTIGATION if fold(asked.get("investigation")) == "none" else {})

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from ..options import TASK_HELP, Changes, Json, Preset, Seed, option, parse_changes
-from ..output import print_json, print_summary, progress_bar, verdict
+from ..output import print_json, print_summary, progress_bar
 from ..rescue import rescuing
+from ..scores import score_rows, title
 
 
 def learn(
@@ -48,14 +49,13 @@ def learn(
     if json:
         print_json(result.to_dict())
     else:
-        print_summary(f"{task}: {verdict(result.solved, aimless)}", _rows(result, out))
+        print_summary(title(task, result), _rows(result, out))
     raise typer.Exit(0 if result.solved or aimless else 1)
 
 
 def _rows(result: Any, out: str | None) -> dict[str, str]:
     pruned = result.learned_prototypes > result.prototypes
-    rows = {
-        "score": "" if isnan(result.score) else f"{result.score:.4g} in the last check",
+    rows = score_rows(result) | {
         "regions": f"{result.regions:,}",
         "prototypes": f"{result.prototypes:,}"
         + (f" ({result.learned_prototypes:,} before pruning)" if pruned else ""),

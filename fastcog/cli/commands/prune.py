@@ -3,8 +3,9 @@ from typing import Annotated, Any
 import typer
 
 from ..options import Changes, Json, OwnTask, PolicyFile, Seed, option, parse_changes
-from ..output import print_json, print_summary, progress_bar, verdict
+from ..output import print_json, print_summary, progress_bar
 from ..rescue import rescuing
+from ..scores import score_rows, title
 
 
 def prune(
@@ -29,11 +30,11 @@ def prune(
     if json:
         print_json(result.to_dict())
     else:
-        rows = {
+        rows = score_rows(result) | {
             "prototypes": f"{result.prototypes:,}, from {result.given_prototypes:,}",
             "regions": f"{result.regions:,}",
             "steps": f"{result.check_steps:,} checking",
             "policy": out,
         }
-        print_summary(f"{policy}: {verdict(result.solved, aimless)}", rows)
+        print_summary(title(policy, result), rows | ({"note": result.note} if result.note else {}))
     raise typer.Exit(0 if result.solved or aimless else 1)

@@ -16,7 +16,7 @@ from ...engine.score import Population, Score, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
 from ...tasks.success import Survive, bar, scores
-from ..ledger import CHECK, Ledger
+from ..budget import CHECK, Budget
 from ..run import Draft
 from ..settings import Setup
 from .draws import Draws
@@ -54,8 +54,8 @@ class Candidate:
 
 
 class Contest:
-    def __init__(self, ledger: Ledger, setup: Setup, space: Space, fewest: int = FEWEST) -> None:
-        self.ledger, self.settings, self.space = ledger, setup.settings, space
+    def __init__(self, budget: Budget, setup: Setup, space: Space, fewest: int = FEWEST) -> None:
+        self.budget, self.settings, self.space = budget, setup.settings, space
         self.success, self.surviving = setup.success, isinstance(setup.success, Survive)
         self.extents = Space.of(setup.task)
         self.horizon = self.success.steps
@@ -69,10 +69,10 @@ class Contest:
 
     @kept_property
     def starts(self) -> np.ndarray:
-        starts = self.ledger.fresh(self.settings.economy_trials)
+        starts = self.budget.fresh(self.settings.economy_trials)
         drawn = self.solo(Candidate.constant(self.space))(starts, 0)  # takes no step
         return starts[
-            stratified(drawn["start"][0, :, 0], Draws(self.ledger.seed, purposes.ECONOMY))
+            stratified(drawn["start"][0, :, 0], Draws(self.budget.seed, purposes.ECONOMY))
         ]
 
     def lengthen(self) -> None:
@@ -83,7 +83,7 @@ class Contest:
         """For policies that share their actions."""
         space, action = self.space, action[None].repeat(len(points), axis=0)
         policies = Population(tuple(space.scale.tolist()), space.period, points, action)
-        return Score(self.ledger.simulator, policies)
+        return Score(self.budget.simulator, policies)
 
     def solo(self, candidate: Candidate) -> Score:
         if not candidate.ready or candidate.ready[0] is not self.space:
@@ -92,19 +92,19 @@ class Contest:
 
     def run(self, kind: str, score: Score, starts: np.ndarray, cap: int) -> np.ndarray:
         cap = cap if kind == CHECK else min(cap, self.settings.trial_steps)
-        trials = self.ledger.score(kind, score, starts, cap)
+        trials = self.budget.score(kind, score, starts, cap)
         self.random = self.random or bool((trials["rng"] != starts["rng"]).any())
         return trials
 
     def follow(self, kind: str, candidate: Candidate, longest: int = LONGEST_PATH) -> Trajectory:
         cap = min(self.horizon, self.settings.trial_steps, longest)
-        self.visited = self.ledger.follow(kind, self.solo(candidate), cap)
+        self.visited = self.budget.follow(kind, self.solo(candidate), cap)
         return self.visited
 
     def draft(self, candidate: Candidate) -> Draft:
         """Where states are hidden, a prototype gets the nearest that was last visited."""
         states, path, space = None, self.visited, self.space
-        if path and not self.ledger.simulator.task.observes_state:
+        if path and not self.budget.simulator.task.observes_state:
             nearest = [space.distance(path.observations, x).argmin() for x in candidate.points]
             states = path.states[nearest].tolist()
         points, scale = candidate.points.tolist(), space.scale.tolist()
@@ -118,7 +118,7 @@ class Contest:
         tie_break = self._centring if self.surviving else self.outlook
         if tie_break and capped.any():
             seen = np.empty((capped.sum(), len(self.space.scale)))
-            simulator = self.ledger.simulator
+            simulator = self.budget.simulator
             simulator.kernel(observe_all)(simulator.params, trials["state"][capped], seen)
             merit[capped] += 0.01 * tie_break(seen)
         return merit
@@ -148,7 +148,7 @@ class Contest:
     def meets_target(self, trials: np.ndarray) -> bool:
         """By so much that a check could show it, at a cost like that of the run so far."""
         error = scores(self.success, trials).std() * sqrt(
-            trials["steps"].mean() / self.ledger.total
+            trials["steps"].mean() / self.budget.total
         )
         return bool(self.estimate(trials) - DOUBT * error >= bar(self.success))
 
@@ -162,7 +162,7 @@ class Contest:
             price = self._price(theirs if saving > 0 else ours) * abs(merit.mean())
             lead = gains.mean() + price * saving
             error = gains.std() / sqrt(max(len(gains) - 1, 1))
-            most = SHARE * (1 + self.surviving) * self.ledger.total / ours["steps"].mean()
+            most = SHARE * (1 + self.surviving) * self.budget.total / ours["steps"].mean()
             most = min(max(int(most), self.fewest), len(self.starts))
             clear = count >= self.fewest and lead > 2 * DOUBT * error and not self.surviving
             # Equal results so far say nothing of a rare failure, which the larger policy may avoid.

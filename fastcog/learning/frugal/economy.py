@@ -7,9 +7,9 @@ import numpy as np
 
 from ...base import purposes
 from ...engine.score import Rule
-from ..checks import STRICT, UNCHECKED, Checker, Verdict
+from ..budget import CHECK
+from ..confirmation import UNCHECKED, Confirmation, Verdict
 from ..estimation import estimate_values
-from ..ledger import CHECK
 from ..run import Draft
 from ..settings import Setup
 from .contest import FEWEST, Candidate, Contest
@@ -18,6 +18,7 @@ from .fitting import Fitter
 from .searching import EVERY, SIZE, refine
 from .space import Space
 
+STRICT = 2  # checks of survival that one late failure fails, so that the policy is mended
 PATHS = 4  # trials whose states a smaller policy must imitate
 CAREFUL = 128  # trials that a winner needs, where steps are cheap and there is only pruning to do
 FEW = 4  # prototypes whose deletion is tried, where the rest may then move
@@ -25,27 +26,27 @@ SMALL = 32  # prototypes; beyond it only deletion is tried
 
 
 def economised(
-    checker: Checker, setup: Setup, given: Draft, verdict: Verdict
+    confirmation: Confirmation, setup: Setup, given: Draft, verdict: Verdict
 ) -> Iterator[tuple[Draft, Verdict]]:
     """Each smaller policy as it is found, and last the one to keep, with its check.
 
     That is the smallest that passes. If none does, it is the given policy, unless that had failed
     too and the search has bettered it. With no target, it is the smallest that won its comparison.
     """
-    ledger, settings, partition = checker.ledger, setup.settings, given.partition
-    space, draws = Space.of(setup.task, partition), Draws(ledger.seed, purposes.NUDGE)
+    budget, settings, partition = confirmation.budget, setup.settings, given.partition
+    space, draws = Space.of(setup.task, partition), Draws(budget.seed, purposes.NUDGE)
     # Prototypes have their price, even in a policy that was learned without economy.
     thrifty = setup._replace(settings=settings.model_copy(update={"economy": True}))
-    contest = Contest(ledger, thrifty, space, CAREFUL if setup.task.compiled else FEWEST)
+    contest = Contest(budget, thrifty, space, CAREFUL if setup.task.compiled else FEWEST)
     stages, kept = [Candidate.of(given)], (given, verdict)
-    allowed = min(settings.economy_steps, (ledger.limit - ledger.total) / 2)
-    with ledger.until(ledger.total + allowed):
+    allowed = min(settings.economy_steps, budget.room / 2)
+    with budget.until(budget.total + allowed):
         for smaller in shrinking(contest, stages[0], draws):
             stages.append(smaller)
             yield contest.draft(smaller), UNCHECKED
     best = stages[0]
     for candidate in reversed(stages[verdict.passed :]):
-        candidate, found = _steadied(checker, contest, candidate, draws, allowed / 4)
+        candidate, found = _steadied(confirmation, contest, candidate, draws, allowed / 4)
         enough = found.passed or (settings.target is None and candidate is not stages[0])
         if enough or (not verdict.passed and _bettered(contest, candidate, best)):
             best = candidate
@@ -56,28 +57,29 @@ def economised(
             break
     draft, verdict = kept
     if draft is not given:
-        draft = draft._replace(values=estimate_values(Rule(*draft[:2]), setup, ledger))
+        draft = draft._replace(values=estimate_values(Rule(*draft[:2]), setup, budget))
     yield draft, verdict
 
 
 def _bettered(contest: Contest, rival: Candidate, holder: Candidate) -> bool:
     """On the same starts, and with no credit for being smaller."""
-    with contest.ledger.until(inf):
+    with contest.budget.until(inf):
         theirs, ours = (contest.trials(x, contest.fewest) for x in (rival, holder))
         return bool(contest.merits(theirs).mean() > contest.merits(ours).mean())
     return False
 
 
 def _steadied(
-    checker: Checker, contest: Contest, candidate: Candidate, draws: Draws, allowed: float
+    confirmation: Confirmation, contest: Contest, candidate: Candidate, draws: Draws, allowed: float
 ) -> tuple[Candidate, Verdict]:
     """Refine a policy and check it, again if a long trial shows that it drifts."""
     for attempt in range(STRICT + 1):
-        with contest.ledger.until(contest.ledger.total + allowed):
+        with contest.budget.until(contest.budget.total + allowed):
             for rival in _nudged(contest, candidate, draws):
                 candidate = rival if contest.beats(rival, candidate) else candidate
-        verdict = checker.confirm(contest.solo(candidate), attempt < STRICT)
-        if verdict.passed or not verdict.drifted:
+        horizon = contest.horizon if attempt < STRICT else inf
+        verdict = confirmation.check(contest.solo(candidate), horizon)
+        if verdict.passed or verdict.latest_failure <= contest.horizon:
             break
         contest.lengthen()
     return candidate, verdict
@@ -108,7 +110,7 @@ def _imitator(contest: Contest, given: Candidate, draws: Draws) -> Fitter:
     paths = [contest.follow(CHECK, given) for _ in range(PATHS)]
     _, seen, taken = map(np.concatenate, zip(*paths, strict=True))
     age = np.concatenate([np.arange(len(path.actions)) for path in paths])
-    wrong = 1.0 - np.eye(len(contest.ledger.simulator.task.actions))[taken]
+    wrong = 1.0 - np.eye(len(contest.budget.simulator.task.actions))[taken]
     # Trials differ most at their start, and then settle.
     return Fitter(contest.space, seen, wrong, 1 / np.sqrt(age + 10), draws)
 

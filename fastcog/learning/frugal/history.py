@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..agent import CURVE_POINTS
-from ..ledger import Ledger
+from ..budget import Budget
 
 COUNTS, MEANS = ("trials", "steps", "regions", "prototypes"), ("length", "return")
 
@@ -12,16 +12,13 @@ class History:
     def __init__(self) -> None:
         self.points: dict[int, tuple] = {}  # by total steps
 
-    def add(self, ledger: Ledger, prototypes: int, trials: np.ndarray) -> None:
-        counts = ledger.trials, ledger.total, prototypes, prototypes
-        self.points[ledger.total] = *counts, trials["steps"].mean(), trials["earned"].mean()
+    def add(self, budget: Budget, prototypes: int, trials: np.ndarray) -> None:
+        counts = budget.trials, budget.total, prototypes, prototypes
+        self.points[budget.total] = *counts, trials["steps"].mean(), trials["earned"].mean()
 
     def length(self) -> float:
         """Of the best policy's trials."""
         return next(reversed(self.points.values()))[-2] if self.points else 0.0
-
-    def scores(self) -> set[float]:
-        return {point[-1] for point in self.points.values()}
 
     def curve(self) -> dict[str, np.ndarray]:
         dtype = [(name, "i8" if name in COUNTS else "f8") for name in COUNTS + MEANS]

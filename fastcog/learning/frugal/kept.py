@@ -7,7 +7,7 @@ import numpy as np
 from fastcog_kernels.frugal import probing, solving
 
 from ...engine.simulator import shared_kernel
-from ..ledger import PROBE, Ledger
+from ..budget import PROBE, Budget
 from .neighbours import Neighbours
 from .space import Space
 
@@ -16,20 +16,21 @@ SETTLED = 0.003  # the change in regrets, as a share of their sum, that ends it
 SLIP = 0.2  # the chance of a random action, which spreads the expected visits round a path
 
 
-def probe(ledger: Ledger, origin: int, states: Any, hold: int, gamma: float) -> np.ndarray:
+def probe(budget: Budget, origin: int, states: Any, hold: int, gamma: float) -> np.ndarray:
     """The investigations of these states, or of so many starts."""
-    simulator, task = ledger.simulator, ledger.simulator.task
+    simulator, task = budget.simulator, budget.simulator.task
     dtype = probing.investigation_dtype(task.state_size, len(task.extents), len(task.actions))
     rows = np.zeros(len(states) if origin == probing.GIVEN else states, dtype)
-    rows["origin"], rows["rng"], rows["state"] = origin, ledger.fresh(len(rows))["rng"], states
+    rows["origin"], rows["rng"], rows["state"] = origin, budget.fresh(len(rows))["rng"], states
     kernel, done = simulator.kernel(probing.investigate_all), np.zeros(1, np.int64)
-    before = ledger.taken[PROBE]
+    before = budget.taken[PROBE]
     try:
         while done[0] < len(rows):
-            part = rows[: done[0] + ledger.affordable(hold * len(task.actions))]
-            ledger.charge(PROBE, simulator.drive(kernel, simulator.params, part, done, hold, gamma))
+            part = rows[: done[0] + budget.affordable(hold * len(task.actions))]
+            budget.charge(PROBE, simulator.drive(kernel, simulator.params, part, done, hold, gamma))
     finally:  # an environment that proves unsound raises in mid-slice
-        ledger.taken[PROBE] = before + int(rows["steps"].sum())
+        budget.taken[PROBE] = before + int(rows["steps"].sum())
+    budget.meet(rows["earned"])
     return rows
 
 

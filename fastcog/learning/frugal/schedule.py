@@ -7,21 +7,21 @@ import numpy as np
 from fastcog_kernels.core.records import CAPPED
 
 from ...base import purposes
-from ...engine.score import Rule
+from ...engine.score import Rule, Score
 from ...tasks.success import bar
-from ..checks import STRICT, Verdict
+from ..budget import Budget
+from ..confirmation import Verdict
 from ..estimation import estimate_values
-from ..ledger import Ledger
 from ..run import Draft, Run
 from ..settings import Setup
 from .contest import Candidate, Contest
 from .draws import Draws
-from .economy import shrinking
+from .economy import STRICT, shrinking
 from .history import History
 from .space import Space
 from .ways import Ways
 
-RESERVE = 0.1  # of the budget, for the last pruning and check
+RESERVE = 0.05  # of the steps for learning, for the last pruning
 CLOSER = 0.12  # of the steps so far, for a closer look at a policy near the target
 PRUNING, PRUNING_TRIALS = 0.2, 150  # of the steps so far, and trials more, for one pruning
 CAREFUL = 32  # trials that a winner needs, once pruning has begun
@@ -31,29 +31,31 @@ STALLED = 750  # trials; after as many steps again and these, no more starts are
 
 UNSOUND = "Restoring the environment's state proved unsound, so the run went on by resets alone."
 NO_GAIN = (
-    "Every policy earned the same. If the task has a goal, spread the training starts so that "
-    "some are near it."
+    "No policy was found that does better than always taking the first action. If the task has a "
+    "goal, spread the training starts so that some are near it."
 )
 
 
 class Frugal(Run):
-    def __init__(self, ledger: Ledger, setup: Setup, given: Draft | None) -> None:
-        super().__init__(ledger, setup)
+    def __init__(self, budget: Budget, setup: Setup, given: Draft | None) -> None:
+        super().__init__(budget, setup)
         space = Space.of(setup.task, given and given.partition)
         first = Candidate.of(given) if given else Candidate.constant(space)
-        self.contest, self.history = Contest(ledger, setup, space), History()
-        self.ways = Ways(self.contest, Draws(ledger.seed, purposes.NUDGE), first, bool(given))
+        self.contest, self.history = Contest(budget, setup, space), History()
+        self.ways = Ways(self.contest, Draws(budget.seed, purposes.NUDGE), first, bool(given))
         self.checked: Candidate | None = None
-        self.checked_at = self.gained_at = self.pruned_to = 0
+        self.constant = None if given else first
+        self.checked_at = self.gained_at = self.pruned_to = self.checks = 0
         self.top = -inf  # the highest estimate so far
 
     def learn(self) -> Draft:
         self._improve()
-        draft, valuer = self.draft(), self.ways.valuer
+        draft, valuer, values = self.draft(), self.ways.valuer, None
         if valuer and valuer.solution and not self.contest.surviving:
-            values: np.ndarray | None = valuer.solution.by_region(self.ways.best.points)
+            values = valuer.solution.by_region(self.ways.best.points)
         else:
-            values = estimate_values(Rule(*draft[:2]), self.setup, self.ledger)
+            with self.budget.until(self.confirmation.checking_limit):
+                values = estimate_values(Rule(*draft[:2]), self.setup, self.budget)
         self._note_progress()
         self.restarts = self.ways.restarts
         too_few = len(self.setup.task.actions) > self.settings.max_prototypes
@@ -62,6 +64,9 @@ class Frugal(Run):
 
     def draft(self) -> Draft:
         return self.contest.draft(self.ways.best)
+
+    def rollouts(self) -> Score:
+        return self.contest.solo(self.ways.best)
 
     @property
     def prototypes(self) -> int:
@@ -75,17 +80,23 @@ class Frugal(Run):
         return self.history.curve()
 
     def notes(self) -> list[str]:
-        flat = len(self.history.scores()) == 1 and not self.contest.surviving
-        return [UNSOUND] * self.ways.unsound + [NO_GAIN] * (flat and not self.verdict.passed)
+        flat = self.ways.best is self.constant and self.ways.turns > 1 and not self.verdict.passed
+        return [UNSOUND] * self.ways.unsound + [NO_GAIN] * flat
+
+    @property
+    def _end(self) -> int:
+        """The total at which improving stops."""
+        return int((1 - RESERVE) * self.confirmation.learning_limit)
 
     def _improve(self) -> None:
-        ledger, ways = self.ledger, self.ways
-        end = int((1 - RESERVE) * ledger.limit)
-        with ledger.until(end):
+        budget, ways = self.budget, self.ways
+        with budget.until(self._end):
             ways.survey()
-        while ways.ways and ledger.total < end and ledger.trials < ledger.max_trials:
-            ripe = False
-            with ledger.until(end):
+        ripe: bool | None = False
+        while ways.ways and ripe is not None and budget.trials < budget.max_trials:
+            ripe = None  # unless the turn is paid for
+            with budget.until(self._end):
+                budget.affordable(1)
                 if ways.turn():
                     self.unpruned = self.prototypes
                 self._note_progress()
@@ -94,11 +105,11 @@ class Frugal(Run):
                 return
         if ways.best is not self.checked:
             self._prune()
-            self._check(strict=False)
+        self._check(last=True)
 
     def _ripe(self) -> bool:
         """Is the best policy worth a check?"""
-        contest, total, best = self.contest, self.ledger.total, self.ways.best
+        contest, total, best = self.contest, self.budget.total, self.ways.best
         known, target = contest.known(best), bar(contest.success)
         estimate = contest.estimate(known)
         if estimate > self.top:
@@ -117,49 +128,52 @@ class Frugal(Run):
         return overdue or contest.meets_target(contest.known(best))
 
     def _attempt(self) -> bool:
-        """Prune and check the best policy. If it fails, take the lesson."""
+        """Prune and check the best policy, and say whether the run is over."""
         contest, ways, whole = self.contest, self.ways, self.ways.best
         if self.best_score >= bar(contest.success):
             self._prune()
-        self._check(self.checker.checks < STRICT)
-        if self.verdict.passed:
+        self._check(last=False)
+        # Survival has no score to go on improving, so a check that cannot be paid for ends the run.
+        if self.verdict.passed or (self.verdict.unpaid and contest.surviving):
             return True
-        if self.verdict.drifted:
+        if self.verdict.latest_failure > contest.horizon:
             contest.lengthen()
             self.top = -inf
         if not contest.surviving:  # pruning may have cost too much
             contest.thrifty = False
-            with self.ledger.until(inf):
+            with self.budget.until(self._end):
                 ways.best = whole if contest.beats(whole, ways.best) else ways.best
         return False
 
     def _prune(self) -> None:
         """Unless the best policy is no larger than pruning has already left it."""
-        ledger, ways = self.ledger, self.ways
+        budget, ways = self.budget, self.ways
         if not self.settings.economy or self.prototypes <= self.pruned_to:
             return
         ways.activity, fitter = "pruning", ways.valuer.fitter if ways.valuer else None
-        wanted = PRUNING * ledger.total + PRUNING_TRIALS * self.history.length()
-        allowed = min(wanted, (ledger.limit - ledger.total) / 2, self.settings.economy_steps)
+        wanted = PRUNING * budget.total + PRUNING_TRIALS * self.history.length()
+        left = self.confirmation.learning_limit - budget.total
+        allowed = min(wanted, left, self.settings.economy_steps)
         self.contest.fewest = min(CAREFUL, self.settings.economy_trials)
-        with ledger.until(ledger.total + allowed):
+        with budget.until(budget.total + allowed):
             for smaller in shrinking(self.contest, ways.best, ways.draws, fitter):
                 ways.best = smaller
         self.pruned_to = self.prototypes
         self._note_progress()
 
-    def _check(self, strict: bool) -> None:
-        contest, checker, best = self.contest, self.checker, self.ways.best
-        self.ways.activity, self.checked = "checking", best
-        if self.settings.confirm:
-            self.verdict = checker.confirm(contest.solo(best), strict)
+    def _check(self, last: bool) -> None:
+        contest, self.checks = self.contest, self.checks + 1
+        self.ways.activity, self.checked = "checking", self.ways.best
+        if self.settings.confirm and self.settings.target is not None:
+            horizon = inf if last or self.checks > STRICT else contest.horizon
+            self.verdict = self.confirmation.check(self.rollouts(), horizon, last)
         else:
-            self.verdict = Verdict(self.best_score >= bar(contest.success), self.best_score, 0.0)
-        self.checked_at = self.ledger.total
+            self.verdict = Verdict(self.best_score >= bar(contest.success), self.best_score)
+        self.checked_at = self.budget.total
         self._note_progress()
 
     def _note_progress(self) -> None:
         trials = self.ways.best.trials.get(self.contest.horizon)
         if trials is not None:
             self.best_score = self.contest.estimate(trials)
-            self.history.add(self.ledger, self.prototypes, trials)
+            self.history.add(self.budget, self.prototypes, trials)

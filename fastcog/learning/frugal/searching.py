@@ -68,10 +68,10 @@ class Pace:
 
     def starts(self, groups: int, hard: np.ndarray) -> np.ndarray:
         """A row for each candidate."""
-        ledger, size = self.contest.ledger, self.size
+        budget, size = self.contest.budget, self.size
         wanted = 2 * SIZE * (RIPENING + self.generations) // (size * RIPENING)
-        wanted = min(max(wanted, int(SHARE * ledger.total / (size * self.length))), MOST)
-        starts = joined(ledger.fresh(groups * wanted if self.contest.random else 1), hard)
+        wanted = min(max(wanted, int(SHARE * budget.total / (size * self.length))), MOST)
+        starts = joined(budget.fresh(groups * wanted if self.contest.random else 1), hard)
         return starts.reshape(groups, -1).take(np.arange(size) % groups, axis=0)
 
     def ran(self, trials: np.ndarray) -> None:

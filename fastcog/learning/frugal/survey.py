@@ -6,7 +6,7 @@ import numpy as np
 
 from fastcog_kernels.frugal.probing import TRAIN_START
 
-from ..ledger import TRAINING
+from ..budget import TRAINING
 from .contest import Candidate, Contest
 from .draws import Draws
 from .kept import probe
@@ -27,7 +27,7 @@ class Survey(NamedTuple):
 
 def survey(contest: Contest, draws: Draws, restoring: bool) -> Survey:
     space, settings = contest.space, contest.settings
-    actions = np.arange(len(contest.ledger.simulator.task.actions))
+    actions = np.arange(len(contest.budget.simulator.task.actions))
     paths = []
     for _ in range(POLICIES):
         points = space.observations(0.1 * draws.bell(len(actions), len(space.scale)))
@@ -37,7 +37,7 @@ def survey(contest: Contest, draws: Draws, restoring: bool) -> Survey:
     points = space.points(seen)
     spread = np.sqrt(_spread(points, 0.5) * _spread(points, 0.9))  # some linger, and some run wild
     if restoring:
-        pilot = probe(contest.ledger, TRAIN_START, STATES, 1, 1.0)
+        pilot = probe(contest.budget, TRAIN_START, STATES, 1, 1.0)
         seen = np.concatenate([seen, pilot["seen"]])
         spread = np.maximum(spread, _spread(space.points(pilot["seen"]), 0.9))
     whole = (seen == np.rint(seen)).all(axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastcog_kernels.frugal.probing import GIVEN, TEST_START, TRAIN_START
 
-from ..ledger import TRAINING
+from ..budget import TRAINING
 from .contest import Candidate, Contest
 from .draws import Draws
 from .fitting import Fit, Fitter
@@ -31,10 +31,10 @@ class Valuer:
 
     def rounds(self, best: Callable[[], Candidate]) -> Iterator[Candidate]:
         """The best fit of each round. `best` gives the run's best policy so far."""
-        ledger = self.contest.ledger
-        actions = len(ledger.simulator.task.actions)
+        budget = self.contest.budget
+        actions = len(budget.simulator.task.actions)
         # A small budget must leave room to try a fit.
-        room = (ledger.limit - ledger.total) // (4 * actions * self.found.hold) + 1
+        room = (budget.limit - budget.total) // (4 * actions * self.found.hold) + 1
         first = self._probe(TRAIN_START, min(max(FIRST * 4 // max(actions, 4), TEST_STARTS), room))
         rows = np.append(first, self._probe(TEST_START, min(TEST_STARTS, room)))
         while True:
@@ -54,14 +54,14 @@ class Valuer:
 
     def _probe(self, origin: int, states: np.ndarray | int) -> np.ndarray:
         contest = self.contest
-        return probe(contest.ledger, origin, states, self.found.hold, contest.settings.gamma)
+        return probe(contest.budget, origin, states, self.found.hold, contest.settings.gamma)
 
     def _solved(self, rows: np.ndarray) -> Solution:
         contest, solution = self.contest, self.solution
         if not solution or solution.rows is not rows:
             solution = Solution(contest.space, rows, contest.surviving, solution)
             for _ in range(LOOKS):
-                contest.ledger.simulator.pulse()
+                contest.budget.simulator.pulse()
                 if solution.improve():
                     break
             self.expected = solution.expected_visits(

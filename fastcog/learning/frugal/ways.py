@@ -7,7 +7,7 @@ from itertools import count, cycle
 import numpy as np
 
 from ...tasks.description import Unsound
-from ..ledger import TRAINING, Spent
+from ..budget import TRAINING, BudgetExhausted
 from .contest import Candidate, Contest
 from .draws import Draws
 from .fitting import expect_fitting
@@ -43,7 +43,7 @@ class Ways:
 
     def survey(self) -> None:
         contest, restoring = self.contest, self.contest.settings.investigation == "mini-trials"
-        if restoring and contest.ledger.simulator.brief:
+        if restoring and contest.budget.simulator.brief:
             expect_fitting()
         try:
             found = survey(contest, self.draws, restoring)
@@ -69,14 +69,14 @@ class Ways:
         """Let one way offer a policy, and say whether that is the new best."""
         self.turns += 1
         way = self.ways[0] if self.turns <= OPENING else min(self.ways, key=lambda way: way.clock)
-        self.activity, before = way.activity, self.contest.ledger.total
+        self.activity, before = way.activity, self.contest.budget.total
         try:
             candidate = next(way.candidates)
         except Unsound:
             self._abandon(way)
             return False
         won = candidate is not self.best and self._wins(candidate)
-        self.best, cost = candidate if won else self.best, self.contest.ledger.total - before
+        self.best, cost = candidate if won else self.best, self.contest.budget.total - before
         if self.turns > OPENING:
             way.clock += cost / (way.share * way.zeal)
         elif self.turns == OPENING:  # a minor way waits as if it had just had a turn
@@ -88,7 +88,9 @@ class Ways:
     def _wins(self, candidate: Candidate) -> bool:
         try:
             return self.contest.beats(candidate, self.best)
-        except Spent:  # a small budget must not end with the constant policy for want of a verdict
+        except (
+            BudgetExhausted
+        ):  # a small budget must not end with the constant policy for want of a verdict
             if len(self.best) == 1 and self.contest.leads(candidate, self.best):
                 self.best = candidate
             raise
@@ -107,7 +109,7 @@ class Ways:
 
     def _searching(self, found: Survey) -> Iterator[Candidate]:
         """From nothing, with one prototype an action and later with more."""
-        contest, actions = self.contest, len(self.contest.ledger.simulator.task.actions)
+        contest, actions = self.contest, len(self.contest.budget.simulator.task.actions)
         centre = contest.space.middle if contest.surviving else found.centre
         for attempt in count():
             size = min(actions * (1 + attempt // 2 % 4), contest.settings.max_prototypes)

@@ -10,15 +10,15 @@ import pytest
 import fastcog
 from fastcog.base.inputs import MAX_STEPS
 from fastcog.engine.simulator import Simulator
+from fastcog.learning.budget import PROBE, Budget
 from fastcog.learning.frugal.kept import probe
-from fastcog.learning.ledger import PROBE, Ledger
 from fastcog.tasks.builtin import ACROBOT, GRIDWORLD, POLE
 from fastcog_kernels.frugal.probing import GIVEN, TEST_START, TRAIN_START, observe_all
 from odd_envs import task as environment
 
 
 def ledger_of(task, **params):
-    return Ledger(Simulator(task, params), 1, MAX_STEPS, 0)
+    return Budget(Simulator(task, params), 1, MAX_STEPS, 0)
 
 
 def mini_trial(task, p, state, action, noise, hold):
@@ -39,9 +39,9 @@ def mini_trial(task, p, state, action, noise, hold):
     ids=lambda value: getattr(value, "name", ""),
 )
 def test_an_investigation_equals_its_mini_trials(task, params, hold):
-    ledger, gamma = ledger_of(task, **params), 0.9
+    budget, gamma = ledger_of(task, **params), 0.9
     p = namedtuple("Params", task.params)(**task.parameters(params))
-    rows, steps, endings = probe(ledger, TRAIN_START, 20, hold, gamma), 0, set()
+    rows, steps, endings = probe(budget, TRAIN_START, 20, hold, gamma), 0, set()
     for row in rows:
         first = tuple(row["state"].tolist())
         assert tuple(row["seen"]) == task.observe(first)
@@ -54,7 +54,7 @@ def test_an_investigation_equals_its_mini_trials(task, params, hold):
             assert row["discount"][action] == pytest.approx(0 if terminal else gamma**hold)
             steps, endings = steps + len(rewards), endings | {bool(terminal)}
     assert endings == {False, True}
-    assert ledger.taken[PROBE] == ledger.total == rows["steps"].sum() == steps
+    assert budget.taken[PROBE] == budget.total == rows["steps"].sum() == steps
 
 
 FALL = fastcog.Task(

@@ -10,12 +10,12 @@ import twin_lookup
 from fastcog import theory
 from fastcog.base.inputs import MAX_STEPS
 from fastcog.engine.simulator import Simulator
+from fastcog.learning.budget import Budget
 from fastcog.learning.frugal.draws import Draws
 from fastcog.learning.frugal.fitting import Fitter
 from fastcog.learning.frugal.kept import Solution, probe
 from fastcog.learning.frugal.space import Space
 from fastcog.learning.frugal.valuing import condensed
-from fastcog.learning.ledger import Ledger
 from fastcog.tasks.builtin import GRIDWORLD
 from fastcog_kernels.frugal.probing import GIVEN
 from fastcog_kernels.tasks import gridworld
@@ -26,8 +26,8 @@ def test_kept_investigations_give_the_gridworlds_exact_values(slip, samples, tol
     process = theory.gridworld(gamma=0.9, slip=slip)
     live = [k for k, state in enumerate(process.states) if state != gridworld.GOAL]
     states = np.array(process.states, float)[live]
-    ledger = Ledger(Simulator(GRIDWORLD, {"slip": slip}), 0, MAX_STEPS, 0)
-    rows = probe(ledger, GIVEN, np.tile(states, (samples, 1)), 1, 0.9)
+    budget = Budget(Simulator(GRIDWORLD, {"slip": slip}), 0, MAX_STEPS, 0)
+    rows = probe(budget, GIVEN, np.tile(states, (samples, 1)), 1, 0.9)
     solution = Solution(Space.of(GRIDWORLD), rows, False, None)
     for _ in range(20):
         settled = solution.improve()

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 
 import numpy as np
+
+from fastcog_kernels.core.records import CAPPED, TERMINAL
 
 from ..base import purposes
 from ..engine.score import Score, new_trials
@@ -12,17 +15,20 @@ from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 
 TRAINING, PROBE, CHECK = "steps", "probe_steps", "check_steps"
+AUDITS = 50  # an environment adds at most one step to every so many, to audit its restoring
 
 
-class Spent(Exception):
+class BudgetExhausted(Exception):
     """The steps or the trials that were allowed have been taken."""
 
 
-class Ledger:
+class Budget:
     def __init__(self, simulator: Simulator, seed: int, limit: int, max_trials: int) -> None:
         self.simulator, self.seed, self.limit, self.max_trials = simulator, seed, limit, max_trials
         self.taken = Counter[str]()
         self.trials = 0  # of training
+        self.worst = inf  # the least that any trial or mini-trial has earned
+        self.worst_ended = inf  # the same, among trials that reached a terminal state
         self._surveyed = simulator.task.survey_steps - simulator.task.extra_steps()
         self._draws = 0
 
@@ -30,12 +36,20 @@ class Ledger:
     def total(self) -> int:
         return self.taken.total() + self._surveyed + self.simulator.task.extra_steps()
 
+    @property
+    def room(self) -> int:
+        """The steps that may still be asked for."""
+        left, task = self.limit - self.total, self.simulator.task
+        if task.costly and task.restorable:
+            left -= left // AUDITS + 1
+        return max(left, 0)
+
     @contextmanager
     def until(self, total: float) -> Iterator[None]:
         """Run a block until it ends, or the run has taken so many steps in all."""
         limit, self.limit = self.limit, int(min(total, self.limit))
         try:
-            with suppress(Spent):
+            with suppress(BudgetExhausted):
                 yield
         finally:
             self.limit = limit
@@ -44,11 +58,15 @@ class Ledger:
         for taken in slices:
             self.taken[kind] += taken
 
+    def meet(self, returns: np.ndarray) -> None:
+        """Remember the worst of these returns. A confirmation allows for losses of that size."""
+        self.worst = float(np.fmin.reduce(returns, axis=None, initial=self.worst))
+
     def affordable(self, cost: int) -> int:
-        """How many pieces of work of at most this cost may begin. Only a lone one may overdraw."""
-        if self.total >= self.limit:
-            raise Spent
-        return max((self.limit - self.total) // (2 * cost), 1)  # twice, to allow for audits
+        """How many pieces of work of at most this cost may begin. It raises if none may."""
+        if self.room < cost:
+            raise BudgetExhausted
+        return self.room // cost
 
     def fresh(self, count: int) -> np.ndarray:
         """Test starts that nothing has seen."""
@@ -60,22 +78,33 @@ class Ledger:
         batch = score.batch(starts)
         waiting = batch.reshape(-1)
         while len(waiting):
-            count = self._admit(kind, min(self.affordable(cap), len(waiting)))
-            self.charge(kind, score.slices(waiting[:count], cap))
+            # With no room for a whole trial, one still begins, since it may end early.
+            length = min(cap, self.affordable(1))
+            count = self._admit(kind, min(self.affordable(length), len(waiting)))
+            self.charge(kind, score.slices(waiting[:count], length))
+            if length < cap and waiting[0]["status"] == CAPPED and waiting[0]["steps"] == length:
+                raise BudgetExhausted
             waiting = waiting[count:]
+        earned = batch["earned"]
+        self.meet(earned)
+        ended = earned[batch["status"] == TERMINAL]
+        self.worst_ended = float(np.fmin.reduce(ended, initial=self.worst_ended))
         return batch[..., 0]
 
     def follow(self, kind: str, score: Score, cap: int) -> Trajectory:
         """One trial, step by step."""
-        self._admit(kind, min(self.affordable(cap), 1))
-        path = follow(score, self.fresh(1)[0], cap)
+        length = min(cap, self.affordable(1))
+        self._admit(kind, 1)
+        trial = self.fresh(1)
+        path = follow(score, trial[0], length)
         self.taken[kind] += len(path.actions)
+        self.meet(trial["earned"])
         return path
 
     def _admit(self, kind: str, count: int) -> int:
         if kind == TRAINING:
             count = min(count, self.max_trials - self.trials)
             if not count:
-                raise Spent
+                raise BudgetExhausted
             self.trials += count
         return count

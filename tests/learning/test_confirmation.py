@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from fastcog.learning.checks import ROUND, SHORT, Checker
 
 from fastcog import Return, Survive
-from fastcog.learning.checks import ROUND, SHORT, Checker
-from fastcog.learning.ledger import Spent
+from fastcog.learning.budget import BudgetExhausted
 from fastcog_kernels.core.records import CAPPED, TERMINAL
 
 START = np.dtype([("rng", "i8"), ("status", "i8"), ("steps", "f8"), ("earned", "f8")])
@@ -15,7 +15,7 @@ LONG, ROUNDS = 100 * SHORT, 128
 
 
 class Fates:
-    """Stands for a ledger. Each start has its fate: the steps that it lasts, or its return.
+    """Stands for a budget. Each start has its fate: the steps that it lasts, or its return.
 
     A trial draws no random number in its first `quiet` steps.
     """
@@ -25,7 +25,7 @@ class Fates:
         self.limit, self.total, self.trials, self.long = limit, total, 0, 0
 
     def until(self, total):
-        return suppress(Spent)
+        return suppress(BudgetExhausted)
 
     def fresh(self, count):
         starts = np.zeros(count, START)
@@ -35,7 +35,7 @@ class Fates:
     def score(self, kind, score, starts, cap):
         self.trials, self.long = self.trials + len(starts), self.long + len(starts) * (cap == LONG)
         if self.trials > self.limit:
-            raise Spent
+            raise BudgetExhausted
         done = starts.copy()
         done["steps"] = np.clip(np.nan_to_num(starts["earned"]), 1, cap)
         done["rng"] = done["steps"] > self.quiet

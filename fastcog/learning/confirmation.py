@@ -1,0 +1,406 @@
+"""The confirmation: the one test that decides whether a task is solved, and gives the score.
+
+A *check* bets on a policy, trial by trial, against the claim that its mean score is at most the
+target m. Let L be the worst score that a trial can have. A trial that scores X multiplies the
+wealth of a bettor with stake λ in (0, 1] by
+
+    1 + λ (X - m) / (m - L),
+
+which is never negative, and is at most 1 on average if the claim holds. By Ville's inequality, the
+wealth then ever reaches 1/α with a chance of at most α, whenever the betting stops. The same holds
+for an average over stakes. The k-th check of a run takes α = ERROR_RATE / (k (k + 1)). These sum
+to ERROR_RATE, which therefore bounds the chance that a whole run is wrongly called solved.
+
+For survival, L is 0. For a return it is the worst that the run has met, so the bound holds unless
+a still larger loss has stayed hidden. The least number of trials makes that unlikely.
+
+The *score* is the mean of other trials, whose number is fixed before they run. No decision has
+selected them, so it is unbiased.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import ceil, inf, isnan, log, nan, sqrt
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastcog_kernels.core.records import TERMINAL
+
+from ..engine import starts
+from ..engine.score import Score
+from ..tasks.success import Success, Survive, bar, scores
+from .budget import CHECK, Budget, BudgetExhausted
+
+ERROR_RATE = 0.025
+STAKES = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.015])
+SHARES = np.array([7, 1, 1, 1, 1, 1, 1, 1]) / 14  # of the first wealth; all in suits a clear case
+
+ROUND = 32  # trials in a screening, and in the score of survival
+SHORT = 1000  # steps of survival that show most failures
+EFFORT = 8  # a check that is not the last may take so many times the learning steps so far
+CHECKS = 4  # that the default budget has room for
+MOST_TRIALS = 2**20  # in a check
+CHUNK = 4096  # trials in memory at once
+TOLERANCE = 1e-5  # of a return, that a tiny disturbance may cost without its being luck
+
+
+class Sizes(NamedTuple):
+    """Numbers of trials."""
+
+    least: int  # in a check that passes, however small the budget
+    usual: int  # in a check that passes, where the budget allows
+    scoring: int
+
+    @classmethod
+    def of(cls, success: Success, compiled: bool) -> Self:
+        # 300 trials meet a loss of one in a hundred 95% of the time, and 4,096 one in 1,400.
+        usual = min(max(2 * 10**8 // success.steps, 300), 4096) if compiled else 300
+        least = min(usual, 1000) if compiled else 100
+        if not isinstance(success, Survive):
+            return cls(least, usual, usual)
+        if success.share == 1:
+            return cls(least, usual, ROUND)
+        flawless = ceil(log(ERROR_RATE / 2 * SHARES[0]) / log(success.share))
+        return cls(flawless, flawless, ROUND)
+
+    @property
+    def allowed(self) -> int:
+        """What a check may always take. A policy that sometimes fails needs more than usual."""
+        return max(2 * self.usual, 4 * ROUND)
+
+
+def reserve(success: Success, compiled: bool) -> int:
+    """The steps that a default budget keeps for a few checks and the score."""
+    sizes, checks = Sizes.of(success, compiled), CHECKS if bar(success) < inf else 0
+    return success.steps * (checks * (ROUND + sizes.allowed) + ROUND + sizes.scoring)
+
+
+def log_wealth(results: np.ndarray, target: float, worst: float) -> np.ndarray:
+    """For each stake, the logarithm of what these scores multiply the wealth by."""
+    # If nothing has ever fallen short of the target, any lead at all wins a fortune.
+    gains = (results - target) / max(target - worst, 1e-100)
+    with np.errstate(divide="ignore"):
+        return np.array([np.log1p(stake * gains).sum() for stake in STAKES])
+
+
+def wins(logs: np.ndarray, check: int) -> bool:
+    """Has the wealth reached 1/α, for a run's check of this number?"""
+    alpha = ERROR_RATE / (check * (check + 1))
+    return bool(np.logaddexp.reduce(logs + np.log(SHARES)) >= -log(alpha))
+
+
+def interval(results: np.ndarray, worst: float, best: float) -> tuple[float, float]:
+    """A 95% interval for the mean, which allows for one unseen trial at either extreme.
+
+    With that trial added, each end is a quantile of the mean under flat Dirichlet weights. A beta
+    distribution with the same mean and variance stands in for that one. For scores of 0 and 1 it is
+    exact, and the interval is Clopper and Pearson's. For normal scores it tends to Student's.
+    """
+    from scipy.special import betaincinv
+
+    def quantile(unseen: float, level: float) -> float:
+        values = np.append(results, unseen)
+        low, span = values.min(), np.ptp(values)
+        if not span:
+            return float(low)
+        shares = (values - low) / span
+        mean, variance = shares.mean(), shares.var() / (len(values) + 1)
+        size = mean * (1 - mean) / variance - 1
+        share = betaincinv(mean * size, (1 - mean) * size, level)
+        return float(low + span * float(f"{share:.9g}"))  # the last digits vary with the machine
+
+    mean = float(results.mean())
+    return min(quantile(worst, 0.025), mean), max(quantile(best, 0.975), mean)
+
+
+class Sample(NamedTuple):
+    """What is kept of some finished trials."""
+
+    scores: np.ndarray
+    steps: np.ndarray
+    ended: np.ndarray  # in a terminal state
+    random: np.ndarray  # whether each drew a random number
+
+    def plus(self, *others: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(self, *others, strict=True)))
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.scores)
+
+    @property
+    def mean(self) -> float:
+        """Exactly the score, where all are the same."""
+        return float(self.scores[0] + (self.scores - self.scores[0]).mean())
+
+    @property
+    def error(self) -> float:
+        return float(self.scores.std()) / sqrt(self.count)
+
+
+class Verdict(NamedTuple):
+    """The outcome of a check. Its figures may flatter, so they only guide a learner."""
+
+    passed: bool
+    estimate: float = nan
+    fitness: float = -inf  # ranks the policies that fail: the mean length, or the mean return
+    latest_failure: int = 0  # the step, in a task of survival
+    unpaid: bool = False  # whether the budget was too small to decide
+    note: str = ""
+    steps: int = 0
+
+
+UNCHECKED = Verdict(False)
+
+
+class Estimate(NamedTuple):
+    """The score, under the names that results give it."""
+
+    score: float = nan
+    score_low: float = nan
+    score_high: float = nan
+    score_trials: int = 0
+    score_steps: int = 0
+    ended_early: float = nan
+
+
+class Confirmation:
+    """One run's checks, and its score.
+
+    `reserved` steps of the budget are kept from learning. `rounds` bounds the trials of a check.
+    """
+
+    def __init__(
+        self, budget: Budget, success: Success, reserved: int, rounds: int | None = None
+    ) -> None:
+        self.budget, self.success, self.reserved = budget, success, reserved
+        self.target, self.surviving = bar(success), isinstance(success, Survive)
+        self.sizes = Sizes.of(success, budget.simulator.task.compiled)
+        self.most = rounds * ROUND if rounds else max(MOST_TRIALS, self.sizes.allowed)
+        self.limit = budget.limit
+        self.checks = self.steps = 0  # that have begun to bet, and the steps of all
+        self.worst_checked = inf  # the worst score in any betting
+
+    @property
+    def learning_limit(self) -> int:
+        """The total at which learning must stop. Checks are paid from the reserve at first."""
+        last = self.success.steps * (ROUND + self.sizes.allowed + self.sizes.scoring)
+        return self.limit - max(self.reserved - self.steps, min(self.reserved, last))
+
+    @property
+    def checking_limit(self) -> int:
+        """The total at which all but the scoring must stop."""
+        steps = self.success.steps
+        wanted = min(steps * (ROUND + self.sizes.scoring), max(self.reserved // 3, steps))
+        return self.limit - (wanted if 2 * wanted <= self.limit else self.reserved // 3)
+
+    def check(self, policy: Score, horizon: float = inf, last: bool = False) -> Verdict:
+        """Test a policy on fresh starts, until the answer is known or would cost too much.
+
+        A failure after `horizon` steps fails the check at once, for a learner that can mend such a
+        drift. The `last` check may take all that is left.
+        """
+        began, verdict = self.budget.total, self._unpaid(UNCHECKED)
+        with self.budget.until(self.checking_limit):
+            for verdict in self._verdicts(policy, last):
+                if verdict.latest_failure > horizon:
+                    verdict = verdict._replace(passed=False, unpaid=False, note="")
+                    break
+        self.steps += self.budget.total - began
+        return verdict._replace(steps=self.budget.total - began)
+
+    def score(self, policy: Score, verdict: Verdict) -> Estimate:
+        """Score the final policy, whose last check gave `verdict`."""
+        began, estimate = self.budget.total, Estimate()
+        with self.budget.until(inf):
+            exact = self._exact_sample(policy)
+            # Trials that happen to end early must not buy more trials, or they would be favoured.
+            count = min(self.sizes.scoring, self.budget.room // self.success.steps)
+            if exact:
+                estimate = Estimate(*[exact.mean] * 3, 1, 0, float(exact.ended[0]))
+            elif count:
+                sample = self._run(policy, count)
+                ends = self._interval(sample.scores)
+                estimate = Estimate(sample.mean, *ends, count, 0, float(sample.ended.mean()))
+        return estimate._replace(score_steps=verdict.steps + self.budget.total - began)
+
+    def upheld(self, verdict: Verdict, estimate: Estimate) -> Verdict:
+        """A pass is withdrawn if the score contradicts it, which only lowers the error rate."""
+        if verdict.passed and estimate.score_trials and not estimate.score_high >= self.target:
+            note = "The policy passed its check, but the trials of its score then fell short."
+            return verdict._replace(passed=False, note=note)
+        return verdict
+
+    def _verdicts(self, policy: Score, last: bool) -> Iterator[Verdict]:
+        """The verdict after each stage, since the budget may end the check at any of them."""
+        nominal = self._nominal(policy)
+        if nominal and not (nominal.mean >= self.target and self._disturbance):
+            yield self._verdict(nominal, nominal.mean >= self.target)
+            return
+        for length, count in self._screenings():
+            pilot = self._run(policy, count, length)
+            if not pilot.mean + 2 * pilot.error >= self.target - self._slack(nominal):
+                yield self._verdict(pilot)
+                return
+            yield self._unpaid(self._verdict(pilot))
+        if nominal and not self.surviving and not self._lucky(nominal, pilot):
+            yield self._verdict(nominal, True)
+        else:
+            yield from self._bets(policy, pilot, last)
+
+    def _screenings(self) -> list[tuple[int, int]]:
+        """The length and the number of trials that may reject a policy before any α is spent."""
+        steps = self.success.steps
+        if not self.surviving:
+            return [(steps, ROUND)]
+        return [(min(steps, SHORT), ROUND)] + [(steps // 10, ROUND // 2)] * (steps > 10 * SHORT)
+
+    def _bets(self, policy: Score, pilot: Sample, last: bool) -> Iterator[Verdict]:
+        sizes, budget = self.sizes, self.budget
+        length = self.success.steps if self.surviving else float(pilot.steps.mean())
+        affordable = int(budget.room / length)
+        if affordable < min(sizes.least, self.most):
+            yield self._unpaid(self._verdict(pilot), length)
+            return
+        fewest = min(sizes.usual, max(affordable // 2, sizes.least), self.most)
+        effort = inf if last else EFFORT * (budget.total - self.steps) / length
+        most = int(min(max(effort, sizes.allowed), self.most))
+        self.checks += 1
+        sample = self._run(policy, min(ROUND // 2, affordable, most))
+        while not isnan(sample.mean):
+            self.worst_checked = min(self.worst_checked, sample.scores.min())
+            logs = log_wealth(sample.scores, self.target, self._worst)
+            if sample.count >= fewest and wins(logs, self.checks):
+                yield self._verdict(sample, True)
+                return
+            if not self._unvarying(sample):
+                if not self._hopeful(sample, logs, most):
+                    break
+            elif sample.count >= max(min(most, affordable // 2, 10 * sizes.usual), fewest):
+                yield self._verdict(sample, True, _unvarying_note(sample.count))
+                return
+            yield self._unpaid(self._verdict(sample), length)
+            more = min(
+                max(sample.count // 4, ROUND // 2), max(budget.room // self.success.steps, 1)
+            )
+            sample = sample.plus(self._run(policy, min(more, most - sample.count)))
+        yield self._verdict(sample, note=self._why_not(sample))
+
+    @property
+    def _worst(self) -> float:
+        return 0.0 if self.surviving else self.budget.worst
+
+    def _hopeful(self, sample: Sample, logs: np.ndarray, most: int) -> bool:
+        """Could the trials that remain win, if the mean were a standard error higher?"""
+        doubt = sample.error * (2 if sample.count < 4 * ROUND else 1)
+        growth = log_wealth(sample.scores + doubt, self.target, self._worst) / sample.count
+        return sample.count < most and wins(logs + growth * (most - sample.count), self.checks)
+
+    def _unvarying(self, sample: Sample) -> bool:
+        """Is every score the same, where betting could never settle the matter?
+
+        No bet can win on scores that equal the target, as for a share of 1. And an environment
+        does not show whether it draws random numbers, so equal scores are all the evidence.
+        """
+        score = sample.scores[0]
+        hidden = self.budget.simulator.task.costly and not self.surviving and score > self.target
+        return bool((score == self.target or hidden) and (sample.scores == score).all())
+
+    def _why_not(self, sample: Sample) -> str:
+        if isnan(sample.mean):
+            return "In the last check, a step gave a number that is NaN or infinite."
+        if sample.mean - 3 * sample.error > self.target and not self.surviving:
+            return (
+                f"The last check was over the target, but the run met a return of "
+                f"{self._worst:.4g}, and too few trials could be run to rule out rare losses so "
+                "large. If poor policies diverge, end their trials or bound their cost."
+            )
+        if sample.mean >= self.target:
+            return "The last check was too near the target to tell."
+        return ""
+
+    def _verdict(self, sample: Sample, passed: bool = False, note: str = "") -> Verdict:
+        if not self.surviving:
+            return Verdict(passed, sample.mean, sample.mean, note=note)
+        latest = int(sample.steps[sample.ended].max(initial=0))
+        return Verdict(passed, sample.mean, float(sample.steps.mean()), latest, note=note)
+
+    def _unpaid(self, verdict: Verdict, length: float | None = None) -> Verdict:
+        steps = round((length or self.success.steps) * min(self.sizes.least, self.most))
+        note = (
+            f"The policy is unconfirmed, since the budget of max_steps={self.limit:,} could not "
+            f"pay for a check. That takes {steps:,} steps or more, beside learning and scoring."
+        )
+        return verdict._replace(unpaid=True, note=note)
+
+    def _interval(self, results: np.ndarray) -> tuple[float, float]:
+        """The unseen loss is a crash of any policy, or the worst trial of one worth a check.
+
+        The long, costly trials of a poor policy say nothing about a good one's interval.
+        """
+        if np.isnan(results).any():
+            return nan, nan
+        if self.surviving:
+            return interval(results, 0.0, 1.0)
+        worst = min(results.min(), self.worst_checked, self.budget.worst_ended)
+        return interval(results, worst, results.max())
+
+    @cached_property
+    def _fixed(self) -> bool:
+        """Whether the start draws no random number. An environment's reset cannot be seen into."""
+        simulator = self.budget.simulator
+        return not simulator.task.costly and starts.is_fixed(simulator, self.budget.fresh(1))
+
+    @cached_property
+    def _disturbance(self) -> starts.Disturbance:
+        budget = self.budget
+        budget.affordable(starts.most_steps(budget.simulator))
+        found = starts.disturbance(budget.simulator, budget.fresh(1))
+        budget.charge(CHECK, [found.steps])
+        return found
+
+    def _nominal(self, policy: Score) -> Sample | None:
+        """The one trial that stands for all, if nothing in it is random."""
+        if not self._fixed:
+            return None
+        sample = self._sampled(policy, self.budget.fresh(1), self.success.steps)
+        return None if sample.random[0] else sample
+
+    def _exact_sample(self, policy: Score) -> Sample | None:
+        """The nominal trial, unless disturbed ones show that it was lucky."""
+        nominal = self._nominal(policy)
+        try:
+            if nominal and self._disturbance and self._lucky(nominal, self._run(policy, ROUND)):
+                return None
+        except BudgetExhausted:  # a trial that may be lucky is no score
+            return None
+        return nominal
+
+    def _slack(self, nominal: Sample | None) -> float:
+        return TOLERANCE * abs(nominal.mean) + 1e-12 if nominal and not self.surviving else 0.0
+
+    def _lucky(self, nominal: Sample, disturbed: Sample) -> bool:
+        return not disturbed.mean >= nominal.mean - self._slack(nominal)
+
+    def _run(self, policy: Score, count: int, length: int | None = None) -> Sample:
+        """Fresh trials, by default at full length. A fixed start is disturbed."""
+        parts = []
+        for first in range(0, count, CHUNK):
+            new = self.budget.fresh(min(CHUNK, count - first))
+            if self._fixed and self._disturbance:
+                new = starts.disturbed(self.budget.simulator, new, self._disturbance)
+            parts.append(self._sampled(policy, new, length or self.success.steps))
+        return Sample.plus(*parts)
+
+    def _sampled(self, policy: Score, new: np.ndarray, length: int) -> Sample:
+        (trials,) = self.budget.score(CHECK, policy, new, length)
+        ended, random = trials["status"] == TERMINAL, trials["rng"] != new["rng"]
+        return Sample(scores(self.success, trials).copy(), trials["steps"].copy(), ended, random)
+
+
+def _unvarying_note(count: int) -> str:
+    return (
+        f"All {count:,} trials of the check scored the same. No test can show that none ever falls "
+        f"short, but under 1 in {count / -log(ERROR_RATE):,.0f} do, with 97.5% confidence."
+    )
