@@ -74,7 +74,7 @@ def inspect(
         raise InputError(f"{task.name} gave a reward that is not finite")
     if epsilon is None:
         span = float(np.ptp(np.append(values, 0.0)))
-        epsilon = settings.epsilon * (span if settings.scale_tolerances else 1.0)
+        epsilon = settings.epsilon * (span if getattr(settings, "scale_tolerances", True) else 1.0)
     return _judge(policy, task, epsilon, observations, measured)
 
 

@@ -105,7 +105,7 @@ def trained_learner(subject: Subject) -> Learner:
     if not subject.task.observes_state:
         states = np.resize(subject.recorded.states, (28, subject.task.state_size))
         partition = Prototypes(**dict(partition) | {"states": states.tolist()})
-    settings = set_up(subject.task, "thesis", changes).settings
+    settings: Any = set_up(subject.task, "thesis", changes).settings
     learner = Learner(subject.simulator(), settings, 0, partition)
     regions = learner.agent.regions[: learner.prototypes]
     regions["value"] = np.array(policy.values)[list(partition.region)] if policy.values else 0.0

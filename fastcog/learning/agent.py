@@ -13,7 +13,7 @@ from ..base import purposes
 from ..engine.simulator import Simulator
 from ..policies.partitions import Prototypes
 from ..policies.partitions.prototypes import lookup_bindings, lookup_data
-from .settings import Settings
+from .settings import ThesisSettings
 
 CURVE_POINTS = 128
 FIRST_CAPACITY = 64
@@ -92,7 +92,11 @@ class Learner(Trainee):
     """The algorithm of Figures 32 to 36, from scratch or from a given partition."""
 
     def __init__(
-        self, simulator: Simulator, settings: Settings, seed: int, given: Prototypes | None = None
+        self,
+        simulator: Simulator,
+        settings: ThesisSettings,
+        seed: int,
+        given: Prototypes | None = None,
     ) -> None:
         super().__init__(simulator, seed, purposes.LEARNING)
         self.settings = settings

@@ -15,9 +15,8 @@ def claim(setup: Setup, verdict: Verdict, confirmed: bool) -> str:
     if not verdict.passed:
         return "unconfirmed" if verdict.unpaid else "not solved"
     if not confirmed:
-        return (
-            "solved by the thesis's rule" if settings.learner == "thesis" else "solved, unchecked"
-        )
+        published = settings.learner == "thesis"
+        return "solved by the thesis's rule" if published else "solved, with no check"
     if settings.check_steps != length:
         return f"solved for {settings.check_steps:,} steps, where the task has {length:,}"
     return "solved"

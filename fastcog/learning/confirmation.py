@@ -42,6 +42,7 @@ EFFORT = 8  # a check that is not the last may take so many times the learning s
 CHECKS = 4  # that the default budget has room for
 MOST_TRIALS = 2**20  # in a check
 CHUNK = 4096  # trials in memory at once
+SURPRISE = 2  # a loss so many times the one allowed for casts doubt on a pass
 TOLERANCE = 1e-5  # of a return, that a tiny disturbance may cost without its being luck
 
 
@@ -149,6 +150,7 @@ class Verdict(NamedTuple):
     unpaid: bool = False  # whether the budget was too small to decide
     note: str = ""
     steps: int = 0
+    allowance: float = inf  # the shortfall from the target that a pass allowed for
 
 
 UNCHECKED = Verdict(False)
@@ -218,7 +220,7 @@ class Confirmation:
             # Trials that happen to end early must not buy more trials, or they would be favoured.
             count = min(self.sizes.scoring, self.budget.room // self.success.steps)
             if exact:
-                estimate = Estimate(*[exact.mean] * 3, 1, 0, float(exact.ended[0]))
+                estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
             elif count:
                 sample = self._run(policy, count)
                 ends = self._interval(sample.scores)
@@ -226,11 +228,19 @@ class Confirmation:
         return estimate._replace(score_steps=verdict.steps + self.budget.total - began)
 
     def upheld(self, verdict: Verdict, estimate: Estimate) -> Verdict:
-        """A pass is withdrawn if the score contradicts it, which only lowers the error rate."""
-        if verdict.passed and estimate.score_trials and not estimate.score_high >= self.target:
-            note = "The policy passed its check, but the trials of its score then fell short."
-            return verdict._replace(passed=False, note=note)
-        return verdict
+        """A pass is withdrawn if the scoring contradicts it, which only lowers the error rate."""
+        if not (verdict.passed and estimate.score_trials):
+            return verdict
+        if not estimate.score_high >= self.target:
+            note = "The policy passed its check, but its score then fell short."
+        elif (
+            self.target - self._worst > SURPRISE * max(verdict.allowance, 0)
+            and estimate.score_low < self.target
+        ):
+            note = "The policy passed its check, but its scoring then met a far larger loss."
+        else:
+            return verdict
+        return verdict._replace(passed=False, note=note)
 
     def _verdicts(self, policy: Score, last: bool) -> Iterator[Verdict]:
         """The verdict after each stage, since the budget may end the check at any of them."""
@@ -272,7 +282,7 @@ class Confirmation:
             self.worst_checked = min(self.worst_checked, sample.scores.min())
             logs = log_wealth(sample.scores, self.target, self._worst)
             if sample.count >= fewest and wins(logs, self.checks):
-                yield self._verdict(sample, True)
+                yield self._verdict(sample, True)._replace(allowance=self.target - self._worst)
                 return
             if not self._unvarying(sample):
                 if not self._hopeful(sample, logs, most):
@@ -281,10 +291,8 @@ class Confirmation:
                 yield self._verdict(sample, True, _unvarying_note(sample.count))
                 return
             yield self._unpaid(self._verdict(sample), length)
-            more = min(
-                max(sample.count // 4, ROUND // 2), max(budget.room // self.success.steps, 1)
-            )
-            sample = sample.plus(self._run(policy, min(more, most - sample.count)))
+            more = min(max(sample.count // 4, ROUND // 2), most - sample.count)
+            sample = sample.plus(self._run(policy, min(more, max(int(budget.room / length), 1))))
         yield self._verdict(sample, note=self._why_not(sample))
 
     @property

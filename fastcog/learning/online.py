@@ -90,9 +90,8 @@ class Online(Run):
             if settings.confirm or spent or self._trial_succeeded():
                 draft = self._snapshot()
                 verdict = self._judge(draft, spent)
-                over = verdict.passed or (
-                    verdict.unpaid and verdict.estimate == 1 and self.surviving
-                )
+                flawless = self.surviving and verdict.estimate == 1
+                over = verdict.passed or (flawless and verdict.unpaid)
                 if over or self.best is None or verdict.fitness > self.verdict.fitness:
                     self.best, self.verdict, self.best_score = draft, verdict, verdict.estimate
                 if over or spent or self._room() <= 0:

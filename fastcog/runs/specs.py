@@ -61,9 +61,16 @@ def grid_points(fixed: Point, grid: Mapping[str, Any]) -> list[Point]:
     return [fixed | dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
+def _completed(whole: list[Point]) -> list[Point]:
+    """A point whose learner lacks a setting is listed with the value of one whose learner has it."""
+    fullest = max(whole, key=len)
+    return [fullest | point for point in whole]
+
+
 def shared_and_varied(grid: Iterable[str], whole: list[Point]) -> tuple[Point, list[Point]]:
     """From every setting at every point: those that the points share, and those of each."""
     # Some defaults follow from other settings, and so vary with the grid too.
+    whole = _completed(whole)
     varied = [*grid, *(key for key in whole[0] if any(p[key] != whole[0][key] for p in whole))]
     points = [{key: point[key] for key in varied} for point in whole]
     commonest, times = Counter(map(json.dumps, points)).most_common(1)[0]
@@ -74,6 +81,7 @@ def shared_and_varied(grid: Iterable[str], whole: list[Point]) -> tuple[Point, l
 
 def by_preset(grid: Iterable[str], whole: list[Point]) -> tuple[dict[str, Any], list[Point]]:
     """An identity and its points. What follows from a preset alone is kept out of the points."""
+    whole = _completed(whole)
     groups: dict[str, list[Point]] = {}
     for point in whole:
         groups.setdefault(point[PRESET], []).append(point)

@@ -1,12 +1,10 @@
 """Spending prototypes where regret is greatest. It takes no simulation."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.cpu.ahead import compile_ahead
 from fastcog_kernels.frugal import placing
 
 from ...engine.simulator import shared_kernel
@@ -19,19 +17,6 @@ TRIED = 24  # places for each new prototype
 COOLING = np.repeat([0.15, 0.05, 0.015], 12)  # temperatures, as shares of the samples' variance
 RATE = 0.15
 TRIES = 4
-
-
-@cache
-def expect_fitting() -> None:
-    """Have its kernels compiled on another core, while this one compiles the task's."""
-    row, table = np.zeros(2), np.zeros((2, 2))
-    samples, room = placing.Samples(table, table, row), placing.Room(table, table, table[None])
-    compile_ahead(
-        {
-            placing.measure: (samples, table, table),
-            placing.descend: (samples, table, np.zeros(2, int), room, row, RATE),
-        }
-    )
 
 
 class Fit(NamedTuple):

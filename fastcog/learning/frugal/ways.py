@@ -10,7 +10,6 @@ from ...tasks.description import Unsound
 from ..budget import TRAINING, BudgetExhausted
 from .contest import Candidate, Contest
 from .draws import Draws
-from .fitting import expect_fitting
 from .searching import BROAD, refine, search
 from .survey import Survey, survey
 from .valuing import Valuer
@@ -43,8 +42,6 @@ class Ways:
 
     def survey(self) -> None:
         contest, restoring = self.contest, self.contest.settings.investigation == "mini-trials"
-        if restoring and contest.budget.simulator.brief:
-            expect_fitting()
         try:
             found = survey(contest, self.draws, restoring)
         except Unsound:
@@ -88,9 +85,8 @@ class Ways:
     def _wins(self, candidate: Candidate) -> bool:
         try:
             return self.contest.beats(candidate, self.best)
-        except (
-            BudgetExhausted
-        ):  # a small budget must not end with the constant policy for want of a verdict
+        except BudgetExhausted:
+            # A small budget must not end with the constant policy for want of a verdict.
             if len(self.best) == 1 and self.contest.leads(candidate, self.best):
                 self.best = candidate
             raise
