@@ -42,6 +42,7 @@ nav:
       - Results files: results-format.md
   - Explanation:
       - The method: method.md
+      - The confirmation: confirmation.md
       - The default learner: learner.md
       - Results: results.md
       - Reproducing the thesis: reproduction.md

@@ -6,6 +6,7 @@ Each workload prepares itself and gives a function that does some work and says 
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 

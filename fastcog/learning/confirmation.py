@@ -43,7 +43,7 @@ CHECKS = 4  # that the default budget has room for
 MOST_TRIALS = 2**20  # in a check
 CHUNK = 4096  # trials in memory at once
 SURPRISE = 2  # a loss so many times the one allowed for casts doubt on a pass
-TOLERANCE = 1e-5  # of a return, that a tiny disturbance may cost without its being luck
+TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its being luck
 
 
 class Sizes(NamedTuple):

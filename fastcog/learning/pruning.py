@@ -12,6 +12,7 @@ from ..engine.score import Rule, Score
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy, world_of
+from ..tasks.registry import find_task
 from ..tasks.task import Task
 from .budget import Budget
 from .claims import claim, claim_notes
@@ -99,7 +100,7 @@ def prune(
         True
     """
     began = work_seconds()
-    policy, task = open_policy(policy, task)
+    policy, task = open_policy(policy, task and find_task(task))
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)

@@ -18,7 +18,7 @@ from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy
 from ..tasks.conditioned import resting
 from ..tasks.description import Unsound
-from ..tasks.registry import get_task
+from ..tasks.registry import find_task
 from ..tasks.task import Task
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .claims import claim, claim_notes
@@ -156,7 +156,7 @@ def learn(
         (True, 2)
     """
     began, compiled_before = work_seconds(), compile_seconds()
-    setup = set_up(get_task(task), preset, settings)
+    setup = set_up(find_task(task), preset, settings)
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})

@@ -14,6 +14,7 @@ from ..policies.policy import Policy
 from ..tasks.conditioned import under
 from ..tasks.conditions import NONE, Conditions, World, spellings
 from ..tasks.controls import Controls
+from ..tasks.registry import for_learning
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
 from .confirmation import reserve
@@ -187,13 +188,15 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     changed = _named(task, changes or {})
+    task = for_learning(task, changed.get("max_steps"))
     own = {} if task.settings == task.thesis_settings else _named(task, task.settings)
     asked = own | PRESETS[preset] | changed
     thesis = fold(asked.get("learner")) == "thesis"
     if thesis:
         defaults = _for_thesis(task, preset, asked)
     else:
-        _refuse_thesis_settings(changed | {"fixed_partition": own.get("fixed_partition") or None})
+        # A task's own settings may suit either learner, but only one can keep a partition fixed.
+        _refuse_thesis_settings([*changed, *["fixed_partition"] * bool(own.get("fixed_partition"))])
         defaults = _for_frugal(task, changed)
         asked = {key: value for key, value in asked.items() if key not in THESIS_ONLY}
     chosen = _from_task(task) | defaults | asked
@@ -213,9 +216,9 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     return Setup(suited(task, settings), preset, _budgeted(task, settings, asked), *world)
 
 
-def _refuse_thesis_settings(given: Mapping[str, Any]) -> None:
-    for name, value in given.items():
-        if name in THESIS_ONLY and value is not None:
+def _refuse_thesis_settings(given: list[str]) -> None:
+    for name in given:
+        if name in THESIS_ONLY:
             raise InputError(
                 f"only the thesis's learner reads {name}: add learner=thesis, or leave {name} out"
             )

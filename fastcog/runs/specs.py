@@ -62,7 +62,7 @@ def grid_points(fixed: Point, grid: Mapping[str, Any]) -> list[Point]:
 
 
 def _completed(whole: list[Point]) -> list[Point]:
-    """A point whose learner lacks a setting is listed with the value of one whose learner has it."""
+    """A setting that one point's learner lacks is listed as another point has it."""
     fullest = max(whole, key=len)
     return [fullest | point for point in whole]
 

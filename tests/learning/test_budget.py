@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import gymnasium
 import pytest
 
 import fastcog
@@ -40,34 +41,28 @@ def test_any_budget_is_counted_and_kept_and_gives_a_policy(task, investigation, 
     for budget in BUDGETS[: None if investigation == "mini-trials" else -1]:
         calls.clear()
         result = learn(witness, learner, max_steps=budget, investigation=investigation)
-        # The published algorithm never leaves an investigation half done.
-        over = task.success.steps if learner == "frugal" else 10 * len(task.actions)
-        assert len(calls) == result.total_steps <= budget + over, budget
+        assert len(calls) == result.total_steps <= budget, budget
         assert result.total_steps == result.steps + result.probe_steps + result.check_steps
         assert result.policy.act([0.5]) in range(len(task.actions))
-        assert result.solved or f"max_steps={budget:,} ran out" in result.note
+        assert result.solved or f"budget of max_steps={budget:,} " in result.note
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("name", ["Corridor-v0", "Sealed-v0"])
 def test_an_environments_survey_and_audits_are_counted(name, learner):
-    Corridor.calls = 0
-    task = fastcog.get_task(f"gym:{name}")
-    surveyed = Corridor.calls
-    for budget in (1, surveyed + 1, surveyed + 300, surveyed + 2500):
-        Corridor.calls = surveyed
-        result = learn(task, learner, max_steps=budget, target=0)
-        assert Corridor.calls == result.total_steps <= max(budget, surveyed) + 12 + 1  # an audit
-        assert play(task.driver.real.env, result.policy)[1] <= 12
-    audits = result.total_steps - surveyed - result.steps - result.probe_steps - result.check_steps
-    assert (audits > 0) == task.restorable
+    for budget in (1, 40, 300, 2500, 12_000):
+        Corridor.calls = 0
+        result = learn(f"gym:{name}", learner, max_steps=budget, target=0)
+        assert Corridor.calls == result.total_steps <= budget
+        assert play(gymnasium.make(name), result.policy)[1] <= 12
+    assert result.total_steps > result.steps + result.probe_steps + result.check_steps
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("budget", [1, 1000, 30_000, 300_000, 1_000_000])
 def test_trials_in_lanes_keep_to_the_budget(learner, budget):
     result = learn("pole", learner, max_steps=budget, check_steps=5000, trial_steps=5000)
-    assert result.total_steps <= budget + 5000
+    assert result.total_steps <= budget
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

@@ -13,12 +13,12 @@ from toy_tasks import HOME, LEAN, every_cell, home, toy
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_pole_is_balanced_with_a_few_prototypes_and_steps(seed):
+def test_the_pole_is_balanced_with_two_prototypes_and_few_steps(seed):
     result = fastcog.learn("pole", seed=seed)
     assert (result.solved, result.solved_by_learner) == (True, True)
-    assert result.prototypes <= 4
-    assert result.total_steps < 20_000_000
-    assert fastcog.trial(result.policy, steps=100_000, trials=100, seed=7).capped.mean() > 0.8
+    assert (result.prototypes, result.score, result.score_trials) == (2, 1, 32)
+    assert result.total_steps - result.score_steps < 10_000_000
+    assert fastcog.trial(result.policy, steps=100_000, trials=100, seed=7).capped.all()
 
 
 @pytest.mark.parametrize("slip", [0, 0.1])
@@ -48,7 +48,10 @@ def test_a_task_with_no_success_uses_its_budget_and_gives_its_best():
 
 def test_a_reward_that_is_never_seen_is_told():
     task = toy(lambda p, s, a, rng: (s, 0.0, False), success=fastcog.Return(1, 3))
-    assert "Every policy earned the same" in fastcog.learn(task, settings={"max_steps": 8000}).note
+    assert (
+        "No policy was found that does better"
+        in fastcog.learn(task, settings={"max_steps": 8000}).note
+    )
 
 
 CASES = [

@@ -62,7 +62,7 @@ def test_reaching_the_prototype_limit_is_reported():
 
 def test_the_step_budget_holds():
     result = learn("pole", settings={"max_steps": 500, "economy": False})
-    assert 500 <= result.total_steps < 500 + 3 * 2 * 10  # one investigation more
+    assert 200 < result.total_steps <= 500
 
 
 @pytest.mark.parametrize("seed", range(3))

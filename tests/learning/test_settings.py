@@ -8,7 +8,7 @@ import pytest
 
 import fastcog
 from fastcog.benchmarks.workloads import small_policy
-from fastcog.learning.settings import THESIS_ONLY, Settings, set_up
+from fastcog.learning.settings import THESIS_ONLY, ThesisSettings, set_up
 from fastcog.tasks.builtin import BUILT_IN, POLE
 from toy_tasks import every_cell
 
@@ -19,7 +19,7 @@ from toy_tasks import every_cell
         ({"settings": {"gama": 1}}, "did you mean 'gamma'"),
         ({"settings": {"gamma": 1.5}}, "gamma: should be less than or equal to 1"),
         ({"settings": {"epsilon": "nan"}}, "epsilon: should be a finite"),
-        ({"settings": {"delta": 5}}, "may not exceed epsilon"),
+        ({"settings": {"learner": "thesis", "delta": 5}}, "may not exceed epsilon"),
         ({"settings": {"max_trials": "1.5"}}, "whole number"),
         ({"settings": {"max_trials": "1e999999999"}}, "whole number"),
         ({"settings": {"scale": "1,2"}}, "scale needs 4"),
@@ -27,7 +27,7 @@ from toy_tasks import every_cell
         ({"settings": {"task.dt": 0}}, "dt must be"),
         ({"settings": {"max_prototypes": 1}, "partition": small_policy()}, "over max_prototypes"),
         ({"partition": every_cell(2, 2)}, "2 coordinates"),
-        ({"settings": {"learner": "frugal", "fixed_partition": True}}, "needs learner=thesis"),
+        ({"settings": {"learner": "frugal", "fixed_partition": True}}, "add learner=thesis"),
         ({"settings": {"learner": "greedy"}}, "'frugal' or 'thesis'"),
         ({"preset": "theses"}, "did you mean 'thesis'"),
         ({"seed": -1}, "seed must be"),
@@ -81,11 +81,19 @@ def test_a_released_setting_changes_the_default_run(name):
 
 
 @pytest.mark.parametrize("name", sorted(THESIS_ONLY))
-def test_a_setting_that_only_the_thesis_reads_chooses_that_learner(name):
-    changes = {name: Settings.model_fields[name].default, "max_steps": 1}
-    result = fastcog.learn("pole", settings=changes)
-    assert (result.policy.settings["learner"], "learner=thesis" in result.note) == ("thesis", True)
-    assert set_up(POLE, changes=changes | {"learner": "frugal"}).settings.learner == "frugal"
+def test_a_setting_that_only_the_thesis_reads_is_refused_with_the_remedy(name):
+    changes = {name: ThesisSettings.model_fields[name].default}
+    with pytest.raises(fastcog.InputError, match=f"reads {name}: add learner=thesis"):
+        fastcog.learn("pole", settings=changes)
+    assert name in dict(set_up(POLE, changes=changes | {"learner": "thesis"}).settings)
+    assert name not in dict(set_up(POLE).settings)
+
+
+def test_the_default_budget_has_room_for_the_confirmation_and_a_users_own_is_kept():
+    default, own = set_up(POLE).settings, set_up(POLE, changes={"max_steps": 1e6}).settings
+    assert default.check_steps == POLE.success.steps
+    assert default.max_steps - default.reserved_steps == 1e8 < default.reserved_steps
+    assert (own.max_steps, own.reserved_steps) == (1e6, 250_000)
 
 
 def table_rows(page):
@@ -97,12 +105,12 @@ def table_rows(page):
 
 def test_every_setting_has_a_row_with_its_default_and_meaning():
     rows = table_rows("settings.md")
-    assert set(rows) == set(Settings.model_fields)
-    for name, field in Settings.model_fields.items():
+    assert set(rows) == set(ThesisSettings.model_fields)
+    for name, field in ThesisSettings.model_fields.items():
         default, meaning = rows[name]
         assert meaning, name
-        if not field.is_required() and field.default is not None:
-            typed = {name: default.strip("`").replace(",", "")}
+        if not field.is_required() and field.default is not None and name != "reserved_steps":
+            typed = {"learner": "thesis", name: default.strip("`").replace(",", "")}
             assert getattr(set_up(POLE, changes=typed).settings, name) == field.default, name
 
 
@@ -113,7 +121,9 @@ def test_a_tasks_row_lists_its_parameters(task):
 
 
 def test_splitting_on_surprise_brings_its_own_rates_unless_they_are_given():
-    settings = set_up(POLE, changes={"Investigation": "None", "explore": 0.5}).settings
+    settings = set_up(
+        POLE, changes={"learner": "thesis", "Investigation": "None", "explore": 0.5}
+    ).settings
     assert (settings.alpha, settings.explore, settings.fe_interval) == (0.3, 0.5, 1)
     assert (
         set_up(POLE, changes={"learner": "thesis"}).settings.alpha == POLE.thesis_settings["alpha"]

@@ -48,7 +48,8 @@ def test_the_curve_runs_over_total_steps():
     assert {"surveying", "investigating", "checking"} <= {now.activity for now in told}
     assert (np.diff(result.curve["steps"]) > 0).all()
     last = {name: values[-1] for name, values in result.curve.items()}
-    assert (last["steps"], last["prototypes"]) == (result.total_steps, result.prototypes)
+    assert result.total_steps - result.score_steps < last["steps"] < result.total_steps
+    assert last["prototypes"] == result.prototypes
     assert last["return"] == pytest.approx(result.score, abs=1)
 
 
