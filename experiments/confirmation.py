@@ -40,7 +40,8 @@ def wear(p: Any, state: Any, action: int, rng: Any) -> tuple:
 
 
 def _task(step: Any, success: Return | Survive, **fields: Any) -> Task:
-    return Task(**{"extents": {"x": 1}} | fields, step=step, actions=2, success=success)
+    fields.setdefault("extents", {"x": 1})
+    return Task(step=step, actions=2, success=success, **fields)
 
 
 def _crashing(chance: float, loss: float) -> tuple[Task, float]:

@@ -16,6 +16,7 @@ from ..policies.partitions import Partition, Prototypes
 from ..policies.partitions.prototypes import Period, circles
 from ..policies.policy import Policy
 from ..tasks.task import Task
+from .cuda.routing import goes_to_gpu
 from .simulator import Simulator
 
 BY_TABLE: dict[str, Any] = {
@@ -100,7 +101,7 @@ class Score:
             simulator, lanes.lanes_dtype(seen + len(task.extents), len(task.params), **own)
         )
         self.field = trials.Field(data, rows, *room)
-        self.card = _on_card(simulator, policies, rows) if simulator.on_card else None
+        self.policies, self.rows = policies, rows
 
     def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
         """The finished trials, as an array of policies by starts by conditions."""
@@ -120,8 +121,8 @@ class Score:
 
     def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
         """Yield the steps of each slice. The caller may stop early, and go on with it later."""
-        if self.card:
-            return self.card.slices(batch.reshape(-1), cap)
+        if self.simulator.on_card and goes_to_gpu(batch.size, cap):
+            return _on_gpu(self.simulator, self.policies, self.rows).slices(batch.reshape(-1), cap)
         return self.simulator.drive(self.kernel, self.field, batch.reshape(-1), cap)
 
     def run(self, batch: np.ndarray, cap: int) -> int:
@@ -137,16 +138,16 @@ def _room(simulator: Simulator, dtype: np.dtype) -> tuple[Any, np.ndarray]:
     return rooms[key]
 
 
-def _on_card(simulator: Simulator, given: Rule | Policy | Population, rows: np.ndarray) -> Any:
-    from .cuda.scoring import CardScore, of_prototypes
+def _on_gpu(simulator: Simulator, given: Rule | Policy | Population, rows: np.ndarray) -> Any:
+    from .cuda.scoring import GpuScore, of_prototypes
 
     if not isinstance(given, Population):
         partition = given.partition
         if not isinstance(partition, Prototypes):
             bindings = partition._bindings() | {"act": tables.act_by_table}
-            return CardScore(simulator, table(given), bindings, rows)
+            return GpuScore(simulator, table(given), bindings, rows)
         given = _alone(partition, _cell_actions(given))
-    return CardScore(simulator, *of_prototypes(*given, len(simulator.task.actions)), rows)
+    return GpuScore(simulator, *of_prototypes(*given, len(simulator.task.actions)), rows)
 
 
 def _prepared(simulator: Simulator, given: Rule | Policy | Population) -> tuple[Any, dict, dict]:

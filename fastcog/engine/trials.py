@@ -20,7 +20,6 @@ from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count, vector
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, under
-from ..tasks.registry import find_task, for_trials
 from ..tasks.task import Task
 from .cuda.devices import checked_device
 from .score import Score, new_trials
@@ -101,7 +100,7 @@ def trial(
         >>> print(fastcog.trial(policy, steps=10_000, trials=3).steps)
         [10000 10000 10000]
     """
-    policy, task = _opened(policy, task, start, settings)
+    policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
     jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
     simulator = _simulator(policy, task, settings)
@@ -176,18 +175,6 @@ def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event
             stop.set()
 
 
-def _opened(
-    policy: Policy | PathLike,
-    task: str | Task | None,
-    start: Sequence[float] | None,
-    settings: Mapping[str, Any] | None,
-) -> tuple[Policy, Task]:
-    """A real environment is surveyed only as far as these trials need."""
-    policy, task = open_policy(policy, task and find_task(task))
-    noisy = world_of(policy, task, settings).conditions.noisy
-    return policy, for_trials(task, states=start is not None or noisy)
-
-
 def _simulator(policy: Policy, task: Task, settings: Mapping[str, Any] | None) -> Simulator:
     world = world_of(policy, task, settings)
     return Simulator(under(task, world.conditions), world.params, brief=True)
@@ -244,7 +231,7 @@ def trajectory(
         >>> fastcog.trajectory(policy, steps=200).states.shape
         (200, 4)
     """
-    policy, task = _opened(policy, task, start, settings)
+    policy, task = open_policy(policy, task)
     simulator = _simulator(policy, task, settings)
     steps = count("steps", steps, 1, most_states(simulator.task, MAX_TRAJECTORY))
     path = follow(Score(simulator, policy), _checked_trials(simulator, 1, seed, start)[0], steps)

@@ -36,7 +36,7 @@ def claim_notes(
         if isnan(estimate.score):
             yield "There is no score, since a step gave a number that is NaN or infinite."
     elif scored(setup.task, settings):
-        yield "There is no score, since the budget had no room for a trial of full length."
+        yield "There is no score, since the budget had no room for its trials."
 
 
 def _rule_met(setup: Setup) -> str:

@@ -37,6 +37,7 @@ STAKES = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.015])
 SHARES = np.array([7, 1, 1, 1, 1, 1, 1, 1]) / 14  # of the first wealth; all in suits a clear case
 
 ROUND = 32  # trials in a screening, and in the score of survival
+FEWEST_SCORED = ROUND // 2  # fewer returns say too little of their own spread for an interval
 SHORT = 1000  # steps of survival that show most failures
 EFFORT = 8  # a check that is not the last may take so many times the learning steps so far
 CHECKS = 4  # that the default budget has room for
@@ -221,7 +222,7 @@ class Confirmation:
             count = min(self.sizes.scoring, self.budget.room // self.success.steps)
             if exact:
                 estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
-            elif count:
+            elif count >= (1 if self.surviving else FEWEST_SCORED):
                 sample = self._run(policy, count)
                 ends = self._interval(sample.scores)
                 estimate = Estimate(sample.mean, *ends, count, 0, float(sample.ended.mean()))

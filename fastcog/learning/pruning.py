@@ -18,7 +18,7 @@ from .budget import Budget
 from .claims import claim, claim_notes
 from .confirmation import Confirmation
 from .frugal.economy import economised
-from .run import Draft, changed, rescue
+from .run import Draft, rescue
 from .settings import set_up_like
 
 
@@ -100,7 +100,7 @@ def prune(
         True
     """
     began = work_seconds()
-    policy, task = open_policy(policy, task and find_task(task))
+    policy, task = open_policy(policy, task if task is None else find_task(task))
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
@@ -117,7 +117,7 @@ def prune(
         world, controls = (setup.params, setup.conditions), setup.task.controls
         if world == world_of(policy, task) and controls == task.controls:
             return policy
-        return changed(policy, params=world[0], conditions=world[1] or None, controls=controls)
+        return policy._changed(params=world[0], conditions=world[1] or None, controls=controls)
 
     try:
         verdict = confirmation.check(Score(simulator, policy))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from math import nan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,14 +41,9 @@ class Draft(NamedTuple):
         return self.partition.model_copy(update={"states": own})
 
 
-def changed(policy: Policy, **changes: Any) -> Policy:
-    """Made anew, so that its format version suits the changes."""
-    return Policy(**dict(policy) | changes)
-
-
 def rescue(stop: KeyboardInterrupt, policy: Policy) -> None:
     """Let whoever catches a Ctrl-C keep the work."""
-    vars(stop)["policy"] = changed(policy, confirmed=False)
+    vars(stop)["policy"] = policy._changed(confirmed=False)
 
 
 class Run(ABC):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any, NamedTuple, Self
@@ -14,6 +15,7 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, InputError, count
 from ..engine.simulator import Simulator, work_seconds
+from ..policies.matching import match_actions, match_observations
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy
 from ..tasks.conditioned import resting
@@ -253,6 +255,10 @@ def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) ->
     action: tuple[int, ...] = ()
     if not isinstance(source, Prototypes):
         given = Policy.load(source) if isinstance(source, str | os.PathLike) else source
+        if isinstance(given, Policy):
+            given = match_observations(given, task)
+            with suppress(InputError):  # another task's actions are still a place to start
+                given = match_actions(given, task)
         partition = given.partition if isinstance(given, Policy) else given
         if not isinstance(partition, Prototypes):
             raise InputError(f"learning needs a partition of prototypes, not {partition.kind}")

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
-from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, quoted, split, unknown
+from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, split, unknown
 from ..base.keys import CONDITIONS, PARAM_PREFIX
 from ..policies.partitions import Length
 from ..policies.policy import Policy
@@ -153,11 +153,9 @@ def canonical(task: Task, key: str, model: type[Model] = ThesisSettings) -> str:
     if key in model.model_fields:  # as at each of a grid's many points
         return key
     params = [PARAM_PREFIX + name for name in task.params]
-    names = spellings(task, CONDITIONS if model is ThesisSettings else ())
+    names = spellings(task, CONDITIONS)
     names |= {fold(name): name for name in model.model_fields}
     spelling = fold(str(key)).replace("-", "_")
-    if spelling in CONDITIONS and spelling not in names:
-        raise InputError(f"evaluate runs under no conditions, so it cannot take {quoted(key)}")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)
     return key if key in params else names[spelling]
@@ -170,16 +168,6 @@ def spelt_out(settings: Model, params: Mapping[str, float]) -> dict[str, Any]:
 
 def _prefixed(params: Mapping[str, float]) -> dict[str, float]:
     return {PARAM_PREFIX + name: value for name, value in params.items()}
-
-
-def separate(chosen: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The settings and the task's parameters, from values under canonical names."""
-    settings: dict[str, Any] = {}
-    params: dict[str, Any] = {}
-    for key, value in chosen.items():
-        kept = params if key.startswith(PARAM_PREFIX) else settings
-        kept[key.removeprefix(PARAM_PREFIX)] = value
-    return settings, params
 
 
 def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Setup:

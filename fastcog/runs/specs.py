@@ -61,33 +61,30 @@ def grid_points(fixed: Point, grid: Mapping[str, Any]) -> list[Point]:
     return [fixed | dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def _completed(whole: list[Point]) -> list[Point]:
-    """A setting that one point's learner lacks is listed as another point has it."""
-    fullest = max(whole, key=len)
-    return [fullest | point for point in whole]
-
-
 def shared_and_varied(grid: Iterable[str], whole: list[Point]) -> tuple[Point, list[Point]]:
     """From every setting at every point: those that the points share, and those of each."""
     # Some defaults follow from other settings, and so vary with the grid too.
-    whole = _completed(whole)
-    varied = [*grid, *(key for key in whole[0] if any(p[key] != whole[0][key] for p in whole))]
-    points = [{key: point[key] for key in varied} for point in whole]
+    known = max(whole, key=len)  # one learner has more settings than the other
+    differing = [key for key in known if any(p.get(key, known[key]) != known[key] for p in whole)]
+    varied = [*grid, *differing]
+    points = [{key: point.get(key, known[key]) for key in varied} for point in whole]
     commonest, times = Counter(map(json.dumps, points)).most_common(1)[0]
     if times > 1:
         raise InputError(f"the grid has {commonest} twice")
-    return {key: value for key, value in whole[0].items() if key not in varied}, points
+    return {key: value for key, value in known.items() if key not in varied}, points
 
 
 def by_preset(grid: Iterable[str], whole: list[Point]) -> tuple[dict[str, Any], list[Point]]:
     """An identity and its points. What follows from a preset alone is kept out of the points."""
-    whole = _completed(whole)
     groups: dict[str, list[Point]] = {}
     for point in whole:
         groups.setdefault(point[PRESET], []).append(point)
     varied = {key: 0 for group in groups.values() for key in shared_and_varied(grid, group)[1][0]}
     rest = {key: x for key, x in whole[0].items() if key not in varied}
-    shared = {key: x for key, x in rest.items() if all(point[key] == x for point in whole)}
-    own = {name: {k: x[0][k] for k in rest if k not in shared} for name, x in groups.items()}
+    shared = {key: x for key, x in rest.items() if all(key in p and p[key] == x for p in whole)}
+    own = {
+        name: {key: x for key, x in group[0].items() if key not in varied and key not in shared}
+        for name, group in groups.items()
+    }
     points = [{key: point[key] for key in varied} for point in whole]
     return {"settings": shared, "presets": own}, points

@@ -42,7 +42,7 @@ def get_task(task: str | Task) -> Task:
 
 
 def find_task(task: str | Task) -> Task:
-    """As `get_task`, but a real environment still needs `for_learning` or `for_trials`."""
+    """As `get_task`, but a real environment still needs `for_learning`."""
     found = task if isinstance(task, Task) else _named(task)
     if not is_built_in(found):
         found.check()
@@ -54,12 +54,6 @@ def for_learning(task: Task, max_steps: int | str | None = None) -> Task:
     if not hasattr(task, "for_learning"):
         return task
     return task.for_learning(max_steps and count("max_steps", max_steps, 1, MAX_STEPS))
-
-
-def for_trials(task: Task, states: bool = False) -> Task:
-    """Survey a real environment only as far as trials need. `states` is whether they set a state,
-    or scale sensor noise by the extents."""
-    return task.for_trials(states) if hasattr(task, "for_trials") else task
 
 
 def _named(task: str) -> Task:

@@ -84,6 +84,7 @@ def test_hidden_states_are_matched_or_dropped():
 
 RENAMED = replace(plant(), extents={"x": 1, "speed": 2, "w": 3})
 USES = {
+    "learn": lambda policy, task: fastcog.learn(task, partition=policy),
     "trial": fastcog.trial,
     "trajectory": fastcog.trajectory,
     "export": fastcog.export,

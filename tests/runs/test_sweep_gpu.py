@@ -30,6 +30,14 @@ def test_only_many_long_trials_gain(trials, cap, gains):
     assert routing.goes_to_gpu(trials, cap)
 
 
+def test_a_sweep_sends_only_the_batches_that_gain(batches, monkeypatch):
+    monkeypatch.setattr(routing, "gains", lambda trials, cap: trials == 7)
+    options = {"seeds": 2, "settings": CHEAP, "test_trials": 7, "test_cap": 500}
+    ours = fastcog.sweep("pole", device="cuda", **options)
+    assert contents(ours) == contents(fastcog.sweep("pole", **options))
+    assert [len(batch.queue.trials) for batch in batches] == [7, 7]
+
+
 def test_a_default_sweep_gives_the_same_runs(batches):
     options = {"seeds": 3, "settings": CHEAP, "test_trials": 8, "test_cap": 500, "jobs": 2}
     ours = fastcog.sweep("pole", device="cuda", **options)

@@ -25,11 +25,10 @@ def trial(
     from ... import animation
     from ...engine.trials import trial as run
     from ...policies.policy import open_policy, world_of
-    from ...tasks.registry import find_task
 
     if animate is not None:
         animation.check_destination(animate)
-    opened, found = open_policy(policy, task if animate or not task else find_task(task))
+    opened, found = open_policy(policy, task)
     first: dict[str, Any] = {"steps": steps, "seed": seed, "start": start, "task": found}
     first["settings"] = parse_changes(changes)
     typed: dict[str, Any] = first | {"trials": trials, "jobs": jobs}

@@ -18,7 +18,7 @@ FEW = 4  # prototypes, for which a scan is as quick as the screen
 MEMORY_SHARE = 0.25  # of the GPU's free memory that a batch may take
 
 
-class CardScore:
+class GpuScore:
     def __init__(
         self, simulator: Simulator, policies: Any, bindings: dict[str, Any], conditions: np.ndarray
     ) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import sqrt
 from typing import Self
 
@@ -11,7 +12,6 @@ from fastcog_kernels.core.records import CAPPED
 from fastcog_kernels.frugal.probing import observe_all
 
 from ...base import purposes
-from ...base.properties import kept_property
 from ...engine.score import Population, Score, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
@@ -67,7 +67,7 @@ class Contest:
         self.random = False  # whether a trial has ever drawn a random number
         self.outlook: Callable[[np.ndarray], np.ndarray] | None = None  # the value of observations
 
-    @kept_property
+    @cached_property
     def starts(self) -> np.ndarray:
         starts = self.budget.fresh(self.settings.economy_trials)
         drawn = self.solo(Candidate.constant(self.space))(starts, 0)  # takes no step

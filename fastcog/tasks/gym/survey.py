@@ -78,7 +78,7 @@ class Surveyor:
         starts = [(walker.reset(WALK + n), inner.numeric(walker.stack)) for n in range(STARTS)]
         self.walk(int(WALK * share))
         drew = self.drew_global_noise()
-        reseedable = checks_seeds and self.reseedable()
+        reseedable = checks_seeds and self._reseedable()
 
         seen, samples = zip(*(visit[:2] for visit in self.visits), *starts, strict=True)
         attributes = inner.changing(list(samples))
@@ -132,7 +132,7 @@ class Surveyor:
     def drew_global_noise(self) -> bool:
         return self.global_noise != repeatability.global_noise()
 
-    def reseedable(self) -> bool:
+    def _reseedable(self) -> bool:
         walker = self.walker
         seeded = [walker.reset(1), *self.opening(walker)]
         if self.drew_global_noise() or any(repeatability.own_generators(walker)):

@@ -77,17 +77,6 @@ class GymTask(Task):
                 self.surveys[allowance] = surveyor.survey(self.driver.plan.bounds, allowance)
         return self._with_findings(self.surveys[allowance])
 
-    def for_trials(self, states: bool) -> Self:
-        """A trial from a reset needs to know only how to seed it, and how long it may last."""
-        plan = self.driver.plan
-        if plan.found.allowance is not None:
-            return self
-        if states or plan.time_limit is None:
-            return self.for_learning(None)
-        with self._surveyor() as surveyor:
-            reseedable = surveyor.reseedable()
-        return self._with_findings(plan.found._replace(reseedable=reseedable, steps=surveyor.steps))
-
     @contextmanager
     def _surveyor(self) -> Iterator[Surveyor]:
         """It uses the default controls, so that a user's table changes nothing that it finds."""

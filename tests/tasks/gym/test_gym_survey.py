@@ -7,7 +7,7 @@ import pytest
 
 import fastcog
 from fastcog import InputError, get_task
-from fastcog.tasks.registry import find_task, for_learning, for_trials
+from fastcog.tasks.registry import find_task, for_learning
 from odd_envs import Corridor, Tape, always, register, task
 
 
@@ -32,14 +32,6 @@ def test_another_survey_keeps_what_the_user_replaced():
     assert 0 < surveyed.survey_steps <= 75
     fixed = replace(task("Corridor-v0"), test_start=(1, 3, 1))
     assert for_learning(fixed, 300).test_start == fixed.test_start
-
-
-@pytest.mark.parametrize("name", ["Corridor-v0", "Legacy-v0", "LongTape-v0"])
-def test_trials_need_little_of_the_survey_and_are_the_same(name):
-    ready, policy = for_trials(find_task(f"gym:{name}")), always(1, task(name))
-    assert (ready.survey_steps <= 100) == (name != "LongTape-v0")  # which has no time limit
-    quick, full = (fastcog.trial(policy, task=on, trials=3) for on in (ready, task(name)))
-    assert quick.final_state[:, :2].tolist() == full.final_state[:, :2].tolist()
 
 
 class Exclusive(Corridor):

@@ -45,7 +45,7 @@ def test_every_step_is_counted():
     fresh = get_task("gym:Corridor-v0")
     assert 0 < Corridor.calls == fresh.survey_steps < 3000
     Corridor.calls, before = 0, fresh.extra_steps()
-    result = learn(fresh, target=0)
+    result = learn(fresh, target=0, max_steps=12_000)  # with room for the survey that it has had
     extra = fresh.extra_steps() - before
     assert 0 < extra < Corridor.calls / 50
     assert Corridor.calls == result.steps + result.probe_steps + result.check_steps + extra
