@@ -12,7 +12,7 @@ from ..tasks.task import Task
 
 WORST = 5
 QUANTILES = {"median": 0.5, "90%": 0.9, "99%": 0.99, "max": 1.0}
-MOST_UNDECIDED, FEWEST_SAMPLED = 0.1, 100  # or else the evidence is thin
+MOST_UNDECIDED, FEWEST_SAMPLED = 0.1, 100  # beyond these limits the evidence is too thin
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +49,19 @@ class Inspection:
     adequate: np.ndarray
     """Whether `regret` and `value_error` are both within `epsilon`."""
     values_margin: np.ndarray | float = 0.0
-    """Of `values`."""
+    """The margin of `values`."""
     look_ahead_margin: np.ndarray | float = 0.0
-    """Of `look_ahead`."""
+    """The margin of `look_ahead`."""
     regret_margin: np.ndarray | float = 0.0
-    """Of `regret`."""
+    """The margin of `regret`."""
     decided: np.ndarray | bool = True
     """Whether `adequate` would be the same anywhere within the margins."""
     skipped: int = 0
     """Visits that the budget left unexamined."""
     rollouts: int = 1
-    """Of each action, from a state where the task is noisy."""
+    """How many of each action were run from a state where the task is noisy."""
     steps: int = 0
-    """Of the trials and the rollouts."""
+    """The steps of the trials and the rollouts together."""
 
     @property
     def thin(self) -> str:

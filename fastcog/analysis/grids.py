@@ -51,7 +51,7 @@ def _values(key: str, given: Any) -> tuple[float, ...]:
 
 
 def _spaced(name: str, text: str) -> list[float]:
-    """In decimals, so that 0.1:0.5:5 holds 0.3 just as it is typed."""
+    """Evenly spaced values. Fractions make 0.1:0.5:5 hold 0.3 just as it is typed."""
     parts = text.split(":")
     if len(parts) != 3:
         raise InputError(f"the grid of {name} needs A,B,C or LOW:HIGH:COUNT, not {brief(text)}")

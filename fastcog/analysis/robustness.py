@@ -27,7 +27,7 @@ from .grids import cells, read_grid, shown
 from .intervals import student, wilson
 from .survival import SCREEN, survival
 
-BUDGET = 1_000_000_000  # steps of long trials that a compiled task takes even if fewer would do
+BUDGET = 1_000_000_000  # steps for the first samples of survivors, on a compiled task
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,11 @@ class Robustness:
     fixed: str
     """What else differs from the task's own, in every cell."""
     trials: int
-    """In each cell."""
+    """The number of trials in each cell."""
     steps: int
     """The longest trial."""
     total_steps: int
-    """In all the cells."""
+    """The steps taken in all the cells."""
     diverged: int
     """Trials that were ended by a step that gave a NaN or infinite number."""
     seconds: float

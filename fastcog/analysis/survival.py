@@ -15,8 +15,10 @@ from fastcog_kernels.core.records import CAPPED
 from .intervals import Interval, wilson
 
 SCREEN = 10_000  # steps
-FEWEST = 10  # survivors in a sample. If all last, that shows a share of 0.6 at `STOPPING`
-STOPPING = 0.99  # stricter than the interval that is reported, since a cell is tested repeatedly
+FEWEST = 10  # survivors in a sample: ten that all last are just enough to show a share of 0.6
+STOPPING = (
+    0.99  # the confidence that ends sampling. It is strict because a cell is tested repeatedly
+)
 
 Run = Callable[[np.ndarray, int], np.ndarray]  # from new trials and a cap to finished trials
 

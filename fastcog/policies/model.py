@@ -45,11 +45,11 @@ class Policy(Model):
     """A built-in task's name, `gym:ENV_ID` or `own:NAME`. Given a `Task`, the policy keeps its name
     here, and runs on it without `task=` for as long as this object lasts."""
     observation_names: Names | None = None
-    """Of the observed variables, in the partition's order. A task's are matched with them."""
+    """The observed variables, in the partition's order. A task's are matched with them."""
     action_names: Names | None = None
-    """Of the actions, by index. A task's are matched with them, unless there are `controls`."""
+    """The actions, by index. A task's are matched with them, unless there are `controls`."""
     state_names: Names | None = None
-    """Of the variables in the partition's `states`."""
+    """The variables in the partition's `states`."""
     partition: Partition
     """A `Prototypes`, `Boxes`, `Hyperplane` or `Tree`."""
     action: tuple[Annotated[Count, Field(ge=0, lt=2**31)], ...]
@@ -57,9 +57,9 @@ class Policy(Model):
     controls: Controls = None
     """Each action's vector."""
     observation_space: Space | None = None
-    """Needed for a tuple or a dict."""
+    """How to flatten an observation that is a tuple or a dict."""
     action_space: Space | None = None
-    """Needed unless a step takes the action's index."""
+    """The form in which a step takes an action, unless that is its index."""
     confirmed: bool | None = None
     """False for the best policy so far of a run that was stopped."""
     values: tuple[tuple[float, ...], ...] | None = None
@@ -69,13 +69,13 @@ class Policy(Model):
     conditions: Conditions | None = None
     """The delay, sensor noise and ranges that it was learned under."""
     preset: str | None = None
-    """Of the run that made it."""
+    """The preset of the run that made it."""
     settings: dict[str, Any] = {}
-    """Of the run that made it."""
+    """That run's settings."""
     seed: Count | None = None
-    """Of the run that made it."""
+    """That run's seed."""
     versions: dict[str, str] = {}
-    """Of the software that made it."""
+    """The versions of the software that made it."""
 
     def __init__(self, /, **fields: Any) -> None:
         task = fields.get("task")

@@ -12,18 +12,18 @@ from ..policies.policy import Policy
 from .legend import Variable
 from .performance import Performance
 
-SHOWN = 40  # rules, or prototypes of one rule
-RARE = 0.01  # of the time
+SHOWN = 40  # the most rules that are printed, and the most prototypes of one rule
+RARE = 0.01  # a rule with a smaller share of the visits gets no ranges
 
 
 class Rule(NamedTuple):
     action: int
     name: str
-    """The action's."""
+    """The action's name."""
     when: tuple[str, ...]
     """Conditions, of which any one calls for the action."""
     share: float
-    """Of the visited states."""
+    """The share of the visited states that fall under this rule."""
     visited: tuple[tuple[float, float], ...] | None
     """For each variable, the range that holds the middle 90% of the rule's visits."""
 

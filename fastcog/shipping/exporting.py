@@ -83,7 +83,7 @@ def _chosen(source: Results | Policy | PathLike, run: int | None) -> Policy:
 
 
 def _may_be_results(path: PathLike, run: int | None) -> bool:
-    """Then the reader of results says best what is wrong with the file."""
+    """Whether the user meant a results file, whose reader can best say what is wrong with it."""
     return run is not None and Path(path).suffix.lower() != ".json"
 
 

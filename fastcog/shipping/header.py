@@ -17,7 +17,7 @@ from .rules import written
 
 LONGEST = 80  # characters of a name
 ACTIVE = "*?\\"  # these mean something in a C comment: its end, trigraphs, and the joining of lines
-RIGHT_TO_LEFT = "R", "AL", "AN"  # would reorder the numbers beside them
+RIGHT_TO_LEFT = "R", "AL", "AN"  # such letters would reorder the numbers beside them
 
 
 def inert(text: Any) -> str:
@@ -73,7 +73,7 @@ def _actions(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
 
 
 def _table(columns: dict[str, list[Any]]) -> list[str]:
-    """Without the columns that are empty."""
+    """The lines of a table, without the columns that are empty."""
     cells = [[title, *map(inert, column)] for title, column in columns.items()]
     rows = list(zip(*(column for column in cells if any(column[1:])), strict=True))
     return [f"  {line}" for line in tabulate(rows)]

@@ -9,7 +9,7 @@ import numpy as np
 from ..policies.partitions import Boxes, Tree
 from .rules import Wording, rounded, written
 
-Ranges = dict[int, tuple[float, float]]  # by coordinate: from the first up to the second
+Ranges = dict[int, tuple[float, float]]  # by coordinate: low <= value < high
 
 
 def of_boxes(exact: Boxes, action: Sequence[int], names: Sequence[str], digits: int) -> Wording:
@@ -26,7 +26,7 @@ def of_boxes(exact: Boxes, action: Sequence[int], names: Sequence[str], digits: 
 
 
 def _rising(edges: Sequence[float], digits: int) -> tuple[float, ...]:
-    """With more digits, if two edges would become one."""
+    """The rounded edges. They get more digits if two of them would become equal."""
     row = tuple(rounded(edge, digits) for edge in edges)
     return row if len(set(row)) == len(row) else _rising(edges, digits + 1)
 

@@ -16,11 +16,11 @@ class Wording(NamedTuple):
     rules: list[tuple[int, list[str]]]
     """Each rule's action, and the conditions of which any one calls for it."""
     rule: np.ndarray
-    """Of each cell of the exact partition."""
+    """The rule that each cell of the exact partition falls under."""
     partition: Partition
-    """With the rounded numbers."""
+    """The partition that the rounded numbers describe."""
     action: Sequence[int]
-    """Of each cell of that."""
+    """The action of each cell of that partition."""
     preface: Sequence[str] = ()
 
 
@@ -38,7 +38,7 @@ def constant(partition: Partition, action: int) -> Wording:
 
 
 def as_plane(partition: Prototypes) -> tuple[np.ndarray, float] | None:
-    """The weights and offset of two prototypes' border, unless it goes round a circle."""
+    """The weights and offset of two prototypes' border, or None if it is not one plane."""
     if partition.cells != 2:
         return None
     first, second = np.array(partition.prototypes)
@@ -79,7 +79,7 @@ def _sum(terms: Sequence[float], names: Sequence[str]) -> str:
 
 
 def _as_term(name: str) -> str:
-    """In brackets, if it could be misread in a sum, as `2*x - goal` would be."""
+    """The name, in brackets if it could be misread in a sum, as `2*x - goal` would be."""
     return name if re.fullmatch(r"(?!\d)\w+(\[\w+\])*", name) else f"({name})"
 
 

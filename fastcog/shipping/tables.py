@@ -10,7 +10,7 @@ from ..policies.policy import Policy
 
 class Tables(NamedTuple):
     method: str
-    """Which lookup reads them."""
+    """The name of the lookup function that reads the values."""
     values: dict[str, Any]
     """By name: a number, a row of numbers, or rows of them."""
 

@@ -143,7 +143,7 @@ def _declared(name: str, value: Any) -> str:
 
 
 def _type(values: np.ndarray) -> str:
-    """The smallest that is sure to hold them."""
+    """The smallest C type that is sure to hold the values."""
     if values.dtype.kind == "f":
         return "double"
     return "signed char" if values.max() < 2**7 else "short" if values.max() < 2**15 else "long"
