@@ -24,7 +24,10 @@ def nan_runs(method: Method, score: str) -> np.ndarray:
     """The numbers of the runs that finished, and should have this score, but have NaN."""
     if not method.has(score):
         return np.zeros(0, int)
-    return method.results["run"][method.finished][np.isnan(method.values(score))]
+    lost = np.isnan(method.values(score))
+    if score != score_name(method.results):  # a learner does not score every run
+        lost &= method.values("score_trials") > 0
+    return method.results["run"][method.finished][lost]
 
 
 def nan_notes(methods: Sequence[Method]) -> Iterator[str]:

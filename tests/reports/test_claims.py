@@ -43,6 +43,12 @@ def test_runs_whose_score_is_nan_are_counted_named_and_ranked_lowest(capsys, mon
     assert "NaN" not in str(fastcog.report(sweep()))
 
 
+def test_a_learners_score_is_named_only_if_trials_gave_it():
+    assert "NaN" not in str(fastcog.report(sweep(columns={"score": nan, "score_trials": 0})))
+    text = str(fastcog.report(sweep(columns={"score": nan, "score_trials": 5})))
+    assert "The score is NaN in 12 of the 12 runs: 0-11." in text
+
+
 def test_runs_with_no_target_are_neither_solved_nor_unsolved(capsys, monkeypatch):
     results = sweep({"target": None}, solved=False)
     report = fastcog.report([results, results])
