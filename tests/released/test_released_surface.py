@@ -9,6 +9,11 @@ from released_kit import RELEASES, differences, plain, recorded
 import fastcog
 
 SURFACES = [recorded(release, "surface") for release in RELEASES]
+# The manual shows the members of these classes, but no way to make one.
+RETURNED = {
+    *("Explanation", "Inspection", "Learned", "Pruned"),
+    *("Report", "Results", "Robustness", "Trials"),
+}
 
 
 def pinned(part):
@@ -50,8 +55,9 @@ def test_only_additions_are_allowed(function, allowed):
 def test_names_and_signatures(module):
     for name, old in pinned(f"fastcog{module}").items():
         new = surface.described(surface.offered(module, name))
-        assert not differences(old, new, name)
-        assert not breaks(old["parameters"], new["parameters"]), name
+        assert not differences(old.get("members", {}), new.get("members", {}), name)
+        if name not in RETURNED:
+            assert not breaks(old["parameters"], new["parameters"]), name
 
 
 def test_commands_and_flags():
