@@ -32,7 +32,6 @@ nav:
       - Compare methods: comparing.md
       - Evaluate a partition: evaluate.md
       - Audit a representation: theory.md
-      - Upgrade from 0.1.0: upgrading.md
   - Reference:
       - Commands: commands.md
       - Python: api.md

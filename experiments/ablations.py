@@ -26,7 +26,7 @@ from fastcog.learning.frugal.space import Space
 from fastcog.learning.frugal.valuing import Valuer
 from fastcog_kernels.frugal.probing import TEST_START
 from journal import Journal, Line, Runs, noted
-from judging import simulated
+from judging import learning_steps, simulated
 
 
 class Row(NamedTuple):
@@ -112,7 +112,8 @@ def surviving(row: Row) -> bool:
 def run(row: Row, method: Method, quick: bool, seed: int) -> Line:
     task = fastcog.get_task(row.task)
     settings = method.settings | {"max_steps": row.steps, "max_trials": row.steps}
-    settings |= {"spend": False} if surviving(row) else {"target": None}
+    settings["reserved_steps"] = 0  # the policies are scored here, so all steps go to learning
+    settings |= {"check_steps": LASTING} if surviving(row) else {"target": None}
     with method.patched():
         found = fastcog.learn(task, seed=seed, preset=method.preset, settings=settings)
     steps = (1000 if quick else LASTING) if surviving(row) else None
@@ -127,7 +128,7 @@ def summary(name: str, row: Row, method: str, runs: Runs) -> dict[str, str]:
         "At the goal": share(runs["score"] >= row.goal),
         "Median score": estimate(runs["score"], form, np.median),
         "Prototypes": spread(runs["prototypes"]),
-        "Steps, thousands": estimate(runs["total_steps"] / 1000, ",.0f", np.median),
+        "Learning steps, thousands": estimate(learning_steps(runs) / 1000, ",.0f", np.median),
     }
 
 

@@ -1,4 +1,4 @@
-"""The default learner, with no settings but a million steps, on tasks that it was not tuned on."""
+"""The default learner, with a million steps to learn in, on tasks that it was not tuned on."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,6 +8,7 @@ import numpy as np
 import fastcog
 from common import write_table
 from fastcog import Survive, Task
+from fastcog.learning.settings import set_up
 from fastcog.tasks.success import bar
 from fastcog_kernels.core.rng import streams
 from held_out_tasks import REFERENCES
@@ -35,7 +36,12 @@ def reference(task: Task, trials: int) -> float:
 
 def run(task: Task, quick: bool, seed: int) -> Line:
     # With its target named, a run stops once it is solved, and does not spend the whole budget.
-    settings = {"max_steps": 2000 if quick else STEPS, "target": bar(task.success)}
+    reserved = 0 if quick else set_up(task).settings.reserved_steps
+    settings: dict[str, float] = {
+        "max_steps": 2000 if quick else STEPS + reserved,
+        "reserved_steps": reserved,
+    }
+    settings["target"] = bar(task.success)
     found = fastcog.learn(task, seed=seed, settings=settings)
     sample = simulated(found.policy, task)
     scores, judged = sample(2 if quick else TRIALS, seed), UNCLAIMED

@@ -71,5 +71,5 @@ def source_digest() -> str:
 
 def noted(run: fastcog.Learned) -> Line:
     """What every line holds."""
-    kept = "solved", "prototypes", "total_steps", "probe_steps", "check_steps", "trials"
+    kept = "solved", "prototypes", "total_steps", "score_steps", "probe_steps", "trials"
     return {name: getattr(run, name) for name in kept} | {"seconds": round(run.seconds, 3)}

@@ -64,6 +64,10 @@ def _clear(scores: np.ndarray, target: float) -> str:
     return RIGHT if low >= target else WRONG if high < target else UNDECIDED
 
 
+def learning_steps(runs: Runs) -> np.ndarray:
+    return runs["total_steps"] - runs["score_steps"]
+
+
 def summary(runs: Runs, goal: float, form: str) -> dict[str, str]:
     """A row of a table: medians, with ranges."""
     count, verdicts = len(runs["seed"]), Counter(runs["verdict"])
@@ -75,6 +79,7 @@ def summary(runs: Runs, goal: float, form: str) -> dict[str, str]:
         "Score": spread(runs["score"], form),
         "At the goal": f"{(runs['score'] >= goal).sum()} of {count}",
         "Prototypes": spread(runs["prototypes"]),
-        "Steps, thousands": spread(runs["total_steps"] / 1000, ",.0f"),
+        "Learning steps, thousands": spread(learning_steps(runs) / 1000, ",.0f"),
+        "Confirmation, thousands": f"{np.median(runs['score_steps']) / 1000:,.0f}",
         "Seconds": spread(runs["seconds"], ".1f"),
     }

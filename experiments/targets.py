@@ -23,28 +23,26 @@ from judging import RIGHT, UNCLAIMED, UNDECIDED, WRONG, real, simulated, summary
 
 class Row(NamedTuple):
     goal: float
-    prototypes: int | None  # what the medians should not pass
-    steps: float
     trials: int  # that make up a score
     form: str = ".1f"
 
 
 LAVISH = "MountainCar-v0-lavish"  # which is given a large budget, and no target
 ROWS = {
-    "pole": Row(0.99, 2, 5e6, 256, ".1%"),
-    "puck": Row(0.99, 2, 5e6, 256, ".1%"),
-    "double-pole": Row(1.0, 2, 1e6, 1, ".0%"),  # it has one start, and no noise
-    "maze": Row(-100, 16, 1e6, 2000),
-    "swing-up": Row(850, 16, 30e6, 1000),
-    "MountainCar-v0": Row(-103, 4, 120e3, 300),
-    "Acrobot-v1": Row(-82, 6, 300e3, 200),
-    "Pendulum-v1": Row(-160, 10, 200e3, 200),
-    "MountainCarContinuous-v0": Row(90, 4, 300e3, 50),
-    "LunarLander-v3": Row(200, 8, 1e6, 100),
-    "FrozenLake-v1": Row(0.7, None, 200e3, 1000, ".2f"),
-    "CliffWalking-v1": Row(-13, None, 200e3, 10),
-    "Taxi-v4": Row(7.5, None, 200e3, 1000, ".2f"),
-    LAVISH: Row(-98, None, 30e6, 300),
+    "pole": Row(0.99, 256, ".1%"),
+    "puck": Row(0.99, 256, ".1%"),
+    "double-pole": Row(1.0, 1, ".0%"),  # it has one start, and no noise
+    "maze": Row(-100, 2000),
+    "swing-up": Row(850, 1000),
+    "MountainCar-v0": Row(-103, 300),
+    "Acrobot-v1": Row(-82, 200),
+    "Pendulum-v1": Row(-160, 200),
+    "MountainCarContinuous-v0": Row(90, 50),
+    "LunarLander-v3": Row(200, 100),
+    "FrozenLake-v1": Row(0.7, 1000, ".2f"),
+    "CliffWalking-v1": Row(-13, 10),
+    "Taxi-v4": Row(7.5, 1000, ".2f"),
+    LAVISH: Row(-98, 300),
 }
 if not find_spec("Box2D"):
     del ROWS["LunarLander-v3"]
@@ -64,7 +62,7 @@ def task_of(name: str) -> Task:
 
 def settings_of(name: str) -> dict[str, Any]:
     if name == LAVISH:
-        return {"max_steps": ROWS[name].steps}
+        return {"max_steps": 30e6}
     return {"target": ROWS[name].goal} if environment(name) else {}
 
 
@@ -103,10 +101,6 @@ def run(name: str, quick: bool, seed: int) -> Line:
     return noted(found) | {"score": score, "verdict": judged if found.solved else UNCLAIMED}
 
 
-def aim(row: Row) -> str:
-    return f"{row.prototypes or 'any'}; {row.steps / 1000:,.0f}"
-
-
 def main() -> None:
     quick_rows = [name for name in QUICK_ROWS if name in ROWS]
     journal = Journal("targets", __doc__, ROWS, quick_rows, 20)
@@ -114,9 +108,7 @@ def main() -> None:
         journal.complete(name, partial(run, name, journal.quick))
     cases = journal.cases()
     table = [
-        {"Task": name}
-        | summary(cases[name], row.goal, row.form)
-        | {"Aim: prototypes; thousands of steps": aim(row)}
+        {"Task": name} | summary(cases[name], row.goal, row.form)
         for name, row in ROWS.items()
         if name in cases
     ]

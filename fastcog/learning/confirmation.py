@@ -69,7 +69,7 @@ class Sizes(NamedTuple):
     @property
     def allowed(self) -> int:
         """What a check may always take. A policy that sometimes fails needs more than usual."""
-        return max(2 * self.usual, 4 * ROUND)
+        return max(2 * self.usual, 8 * ROUND)
 
 
 def reserve(success: Success, compiled: bool) -> int:

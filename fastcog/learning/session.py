@@ -244,7 +244,8 @@ def _notes(run: Run, estimate: Estimate) -> Iterator[str]:
     elif run.budget.trials >= settings.max_trials and not verdict.passed:
         yield f"The budget of max_trials={settings.max_trials:,} ran out."
     elif not (run.solved_by_learner or verdict.unpaid):
-        yield f"The budget of max_steps={settings.max_steps:,} ran out."
+        reserve = ", but for its reserve for the confirmation" if settings.reserved_steps else ""
+        yield f"The budget of max_steps={settings.max_steps:,} ran out{reserve}."
     yield from claim_notes(run.setup, verdict, estimate, settings.confirm)
     yield from run.notes()
 
