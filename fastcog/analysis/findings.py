@@ -48,34 +48,32 @@ class Inspection:
     """|V1 - V|: how far the state's best value lies from its region's."""
     adequate: np.ndarray
     """Whether `regret` and `value_error` are both within `epsilon`."""
-    values_margin: np.ndarray | float = 0.0
+    values_margin: np.ndarray
     """The margin of `values`."""
-    look_ahead_margin: np.ndarray | float = 0.0
+    look_ahead_margin: np.ndarray
     """The margin of `look_ahead`."""
-    regret_margin: np.ndarray | float = 0.0
+    regret_margin: np.ndarray
     """The margin of `regret`."""
-    decided: np.ndarray | bool = True
+    decided: np.ndarray
     """Whether `adequate` would be the same anywhere within the margins."""
-    skipped: int = 0
+    skipped: int
     """Visits that the budget left unexamined."""
-    rollouts: int = 1
+    rollouts: int
     """How many of each action were run from a state where the task is noisy."""
-    steps: int = 0
+    steps: int
     """The steps of the trials and the rollouts together."""
 
     @property
     def thin(self) -> str:
         """Why the evidence is too thin to rely on, or nothing if it is not."""
         undecided, states = 1 - float(np.mean(self.decided)), len(self.region)
-        reasons = {
-            f"only {states:,} of {states + self.skipped:,} visited states could be examined": (
-                self.skipped and states < FEWEST_SAMPLED
-            ),
-            f"adequacy is undecided at {share(undecided)} of the states": (
-                undecided > MOST_UNDECIDED
-            ),
-        }
-        return ", and ".join(reason for reason, holds in reasons.items() if holds)
+        reasons = []
+        if self.skipped and states < FEWEST_SAMPLED:
+            visited = states + self.skipped
+            reasons.append(f"only {states:,} of {visited:,} visited states could be examined")
+        if undecided > MOST_UNDECIDED:
+            reasons.append(f"adequacy is undecided at {share(undecided)} of the states")
+        return ", and ".join(reasons)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog inspect --json` prints."""
@@ -107,14 +105,13 @@ class Inspection:
 
     def _adequacy(self) -> tuple[np.ndarray, np.ndarray]:
         """The states that are surely adequate, and those that may be."""
-        return self.adequate & self.decided, self.adequate | np.logical_not(self.decided)
+        return self.adequate & self.decided, self.adequate | ~self.decided
 
     def _regret_interval(self) -> np.ndarray:
         return np.maximum([self.regret - self.regret_margin, self.regret + self.regret_margin], 0)
 
     def _regions(self) -> list[dict[str, Any]]:
         partition, importance = self.policy.partition, theory.importance(self.values)
-        margin = np.broadcast_to(self.values_margin, self.values.shape)
         visits = np.bincount(self.region, minlength=partition.regions)
         adequate = np.bincount(self.region, self.adequate, partition.regions)
         bounds = np.transpose([np.bincount(self.region, x, len(visits)) for x in self._adequacy()])
@@ -123,7 +120,7 @@ class Inspection:
                 "region": region,
                 "action": self.task.actions[action],
                 "values": self.values[region].tolist(),
-                "values_margin": margin[region].tolist(),
+                "values_margin": self.values_margin[region].tolist(),
                 "importance": float(importance[region]),
                 "visits": float(visits[region] / len(self.region)),
                 "adequate": float(adequate[region] / visits[region]) if visits[region] else None,

@@ -2,22 +2,19 @@
 
 import numpy as np
 
-from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count, number
-from ..engine.score import Score, new_trials
+from ..engine.score import Score
 from ..engine.simulator import Simulator
-from ..engine.trials import follow
 from ..learning.settings import set_up_like
 from ..policies.policy import Policy, open_policy, world_of
-from ..tasks.conditioned import most_states, under
+from ..tasks.conditioned import under
 from ..tasks.task import Task
 from .findings import Inspection
 from .margins import margins, region_means
-from .rollouts import Measured, measure
+from .rollouts import Measured, measure, visited
 
-MAX_STATES = 2_000_000
 BUDGET, UNCOMPILED_BUDGET = 50_000_000, 100_000  # steps, which take a few seconds
 ROUNDING = 1e-11  # of a return, as a share of the largest
 
@@ -55,19 +52,16 @@ def inspect(
     policy, task = open_policy(policy, task)
     if not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state, which a look-ahead needs")
-    run = under(task, world_of(policy, task).conditions)
-    most = most_states(run, MAX_STATES)
-    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
-    trials = count("trials", trials, 1, most // steps)
     usual = BUDGET if task.compiled else UNCOMPILED_BUDGET
     budget = count("budget", usual if budget is None else budget, 1, MAX_STEPS)
     seed, setup = count("seed", seed, 0, MAX_SEED), set_up_like(policy, task)
     if epsilon is not None and (epsilon := number("epsilon", epsilon)) < 0:
         raise InputError(f"epsilon may not be negative, as {epsilon} is")
 
-    score, settings = Score(Simulator(run, setup.params, brief=True), policy), setup.settings
-    paths = [follow(score, one, steps) for one in new_trials(run, trials, seed, purposes.TRIAL)]
-    states, observations, _ = map(np.concatenate, zip(*paths, strict=True))
+    run = under(task, world_of(policy, task).conditions)
+    simulator, settings = Simulator(run, setup.params, brief=True), setup.settings
+    states, observations, _ = visited(simulator, policy, trials, steps, seed)
+    score = Score(simulator, policy)
     measured = measure(score, policy.partition, states, settings.gamma, budget, seed)
     values = measured.sites["value"]
     if not np.isfinite(values).all():

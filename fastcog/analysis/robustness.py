@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import isfinite
+from statistics import NormalDist
 from time import perf_counter
 from typing import Any
 
@@ -24,10 +25,10 @@ from ..tasks.conditions import World
 from ..tasks.success import Survive, bar, scores
 from ..tasks.task import Task
 from .grids import cells, read_grid, shown
-from .intervals import student, wilson
-from .survival import SCREEN, survival
 
-BUDGET = 1_000_000_000  # steps for the first samples of survivors, on a compiled task
+# By default, a map that could take more steps than its budget has trials of SHORT steps.
+BUDGET, UNCOMPILED_BUDGET = 2_000_000_000, 10_000_000
+SHORT = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,6 @@ class Robustness:
     """Spent compiling kernels, or loading them."""
     target_steps: int
     """The task's own length. A score over any other `steps` does not judge the target."""
-    cut_short: np.ndarray
-    """Each cell's trials that lasted 10,000 steps and were left out of the sample that went on."""
 
     @property
     def verdict(self) -> str:
@@ -100,11 +99,9 @@ class Robustness:
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog robustness --json` prints."""
         arrays = {name: x.tolist() for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        lists = {
-            name: {key: list(values) for key, values in getattr(self, name).items()}
-            for name in ("axes", "trained")
-        }
-        return vars(self) | arrays | lists
+        axes = {name: list(values) for name, values in self.axes.items()}
+        trained = {name: list(ends) for name, ends in self.trained.items()}
+        return vars(self) | arrays | {"axes": axes, "trained": trained}
 
 
 @typed
@@ -129,8 +126,8 @@ def robustness(
     Args:
         policy: A policy, or the path of its file.
         grid: For each parameter or condition, a list of numbers or the text "LOW:HIGH:COUNT".
-        steps: The longest trial. By default it is the task's own limit, and in a large grid only
-            a sample of the trials that survive 10,000 steps goes on.
+        steps: The longest trial. By default it is the task's own limit. A large grid on a task of
+            survival stops at 10,000 steps instead, which does not judge the target.
         trials: How many to run in each cell.
         seed: It fixes the starts and the noise.
         settings: Changes to other parameters and conditions, for every cell.
@@ -150,91 +147,85 @@ def robustness(
     policy, task = open_policy(policy, task)
     axes, base = read_grid(task, grid, settings), world_of(policy, task, settings)
     worlds, success = cells(task, base, axes), task.success
-    cap = count("steps", success.steps if steps is None else steps, 1, MAX_STEPS)
     conditioned = under(task, *(world.conditions for world in worlds))
     trials = _checked_trials(trials, len(worlds), most_states(conditioned, MAX_TRIALS))
+    usual = _usual_steps(task, trials * len(worlds))
+    cap = count("steps", usual if steps is None else steps, 1, MAX_STEPS)
     seed, jobs = count("seed", seed, 0, MAX_SEED), count("jobs", jobs, 1, MAX_JOBS)
 
     began = perf_counter()
     simulator = Simulator(conditioned, worlds[0].params, device=checked_device(device, task))
-    run = _Runner(simulator, policy, worlds, jobs, progress)
-    starts = run.starts(trials, seed)
+    rows = [row(conditioned, world) for world in worlds]
+    score = Score(simulator, policy, rows)
+    batch = _starts(score, trials, seed)
+    score.run(batch[:0], cap)  # compiles the kernel
     ready = perf_counter()
-    if isinstance(success, Survive) and steps is None and cap > SCREEN:
-        budget = BUDGET if task.compiled else 0
-        score, ended, cut_short = survival(run, starts, cap, success.share, budget)
-    else:
-        ended, cut_short = run(starts, cap), np.zeros(starts.shape, bool)
-        each = scores(success, ended).copy()
-        score = wilson(each.mean(1), trials) if isinstance(success, Survive) else student(each)
+    finish(simulator, policy, batch.reshape(-1), cap, jobs, progress, rows)
     seconds = perf_counter() - ready
 
-    shape = [len(values) for values in axes.values()]
-    has_target = isfinite(bar(success)) and (isinstance(success, Survive) or cap == success.steps)
+    survival = isinstance(success, Survive)
+    each = scores(success, batch).copy().reshape(*map(len, axes.values()), trials)
+    low, high = _wilson(each) if survival else _student(each)
+    has_target = isfinite(bar(success)) and (survival or cap == success.steps)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
-        score=score.value.reshape(shape),
-        low=score.low.reshape(shape),
-        high=score.high.reshape(shape),
-        measure="share that survived" if isinstance(success, Survive) else "mean return",
+        score=each.mean(-1),
+        low=low,
+        high=high,
+        measure="share that survived" if survival else "mean return",
         target=bar(success) if has_target else None,
         trained={shown(key): _span(world_of(policy, task), key) for key in axes},
         fixed=base.described(task, but=[shown(key) for key in axes]),
         trials=trials,
         steps=cap,
-        total_steps=run.steps,
-        diverged=int(np.isnan(ended["earned"]).sum()),
+        total_steps=int(batch["steps"].sum()),
+        diverged=int(np.isnan(batch["earned"]).sum()),
         seconds=seconds,
         compile_seconds=ready - began,
         target_steps=success.steps,
-        cut_short=cut_short.sum(1).reshape(shape),
     )
 
 
-class _Runner:
-    """Runs trials of any cells, and counts their steps."""
+def _usual_steps(task: Task, trials: int) -> int:
+    steps = task.success.steps
+    too_long = trials * steps > (BUDGET if task.compiled else UNCOMPILED_BUDGET)
+    return min(steps, SHORT) if too_long and isinstance(task.success, Survive) else steps
 
-    def __init__(
-        self,
-        simulator: Simulator,
-        policy: Policy,
-        worlds: list[World],
-        jobs: int,
-        progress: Callable[[int, int], None] | None,
-    ) -> None:
-        self.simulator, self.policy, self.jobs, self.progress = simulator, policy, jobs, progress
-        self.rows = [row(simulator.task, world) for world in worlds]
-        self.score, self.steps = Score(simulator, policy, self.rows), 0
 
-    def starts(self, trials: int, seed: int) -> np.ndarray:
-        """A row of new trials for each cell. The kernel is ready afterwards."""
-        task = self.simulator.task
-        given = new_trials(task, trials, seed, purposes.TRIAL)
-        starts = self.score.batch(given)[0].T.copy()
-        self.score.run(starts[:0], 1)
-        if isinstance(task.success, Survive) and _has_one_start(task.plain):
-            # Copies of one trial would count as many, though it may have lasted by luck.
-            for cell, params in zip(starts, self.rows, strict=True):
-                simulator = Simulator(task, dict(zip(task.params, params, strict=True)), brief=True)
-                moved = disturbed_starts(simulator, given)
-                for field in ("start", "state", "status", "rng"):
-                    cell[field][1:] = moved[field][1:]
-        return starts
-
-    def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
-        trials = starts.flatten()
-        tell = self._tell if self.progress else None
-        finish(self.simulator, self.policy, trials, cap, self.jobs, tell, self.rows)
-        self.steps += int(trials["steps"].sum())
-        return trials.reshape(starts.shape)
-
-    def _tell(self, done: int, total: int) -> None:
-        if self.progress:
-            self.progress(self.steps + done, self.steps + total)
+def _starts(score: Score, trials: int, seed: int) -> np.ndarray:
+    """A row of new trials for each cell."""
+    task = score.simulator.task
+    given = new_trials(task, trials, seed, purposes.TRIAL)
+    batch = score.batch(given)[0].T.copy()
+    if isinstance(task.success, Survive) and _has_one_start(task.plain):
+        # Copies of one trial would count as many, though it may have lasted by luck.
+        for cell, params in zip(batch, score.rows.tolist(), strict=True):
+            simulator = Simulator(task, dict(zip(task.params, params, strict=True)), brief=True)
+            moved = disturbed_starts(simulator, given)
+            for field in ("start", "state", "status", "rng"):
+                cell[field][1:] = moved[field][1:]
+    return batch
 
 
 def _has_one_start(task: Task) -> bool:
     return is_fixed(Simulator(task, {}, brief=True), new_trials(task, 1, 0, purposes.TRIAL))
+
+
+def _wilson(lasted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's 95% interval for the share of ones along the last axis."""
+    share, weight = lasted.mean(-1), NormalDist().inv_cdf(0.975) ** 2 / lasted.shape[-1]
+    centre = (share + weight / 2) / (1 + weight)
+    half = np.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight)
+    return np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
+
+
+def _student(returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Student's 95% interval for the mean along the last axis. One trial gives none."""
+    from scipy.special import stdtrit
+
+    mean, freedom = returns.mean(-1), returns.shape[-1] - 1
+    half = stdtrit(freedom, 0.975) * np.sqrt(returns.var(-1) / max(freedom, 1))
+    return mean - half, mean + half
 
 
 def _checked_trials(trials: int, size: int, most: int) -> int:

@@ -10,9 +10,15 @@ from fastcog_kernels.core.rng import streams
 from fastcog_kernels.frozen.look_ahead import PLAN, RolloutData, look_ahead, site_dtype
 
 from ..base import purposes
-from ..engine.score import Score
+from ..base.inputs import InputError, count
+from ..engine.score import Score, new_trials
+from ..engine.simulator import Simulator
+from ..engine.trials import Trajectory, follow
 from ..policies.partitions import Partition
+from ..policies.policy import Policy
+from ..tasks.conditioned import most_states
 
+MAX_STATES = 2_000_000
 TAIL = 1e-3  # the discount at which a rollout is cut off
 MAX_HORIZON = 10_000
 MAX_VALUES = 1_000_000  # states times actions
@@ -25,6 +31,23 @@ class Measured(NamedTuple):
     site: np.ndarray  # for each of those, its index in `sites`
     sites: np.ndarray  # the distinct states, with their sums
     steps: int
+
+
+def visited(
+    simulator: Simulator, policy: Policy, trials: int, steps: int | None, seed: int
+) -> Trajectory:
+    """The steps of some trials, one after another. `trials` and `steps` are as a user gave them."""
+    task = simulator.task
+    most = most_states(task, MAX_STATES)
+    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
+    trials = count("trials", trials, 1, most)
+    if trials * steps > most:
+        raise InputError(
+            f"{trials:,} trials of {steps:,} steps are over the limit of {most:,} in all"
+        )
+    score = Score(simulator, policy)
+    paths = [follow(score, one, steps) for one in new_trials(task, trials, seed, purposes.TRIAL)]
+    return Trajectory(*map(np.concatenate, zip(*paths, strict=True)))
 
 
 def horizon(gamma: float, limit: int) -> int:
@@ -42,9 +65,9 @@ def measure(
     order, site, states = _shuffled(visits, seed)
     kernel = simulator.kernel(look_ahead, **score.bindings)
 
-    def sample_states(stage: int, count: int, samples: int, limit: int) -> tuple[np.ndarray, int]:
+    def sample_states(stage: int, most: int, samples: int, limit: int) -> tuple[np.ndarray, int]:
         plan = np.array([(gamma, longest, samples, limit, 0, 0)], PLAN)[0]
-        sites = np.zeros(min(count, len(states)), site_dtype(task.state_size, actions))
+        sites = np.zeros(min(most, len(states)), site_dtype(task.state_size, actions))
         sites["state"] = states[: len(sites)]
         sites["rng"] = streams(len(sites), seed, purposes.INSPECT, stage)
         data = RolloutData(plan, partition._data(), sites, np.zeros(actions), np.zeros(2, STREAM))

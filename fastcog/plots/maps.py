@@ -10,7 +10,6 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from ..analysis.robustness import Robustness
-from ..analysis.survival import SCREEN
 from ..base.inputs import InputError
 from ..base.texts import told_apart
 from .labels import plain
@@ -31,8 +30,6 @@ def robustness_figure(found: Robustness) -> Figure:
     ax = figure.add_subplot()
     keys = (_curve if len(found.axes) == 1 else _heat_map)(ax, found)
     title = f"{found.trials:,} trials of up to {found.steps:,} steps for each setting"
-    if found.cut_short.any():
-        title += f"\n(past {SCREEN:,} steps, only a sample of them)"
     ax.set_title(title + (found.fixed and f"\n{plain(found.fixed)}"), fontsize="medium", wrap=True)
     columns = 2 if found.steps == found.target_steps else 1  # the label is longer otherwise
     figure.legend(handles=keys, loc="outside lower center", ncols=columns, frameon=False)

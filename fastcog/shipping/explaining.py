@@ -4,23 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..analysis.rollouts import visited
 from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import MAX_SEED, InputError, count
-from ..engine.score import Score, new_trials
+from ..base.inputs import MAX_SEED, count
 from ..engine.simulator import Simulator
-from ..engine.trials import follow
 from ..policies.partitions import Boxes, Hyperplane, Tree
 from ..policies.policy import Policy, open_policy, world_of
-from ..tasks.conditioned import most_states, under
+from ..tasks.conditioned import under
 from ..tasks.task import Task
 from . import ranges, rules
 from .explanation import Explanation, Rule
 from .legend import variables
 from .performance import Comparison
 
-MAX_STATES = 2_000_000
 SPREAD = 50_000  # states drawn from the extents
 FEWEST_DIGITS, ENOUGH = 3, 0.99
 # The rules' policy takes these fields from the exact one.
@@ -43,7 +41,7 @@ def explain(
     """Give a policy as rules, in its task's own names and units.
 
     The rules are run as printed, beside the policy, at the task's full length and under the
-    policy's conditions.
+    policy's conditions. The trials that give their score are not those that chose their digits.
 
     Args:
         policy: A policy, or the path of its file.
@@ -70,28 +68,20 @@ def explain(
     last = rules.EXACT if digits is None else first
     world = world_of(policy, task)
     simulator = Simulator(under(task, world.conditions), world.params, brief=True)
-    most = most_states(simulator.task, MAX_STATES)
-    steps = count("steps", min(task.success.steps, 1000) if steps is None else steps, 1, most)
-    trials = count("trials", trials, 1, most)
-    if trials * steps > most:
-        raise InputError(
-            f"{trials:,} trials of {steps:,} steps are over the limit of {most:,} in all"
-        )
     seed = count("seed", seed, 0, MAX_SEED)
+    visits = visited(simulator, policy, trials, steps, seed).observations
 
-    named, visits = variables(policy, task), _visits(Score(simulator, policy), trials, steps, seed)
+    named = variables(policy, task)
     samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
     names = [variable.name for variable in named]
     carried = {name: getattr(policy, name) for name in CARRIED}
-    compare = Comparison(simulator, policy, seed)
+    screen = Comparison(simulator, policy, seed, purposes.CHECK)
     for kept in range(first, last + 1):
         wording = _worded(policy, names, task.scale, kept)
         rounded = Policy(**carried, partition=wording.partition, action=tuple(wording.action))
         agreement = [float((rounded.act(states) == exact).mean()) for states, exact in samples]
-        if kept == last or min(agreement) >= ENOUGH:
-            performance = compare(rounded)
-            if performance.rules_keep_up:
-                break
+        if kept == last or (min(agreement) >= ENOUGH and screen(rounded).rules_keep_up):
+            break
     return Explanation(
         task=task.name,
         variables=named,
@@ -102,13 +92,8 @@ def explain(
         states=len(visits),
         agreement=agreement[0],
         agreement_in_extents=agreement[1],
-        performance=performance,
+        performance=Comparison(simulator, policy, seed, purposes.TRIAL)(rounded),
     )
-
-
-def _visits(score: Score, trials: int, steps: int, seed: int) -> np.ndarray:
-    starts = new_trials(score.simulator.task, trials, seed, purposes.TRIAL)
-    return np.concatenate([follow(score, one, steps).observations for one in starts])
 
 
 def _spread(task: Task, seed: int) -> np.ndarray:

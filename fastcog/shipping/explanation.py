@@ -5,12 +5,11 @@ from math import isnan
 from textwrap import wrap
 from typing import Any, NamedTuple
 
-from ..analysis.intervals import Interval
 from ..base.texts import printable, share, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from .legend import Variable
-from .performance import Performance
+from .performance import Mean, Performance
 
 SHOWN = 40  # the most rules that are printed, and the most prototypes of one rule
 RARE = 0.01  # a rule with a smaller share of the visits gets no ranges
@@ -57,8 +56,9 @@ class Explanation:
     agreement_in_extents: float
     """The same, for states spread evenly over the task's extents."""
     performance: Performance
-    """From `trials` trials of the task's full `steps`: the scores of the `rules` and of the exact
-    `policy`, each a `value` with the `low` and `high` of its 95% interval, and the `target`."""
+    """From `trials` trials of the task's full `steps`, which did not choose the digits: the scores
+    of the `rules` and of the exact `policy`, the `loss` between them, and the `target`. A score is
+    a `value` with the `low` and `high` of its 95% interval."""
 
     @property
     def verdict(self) -> str:
@@ -66,7 +66,12 @@ class Explanation:
         found = self.performance
         if isnan(found.policy.value):
             return "The exact policy itself has no score: a step gave a NaN or infinite number."
-        worse = "" if found.rules_keep_up else "The rules do worse than the exact policy."
+        if isnan(found.rules.value):
+            return "The rules have no score: a step gave a NaN or infinite number."
+        worse = ""
+        if not found.rules_keep_up:
+            verb = "do" if found.loss.low > 0 else "may do"
+            worse = f"The rules {verb} worse than the exact policy."
         if found.target is None:
             return worse or "The rules do about as well as the exact policy."
         target = f"the target of {_number(found, found.target)}"
@@ -85,7 +90,7 @@ class Explanation:
         fields = {name: value for name, value in vars(self).items() if name != "rounded"}
         lists = {key: [x._asdict() for x in fields[key]] for key in ("variables", "rules")}
         found = self.performance
-        scores = {"rules": found.rules._asdict(), "policy": found.policy._asdict()}
+        scores = {key: getattr(found, key)._asdict() for key in ("rules", "policy", "loss")}
         return fields | lists | {"performance": found._asdict() | scores, "verdict": self.verdict}
 
     def __repr__(self) -> str:
@@ -136,7 +141,7 @@ def _trials(found: Performance) -> str:
     return f"{opening} earn {rules} on average, and the exact policy {policy}."
 
 
-def _score(found: Performance, score: Interval) -> str:
+def _score(found: Performance, score: Mean) -> str:
     value, low, high = (_number(found, x) for x in score)
     return value if low == high else f"{value} ({low} to {high})"
 

@@ -1,15 +1,15 @@
 """Running a policy's printed rules beside the policy, at the task's full length."""
 
-from math import isfinite, isnan
+from functools import cached_property
+from math import isfinite, isnan, nan
 from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.intervals import Interval, student, wilson
-from ..base import purposes
 from ..engine.score import Score, new_trials
 from ..engine.simulator import Simulator
 from ..engine.starts import disturbed_starts
+from ..learning.confirmation import interval
 from ..policies.policy import Policy
 from ..tasks.conditioned import most_states
 from ..tasks.success import Survive, bar, scores
@@ -18,6 +18,14 @@ BUDGET, UNCOMPILED_BUDGET = 50_000_000, 30_000  # steps for each policy that is 
 FEWEST, MOST = 10, 1000  # trials
 SHARE_TOLERANCE = 0.02  # of the trials
 RETURN_TOLERANCE = 0.01  # of the exact policy's mean return
+
+
+class Mean(NamedTuple):
+    """A mean over trials, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
 
 
 class Performance(NamedTuple):
@@ -30,8 +38,10 @@ class Performance(NamedTuple):
     disturbed: bool
     """Whether the task has one start, which all trials but the first moved a little."""
     target: float | None
-    rules: Interval
-    policy: Interval
+    rules: Mean
+    policy: Mean
+    loss: Mean
+    """The policy's score less that of the rules, trial by trial."""
 
     @property
     def rules_keep_up(self) -> bool:
@@ -46,31 +56,43 @@ class Performance(NamedTuple):
 class Comparison:
     """Runs the exact policy once, and then any rules from the same starts, with the same noise."""
 
-    def __init__(self, simulator: Simulator, policy: Policy, seed: int) -> None:
+    def __init__(self, simulator: Simulator, policy: Policy, seed: int, purpose: int) -> None:
         task = simulator.task
-        self.simulator, self.success = simulator, task.success
+        self.simulator, self.success, self.policy = simulator, task.success, policy
         budget = BUDGET if task.compiled else UNCOMPILED_BUDGET
         count = min(max(budget // task.success.steps, FEWEST), most_states(task, MOST))
-        given = new_trials(task, count, seed, purposes.TRIAL)
+        given = new_trials(task, count, seed, purpose)
         self.starts = disturbed_starts(simulator, given).copy()
         self.disturbed = len(np.unique(self.starts["start"], axis=0)) > 1
         self.starts[0] = given[0]
-        self.exact = self._score(policy)
 
     def __call__(self, rules: Policy) -> Performance:
-        target = bar(self.success)
+        target, survival = bar(self.success), isinstance(self.success, Survive)
+        rounded = self._scores(rules)
+        loss = self._exact - rounded
+        # Each interval allows for an unseen trial that is as extreme as any could be, or has been.
+        extremes = [0.0, 1.0] if survival else np.append(self._exact, rounded)
         return Performance(
-            survival=isinstance(self.success, Survive),
+            survival=survival,
             trials=len(self.starts),
             steps=self.success.steps,
             disturbed=self.disturbed,
             target=target if isfinite(target) else None,
-            rules=self._score(rules),
-            policy=self.exact,
+            rules=_mean(rounded, extremes),
+            policy=_mean(self._exact, extremes),
+            loss=_mean(loss, np.append(loss, -loss)),
         )
 
-    def _score(self, policy: Policy) -> Interval:
+    @cached_property
+    def _exact(self) -> np.ndarray:
+        return self._scores(self.policy)
+
+    def _scores(self, policy: Policy) -> np.ndarray:
         trials = Score(self.simulator, policy)(self.starts, self.success.steps)
-        each = scores(self.success, trials).ravel()
-        survival = isinstance(self.success, Survive)
-        return Interval(*map(float, wilson(each.mean(), len(each)) if survival else student(each)))
+        return scores(self.success, trials).ravel()
+
+
+def _mean(values: np.ndarray, extremes: np.ndarray | list[float]) -> Mean:
+    if np.isnan(values).any():
+        return Mean(nan, nan, nan)
+    return Mean(float(values.mean()), *interval(values, np.nanmin(extremes), np.nanmax(extremes)))

@@ -9,9 +9,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import fastcog
-from fastcog.analysis import survival
 from fastcog.cli import app
-from fastcog_kernels.core.records import CAPPED, TERMINAL
 from sweep_kit import TESTS
 from toy_tasks import toy
 
@@ -89,42 +87,10 @@ def test_one_lucky_trial_does_not_count_as_many():
     assert 0 < fastcog.robustness(lucky, {"force": [10]}).high < 0.3
 
 
-def sampled(lives, budget=0):
-    """`survival` of 1,000,000 steps for trials whose lives are given, and the steps it took."""
-    starts = np.zeros(lives.shape, [("life", int), ("status", int)])
-    starts["life"], taken = lives, []
-
-    def run(trials, cap):
-        trials = trials.copy()
-        trials["status"] = np.where(trials["life"] > cap, CAPPED, TERMINAL)
-        taken.append(np.minimum(trials["life"], cap).sum())
-        return trials
-
-    return survival.survival(run, starts, 10**6, 0.6, budget), sum(taken)
-
-
-def lives_of(early, late):
-    """2,000 cells, whose trials fail early or late with these chances."""
-    chances = [early, late, 1 - early - late]
-    return np.random.default_rng(1).choice([50, 500_000, 10**9], (2000, 100), p=chances)
-
-
-@pytest.mark.parametrize(
-    ("early", "late"), [(0, 0.41), (0.2, 0.21), (0.41, 0), (0.1, 0.1), (0.7, 0.1)]
-)
-def test_a_sample_of_survivors_gives_intervals_that_hold_the_truth(early, late):
-    share, truth = sampled(lives_of(early, late))[0].share, 1 - early - late
-    assert ((share.low <= truth) & (truth <= share.high)).mean() > 0.92
-    assert share.value.mean() == pytest.approx(truth, abs=0.03)
-
-
-def test_a_sample_saves_steps_and_an_ample_budget_runs_every_trial():
-    lives = lives_of(0.05, 0)
-    (few, steps), (every, all_steps) = sampled(lives), sampled(lives, budget=10**12)
-    assert steps < all_steps / 4
-    assert few.share.value == pytest.approx((lives > 50).mean(1))
-    assert every.share.value.tolist() == (lives > 50).mean(1).tolist()
-    assert (few.cut_short.any(), every.cut_short.any()) == (True, False)
+def test_a_large_grid_has_short_trials_and_says_that_the_target_is_untested():
+    found = fastcog.robustness(SAMPLES / "pole.json", {"force": "9:11:21"})
+    assert (found.steps, found.score.min(), found.target) == (10_000, 1, 0.6)
+    assert found.verdict.startswith("0.6 at 1,000,000 steps, not tested;")
 
 
 def test_an_axis_replaces_the_range_that_was_learned_over():

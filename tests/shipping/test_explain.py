@@ -11,7 +11,7 @@ import pytest
 import fastcog
 from exported import partitions, policy_on
 from fastcog import Boxes, Hyperplane, InputError, Policy, Prototypes, Tree
-from fastcog.shipping import performance
+from fastcog.shipping import explaining, performance
 from sweep_kit import TESTS, command
 from toy_tasks import toy
 from twin_lookup import nearest
@@ -128,6 +128,22 @@ def test_digits_are_added_until_the_rules_last_the_tasks_full_length(monkeypatch
     )
     assert (found.digits, found.verdict) == (4, "The rules meet the target of 60.0%.")
     assert fastcog.trial(found.rounded).capped.all()
+
+
+def test_the_trials_that_chose_the_digits_do_not_give_the_score(monkeypatch):
+    def reroll(p, state, action, rng):
+        """Where the rules and the policy differ, each gets its own toss of a fair coin."""
+        tosses = [fastcog.uniform(rng, 0, 1) < 0.5 for _ in range(2)]
+        return state, 1.0 * tosses[action], True
+
+    monkeypatch.setattr(performance, "MOST", 10)
+    task = toy(reroll, test_start=[(0.12341, 0.12342)], success=fastcog.Return(steps=1))
+    monkeypatch.setattr(explaining, "ENOUGH", 0)
+    edge = Boxes(edges=[[0.123456]])
+    found = [explained(edge, [0, 1], task, seed=seed)[1] for seed in range(40)]
+    losses = [each.performance.loss.value for each in found if each.digits == 3]
+    assert min(losses) < 0 < max(losses)
+    assert abs(np.mean(losses)) < 0.1
 
 
 @pytest.mark.parametrize("name", ["lucky-double-pole", "noisy-pole"])

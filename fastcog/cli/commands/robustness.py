@@ -18,7 +18,7 @@ def robustness(
             "--grid",
         ),
     ],
-    steps: Annotated[str | None, option("The longest trial. [default: the task's own]")] = None,
+    steps: Annotated[str | None, option("The longest trial. [default: by grid size]")] = None,
     trials: Annotated[str, option("How many trials in each cell.")] = "100",
     seed: Seed = "0",
     changes: Conditions = None,
@@ -81,15 +81,10 @@ def _axes(grid: list[str]) -> dict[str, str]:
 
 
 def _summary(found: Any) -> dict[str, str]:
-    from ...analysis.survival import SCREEN
-
     rows = {"learned at": found.learned_at, "in every cell": found.fixed}
     rows["target"] = found.verdict
-    if sampled := (found.cut_short > 0).sum():
-        rows["sampled"] = (
-            f"in {sampled:,} cells, only some of the trials that lasted {SCREEN:,} steps went on; "
-            f"--steps {found.steps} runs them all"
-        )
+    if found.target is not None and found.steps != found.target_steps:
+        rows["to test it"] = f"add --steps {found.target_steps}"
     if found.score.ndim == 2 and (margins := [x for x in _margins(found).flat if not isnan(x)]):
         rows["95% intervals"] = f"within ±{max(margins):.2g}; --json has each"
     rows["time"] = (
