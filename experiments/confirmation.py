@@ -16,7 +16,7 @@ from fastcog import Return, Survive, Task
 from journal import Journal, Line
 
 STEPS = 10
-BUDGET = 1_500_000
+BUDGET = 3_000_000
 
 
 def normal_noise(p: Any, state: Any, action: int, rng: Any) -> tuple:

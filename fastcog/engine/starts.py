@@ -14,7 +14,6 @@ from .simulator import Simulator
 
 SIZE = 1e-6  # of the distance that a variable usually moves
 LENGTHS = 1, 10, 100  # steps of the trials that show how each variable moves
-LATTICE = 1024  # a variable that is always a multiple of 1/LATTICE is a count, a flag or a cell
 
 
 class Disturbance(NamedTuple):
@@ -57,10 +56,10 @@ def disturbance(simulator: Simulator, start: np.ndarray) -> Disturbance:
     origin = trials["start"][0]
     low, high = np.zeros((2, len(origin)))
     for variable, seen in enumerate(trials["state"].T):
-        seen = seen[np.isfinite(seen)]
-        moves = seen[seen != origin[variable]] - origin[variable]
-        if len(moves) and (seen * LATTICE % 1).any():
-            size = SIZE * np.median(np.abs(moves))
+        moves = seen - origin[variable]
+        moved = np.isfinite(moves) & (moves != 0)
+        if moved.any() and not _on_a_grid(moves[moved], trials["steps"][moved]):
+            size = SIZE * np.median(np.abs(moves[moved]))
             low[variable], high[variable] = -size * (moves < 0).any(), size * (moves > 0).any()
     return Disturbance(low, high, int(trials["steps"].sum()))
 
@@ -80,6 +79,13 @@ def disturbed_starts(simulator: Simulator, starts: np.ndarray) -> np.ndarray:
     if not is_fixed(simulator, starts[:1]):
         return starts
     return disturbed(simulator, starts, disturbance(simulator, starts[:1]))
+
+
+def _on_a_grid(moves: np.ndarray, steps: np.ndarray) -> bool:
+    """A count, a flag or a cell moves by whole numbers, and a clock or a walker by even strides."""
+    strides = np.abs(moves) / np.abs(moves).min()
+    even = np.allclose(strides, np.rint(strides), rtol=1e-9) and (strides < steps + 0.5).all()
+    return bool(even or not (moves % 1).any())
 
 
 def _lengths(simulator: Simulator) -> list[int]:

@@ -28,7 +28,9 @@ class Budget:
         self.taken = Counter[str]()
         self.trials = 0  # of training
         self.worst = inf  # the least that any trial or mini-trial has earned
-        self.worst_ended = inf  # the same, among trials that reached a terminal state
+        self.varied = False  # whether one policy has been seen to earn two returns
+        self._worst_ended = inf  # among trials that reached a terminal state
+        self._samples: list[tuple[float, float]] = []  # the median and the worst of one policy's
         self._surveyed = simulator.task.survey_steps - simulator.task.extra_steps()
         self._draws = 0
 
@@ -85,10 +87,7 @@ class Budget:
             if length < cap and waiting[0]["status"] == CAPPED and waiting[0]["steps"] == length:
                 raise BudgetExhausted
             waiting = waiting[count:]
-        earned = batch["earned"]
-        self.meet(earned)
-        ended = earned[batch["status"] == TERMINAL]
-        self.worst_ended = float(np.fmin.reduce(ended, initial=self.worst_ended))
+        self._note(batch)
         return batch[..., 0]
 
     def follow(self, kind: str, score: Score, cap: int) -> Trajectory:
@@ -100,6 +99,20 @@ class Budget:
         self.taken[kind] += len(path.actions)
         self.meet(trial["earned"])
         return path
+
+    def worst_beside(self, median: float) -> float:
+        """The worst return of a terminal trial, or of a policy whose median was at least this."""
+        return min([self._worst_ended, *(low for mid, low in self._samples if mid >= median)])
+
+    def _note(self, batch: np.ndarray) -> None:
+        earned = batch["earned"]
+        self.meet(earned)
+        ended = earned[batch["status"] == TERMINAL]
+        self._worst_ended = float(np.fmin.reduce(ended, initial=self._worst_ended))
+        if len(batch) == 1 and batch.size > 2:
+            ranked = np.sort(earned, axis=None)
+            self._samples.append((ranked[len(ranked) // 2], ranked[0]))
+            self.varied |= bool(ranked[0] < ranked[-1])
 
     def _admit(self, kind: str, count: int) -> int:
         if kind == TRAINING:

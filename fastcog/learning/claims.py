@@ -13,7 +13,7 @@ def claim(setup: Setup, verdict: Verdict, confirmed: bool) -> str:
     if settings.target is None:
         return "done, with no target"
     if not verdict.passed:
-        return "unconfirmed" if verdict.unpaid else "not solved"
+        return "unconfirmed" if verdict.unpaid or verdict.unproved else "not solved"
     if not confirmed:
         published = settings.learner == "thesis"
         return "solved by the thesis's rule" if published else "solved, with no check"
@@ -23,13 +23,18 @@ def claim(setup: Setup, verdict: Verdict, confirmed: bool) -> str:
 
 
 def claim_notes(
-    setup: Setup, verdict: Verdict, estimate: Estimate, confirmed: bool
+    setup: Setup, verdict: Verdict, estimate: Estimate, confirmed: bool, lucky: float | None
 ) -> Iterator[str]:
     settings, length = setup.settings, setup.task.success.steps
     if settings.target is not None:
         yield verdict.note
     if verdict.passed and not confirmed:
         yield _rule_met(setup)
+    if lucky is not None:
+        yield (
+            f"From its exact start the policy scores {lucky:.6g}. It does worse if that start is "
+            "disturbed by a millionth of a move, so it is judged from disturbed starts."
+        )
     if estimate.score_trials:
         if settings.check_steps != length:
             yield f"Trials were judged over {settings.check_steps:,} steps (check_steps)."

@@ -37,14 +37,23 @@ STAKES = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.015])
 SHARES = np.array([7, 1, 1, 1, 1, 1, 1, 1]) / 14  # of the first wealth; all in suits a clear case
 
 ROUND = 32  # trials in a screening, and in the score of survival
-FEWEST_SCORED = ROUND // 2  # fewer returns say too little of their own spread for an interval
 SHORT = 1000  # steps of survival that show most failures
 EFFORT = 8  # a check that is not the last may take so many times the learning steps so far
 CHECKS = 4  # that the default budget has room for
+SCORING_SHARE = 3  # the scoring keeps one part in so many of a tight reserve
+UNVARYING = 10  # times the usual trials, that must all score the same to pass without betting
 MOST_TRIALS = 2**20  # in a check
 CHUNK = 4096  # trials in memory at once
 SURPRISE = 2  # a loss so many times the one allowed for casts doubt on a pass
 TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its being luck
+
+DIVERGED = "In the last check, a step gave a number that is NaN or infinite."
+TOO_NEAR = "The last check was too near the target to tell."
+UNSEEN_LOSSES = (
+    "The last check was over the target, but the run met a return of {:.4g}, and too few trials "
+    "could be run to rule out rare losses so large. If poor policies diverge, end their trials or "
+    "bound their cost."
+)
 
 
 class Sizes(NamedTuple):
@@ -56,8 +65,9 @@ class Sizes(NamedTuple):
 
     @classmethod
     def of(cls, success: Success, compiled: bool) -> Self:
-        # 300 trials meet a loss of one in a hundred 95% of the time, and 4,096 one in 1,400.
-        usual = min(max(2 * 10**8 // success.steps, 300), 4096) if compiled else 300
+        # n trials miss a loss of one in n/3 only 5% of the time, so more are run if they are short.
+        plenty = min(max(10**6 // success.steps, 4096), 65_536)
+        usual = min(max(2 * 10**8 // success.steps, 300), plenty) if compiled else 300
         least = min(usual, 1000) if compiled else 100
         if not isinstance(success, Survive):
             return cls(least, usual, usual)
@@ -148,10 +158,11 @@ class Verdict(NamedTuple):
     estimate: float = nan
     fitness: float = -inf  # ranks the policies that fail: the mean length, or the mean return
     latest_failure: int = 0  # the step, in a task of survival
-    unpaid: bool = False  # whether the budget was too small to decide
+    unpaid: bool = False  # whether the budget was too small for a check
+    unproved: bool = False  # whether it did well, but unseen losses could not be ruled out
     note: str = ""
     steps: int = 0
-    allowance: float = inf  # the shortfall from the target that a pass allowed for
+    allowance: float = inf  # the shortfall from the target that a pass by betting allowed for
 
 
 UNCHECKED = Verdict(False)
@@ -172,10 +183,16 @@ class Confirmation:
     """One run's checks, and its score.
 
     `reserved` steps of the budget are kept from learning. `rounds` bounds the trials of a check.
+    `earlier` counts as steps of learning, for a policy that was learned in another run.
     """
 
     def __init__(
-        self, budget: Budget, success: Success, reserved: int, rounds: int | None = None
+        self,
+        budget: Budget,
+        success: Success,
+        reserved: int,
+        rounds: int | None = None,
+        earlier: int = 0,
     ) -> None:
         self.budget, self.success, self.reserved = budget, success, reserved
         self.target, self.surviving = bar(success), isinstance(success, Survive)
@@ -183,7 +200,10 @@ class Confirmation:
         self.most = rounds * ROUND if rounds else max(MOST_TRIALS, self.sizes.allowed)
         self.limit = budget.limit
         self.checks = self.steps = 0  # that have begun to bet, and the steps of all
-        self.worst_checked = inf  # the worst score in any betting
+        self.earlier = earlier
+        self.lucky_score: float | None = (
+            None  # of an exact trial that disturbed ones did not bear out
+        )
 
     @property
     def learning_limit(self) -> int:
@@ -195,8 +215,10 @@ class Confirmation:
     def checking_limit(self) -> int:
         """The total at which all but the scoring must stop."""
         steps = self.success.steps
-        wanted = min(steps * (ROUND + self.sizes.scoring), max(self.reserved // 3, steps))
-        return self.limit - (wanted if 2 * wanted <= self.limit else self.reserved // 3)
+        share = self.reserved if self.target == inf else self.reserved // SCORING_SHARE
+        if 2 * (least := steps * self._fewest_scored) <= self.limit:  # unless that starves the rest
+            share = max(share, least)
+        return self.limit - min(share, steps * (ROUND + self.sizes.scoring))
 
     def check(self, policy: Score, horizon: float = inf, last: bool = False) -> Verdict:
         """Test a policy on fresh starts, until the answer is known or would cost too much.
@@ -222,7 +244,7 @@ class Confirmation:
             count = min(self.sizes.scoring, self.budget.room // self.success.steps)
             if exact:
                 estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
-            elif count >= (1 if self.surviving else FEWEST_SCORED):
+            elif count >= self._fewest_scored:
                 sample = self._run(policy, count)
                 ends = self._interval(sample.scores)
                 estimate = Estimate(sample.mean, *ends, count, 0, float(sample.ended.mean()))
@@ -232,7 +254,9 @@ class Confirmation:
         """A pass is withdrawn if the scoring contradicts it, which only lowers the error rate."""
         if not (verdict.passed and estimate.score_trials):
             return verdict
-        if not estimate.score_high >= self.target:
+        # A pass without betting rests on there being no shortfall at all.
+        ceiling = estimate.score_high if verdict.allowance < inf else estimate.score
+        if not ceiling >= self.target:
             note = "The policy passed its check, but its score then fell short."
         elif (
             self.target - self._worst > SURPRISE * max(verdict.allowance, 0)
@@ -275,26 +299,32 @@ class Confirmation:
             yield self._unpaid(self._verdict(pilot), length)
             return
         fewest = min(sizes.usual, max(affordable // 2, sizes.least), self.most)
-        effort = inf if last else EFFORT * (budget.total - self.steps) / length
+        effort = inf if last else EFFORT * (self.earlier + budget.total - self.steps) / length
         most = int(min(max(effort, sizes.allowed), self.most))
+        equal_enough = max(min(UNVARYING * sizes.usual, most, affordable // 2), fewest)
         self.checks += 1
         sample = self._run(policy, min(ROUND // 2, affordable, most))
         while not isnan(sample.mean):
-            self.worst_checked = min(self.worst_checked, sample.scores.min())
             logs = log_wealth(sample.scores, self.target, self._worst)
             if sample.count >= fewest and wins(logs, self.checks):
                 yield self._verdict(sample, True)._replace(allowance=self.target - self._worst)
                 return
-            if not self._unvarying(sample):
+            if not self._unvarying(sample, min(most, affordable)):
                 if not self._hopeful(sample, logs, most):
                     break
-            elif sample.count >= max(min(most, affordable // 2, 10 * sizes.usual), fewest):
+            elif sample.count >= equal_enough:
                 yield self._verdict(sample, True, _unvarying_note(sample.count))
                 return
-            yield self._unpaid(self._verdict(sample), length)
+            short = sample.count < fewest or (self.surviving and sample.mean == 1)
+            yield self._unpaid(self._verdict(sample), length) if short else self._failed(sample)
             more = min(max(sample.count // 4, ROUND // 2), most - sample.count)
             sample = sample.plus(self._run(policy, min(more, max(int(budget.room / length), 1))))
-        yield self._verdict(sample, note=self._why_not(sample))
+        yield self._failed(sample)
+
+    @property
+    def _fewest_scored(self) -> int:
+        """A few returns say too little of their own spread to give an interval."""
+        return 1 if self.surviving else ROUND // 2
 
     @property
     def _worst(self) -> float:
@@ -306,28 +336,25 @@ class Confirmation:
         growth = log_wealth(sample.scores + doubt, self.target, self._worst) / sample.count
         return sample.count < most and wins(logs + growth * (most - sample.count), self.checks)
 
-    def _unvarying(self, sample: Sample) -> bool:
+    def _unvarying(self, sample: Sample, most: int) -> bool:
         """Is every score the same, where betting could never settle the matter?
 
         No bet can win on scores that equal the target, as for a share of 1. And an environment
         does not show whether it draws random numbers, so equal scores are all the evidence.
         """
-        score = sample.scores[0]
-        hidden = self.budget.simulator.task.costly and not self.surviving and score > self.target
-        return bool((score == self.target or hidden) and (sample.scores == score).all())
+        budget, score = self.budget, sample.scores[0]
+        unseen = budget.simulator.task.costly and not self.surviving and not budget.varied
+        certain = unseen and score > self.target and most >= UNVARYING * self.sizes.usual
+        return bool((score == self.target or certain) and (sample.scores == score).all())
 
-    def _why_not(self, sample: Sample) -> str:
+    def _failed(self, sample: Sample) -> Verdict:
+        """With the reason, unless the scores were simply too low."""
         if isnan(sample.mean):
-            return "In the last check, a step gave a number that is NaN or infinite."
-        if sample.mean - 3 * sample.error > self.target and not self.surviving:
-            return (
-                f"The last check was over the target, but the run met a return of "
-                f"{self._worst:.4g}, and too few trials could be run to rule out rare losses so "
-                "large. If poor policies diverge, end their trials or bound their cost."
-            )
-        if sample.mean >= self.target:
-            return "The last check was too near the target to tell."
-        return ""
+            return self._verdict(sample, note=DIVERGED)
+        if sample.mean - 4 * sample.error > self.target and not self.surviving:
+            note = UNSEEN_LOSSES.format(self._worst)
+            return self._verdict(sample, note=note)._replace(unproved=True)
+        return self._verdict(sample, note=TOO_NEAR if sample.mean >= self.target else "")
 
     def _verdict(self, sample: Sample, passed: bool = False, note: str = "") -> Verdict:
         if not self.surviving:
@@ -344,7 +371,7 @@ class Confirmation:
         return verdict._replace(unpaid=True, note=note)
 
     def _interval(self, results: np.ndarray) -> tuple[float, float]:
-        """The unseen loss is a crash of any policy, or the worst trial of one worth a check.
+        """The unseen loss is a crash of any policy, or the worst trial of one about as good.
 
         The long, costly trials of a poor policy say nothing about a good one's interval.
         """
@@ -352,7 +379,7 @@ class Confirmation:
             return nan, nan
         if self.surviving:
             return interval(results, 0.0, 1.0)
-        worst = min(results.min(), self.worst_checked, self.budget.worst_ended)
+        worst = min(results.min(), self.budget.worst_beside(np.quantile(results, 0.25)))
         return interval(results, worst, results.max())
 
     @cached_property
@@ -381,6 +408,7 @@ class Confirmation:
         nominal = self._nominal(policy)
         try:
             if nominal and self._disturbance and self._lucky(nominal, self._run(policy, ROUND)):
+                self.lucky_score = nominal.mean
                 return None
         except BudgetExhausted:  # a trial that may be lucky is no score
             return None

@@ -16,7 +16,7 @@ from ..tasks.registry import find_task
 from ..tasks.task import Task
 from .budget import Budget
 from .claims import claim, claim_notes
-from .confirmation import Confirmation
+from .confirmation import EFFORT, Confirmation
 from .frugal.economy import economised
 from .run import Draft, rescue
 from .settings import set_up_like
@@ -108,7 +108,13 @@ def prune(
         setup.conditioned, setup.params, progress and (lambda: progress(budget.total)), brief=True
     )
     budget: Budget = Budget(simulator, seed, MAX_STEPS, 0)
-    confirmation = Confirmation(budget, setup.success, 0, setup.settings.check_rounds)
+    confirmation = Confirmation(
+        budget,
+        setup.success,
+        0,
+        setup.settings.check_rounds,
+        earlier=setup.settings.reserved_steps // EFFORT,
+    )
     draft = given = Draft(policy.partition, policy.action)
 
     def as_policy() -> Policy:
@@ -138,6 +144,8 @@ def prune(
         seconds=work_seconds() - began,
         target=setup.settings.target,
         claim=claim(setup, verdict, True),
-        note=" ".join(filter(None, claim_notes(setup, verdict, estimate, True))),
+        note=" ".join(
+            filter(None, claim_notes(setup, verdict, estimate, True, confirmation.lucky_score))
+        ),
         **estimate._asdict(),
     )

@@ -24,7 +24,7 @@ from ..tasks.registry import find_task
 from ..tasks.task import Task
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .claims import claim, claim_notes
-from .confirmation import Estimate
+from .confirmation import Estimate, Verdict
 from .frugal.schedule import UNSOUND, Frugal
 from .online import Online
 from .run import Draft, Run, rescue
@@ -196,15 +196,14 @@ def run_learner(
             final = run.learn()
         if scored(setup.task, settings):
             estimate = run.confirmation.score(run.rollouts(), run.verdict)
-        if settings.confirm:
-            run.verdict = run.confirmation.upheld(run.verdict, estimate)
     except KeyboardInterrupt as stop:
         if run.prototypes:
             rescue(stop, _policy(run, run.draft()))
         raise
+    verdict = run.confirmation.upheld(run.verdict, estimate) if settings.confirm else run.verdict
     return Learned(
         policy=_policy(run, final),
-        solved=run.verdict.passed,
+        solved=verdict.passed,
         solved_by_learner=run.solved_by_learner,
         regions=final.partition.regions,
         prototypes=final.partition.cells,
@@ -217,10 +216,10 @@ def run_learner(
         prototype_limit_reached=run.limit_reached,
         seconds=work_seconds() - began,
         compile_seconds=compile_seconds() - compiled_before,
-        note=" ".join(filter(None, [*notes, *_notes(run, estimate)])),
+        note=" ".join(filter(None, [*notes, *_notes(run, verdict, estimate)])),
         curve=run.curve(),
         total_steps=budget.total,
-        claim=claim(setup, run.verdict, settings.confirm),
+        claim=claim(setup, verdict, settings.confirm),
         **estimate._asdict(),
     )
 
@@ -234,19 +233,19 @@ def _policy(run: Run, draft: Draft) -> Policy:
     return draft.policy(run.setup, run.budget.seed)
 
 
-def _notes(run: Run, estimate: Estimate) -> Iterator[str]:
-    settings, verdict = run.settings, run.verdict
+def _notes(run: Run, verdict: Verdict, estimate: Estimate) -> Iterator[str]:
+    settings, lucky = run.settings, run.confirmation.lucky_score
     if run.limit_reached:
         yield f"The limit of {settings.max_prototypes:,} prototypes (max_prototypes) was reached."
     yield run.setup.task.note
     if settings.target is None:
         yield "With no target, this is the best policy found. The setting `target` gives one."
-    elif run.budget.trials >= settings.max_trials and not verdict.passed:
+    elif run.budget.trials >= settings.max_trials and not run.verdict.passed:
         yield f"The budget of max_trials={settings.max_trials:,} ran out."
     elif not (run.solved_by_learner or verdict.unpaid):
         reserve = ", but for its reserve for the confirmation" if settings.reserved_steps else ""
         yield f"The budget of max_steps={settings.max_steps:,} ran out{reserve}."
-    yield from claim_notes(run.setup, verdict, estimate, settings.confirm)
+    yield from claim_notes(run.setup, verdict, estimate, settings.confirm, lucky)
     yield from run.notes()
 
 

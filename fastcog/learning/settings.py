@@ -1,6 +1,7 @@
 """The learner's settings and its two presets. docs/settings.md explains each."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -17,7 +18,7 @@ from ..tasks.controls import Controls
 from ..tasks.registry import for_learning
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
-from .confirmation import reserve
+from .confirmation import ROUND, Sizes, reserve
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
@@ -201,6 +202,7 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
         raise InputError(f"{task.name} cannot be set to a state: use investigation=remembered")
     if isinstance(task.success, Survive) and not 0 < (settings.target or 0) <= 1:
         raise InputError(f"target is a share of the test starts, so not {settings.target}")
+    _check_rounds_suffice(task, settings)
     return Setup(suited(task, settings), preset, _budgeted(task, settings, asked), *world)
 
 
@@ -210,6 +212,14 @@ def _refuse_thesis_settings(given: list[str]) -> None:
             raise InputError(
                 f"only the thesis's learner reads {name}: add learner=thesis, or leave {name} out"
             )
+
+
+def _check_rounds_suffice(task: Task, settings: Settings) -> None:
+    success = _success(task, settings)
+    if isinstance(success, Survive) and success.share < 1 and settings.check_rounds:
+        needed = ceil(Sizes.of(success, task.compiled).least / ROUND)
+        if settings.check_rounds < needed:
+            raise InputError(f"check_rounds must be {needed:,} or more, to show this target")
 
 
 def _budgeted(task: Task, settings: Settings, asked: Mapping[str, Any]) -> Settings:
@@ -245,7 +255,7 @@ def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = 
     """The settings, parameters and conditions stored in a policy, with changes."""
     stored = _named(task, policy.settings) | _prefixed(policy.params)
     stored |= (policy.conditions or NONE).spelt_out()
-    if stored.get("target") == LARGEST:  # how 0.1.0 stored the lack of one
+    if stored.get("target") == LARGEST:  # how format 1 stored the lack of one
         stored["target"] = None
     if not task.restorable:  # it may have seemed so when the policy was learned
         stored.pop("investigation", None)

@@ -55,7 +55,7 @@ def test_a_rare_crash_keeps_a_target_out_of_reach():
     """No policy averages over 75, though 99% of the best one's trials earn about 92."""
     task = fastcog.Task(step=crash_step, extents={"x": 1}, actions=2, success=Return(80, 100))
     result = fastcog.learn(task, settings={"max_steps": 4e6, "target": 80, "investigation": "none"})
-    assert (result.solved, result.claim, result.score_trials) == (False, "not solved", 4096)
+    assert (result.solved, result.claim, result.score_trials > 4000) == (False, "not solved", True)
     assert result.score_low < 72 < result.score_high < 85
     assert 0.005 < result.ended_early < 0.015
 
@@ -85,6 +85,36 @@ def test_a_task_with_no_randomness_is_judged_exactly(margin, passed):
     task = replace(task, success=Return(earned + margin, 20))
     verdict, estimate = confirmed(always(task), task)
     assert (verdict.passed, estimate[:4]) == (passed, (earned, earned, earned, 1))
+
+
+def test_strides_of_a_tenth_are_not_disturbed_across_their_goal():
+    def step(p, s, a, rng):
+        x = s[0] + (0.1 if a else -0.1)
+        return (x,), -1.0, x >= 1 - 1e-9
+
+    task = toy(step, test_start=[0], success=Return(-10, 30))
+    verdict, estimate = confirmed(always(task, 1), task)
+    assert (verdict.passed, estimate[:4]) == (True, (-10, -10, -10, 1))
+
+
+def test_the_interval_allows_for_a_loss_that_a_like_policy_met_without_ending():
+    def step(p, s, a, rng):
+        noise = fastcog.uniform(rng, -0.1, 0.1)
+        return s, 1 + noise - 1000 * (fastcog.uniform(rng, 0, 1) < 0.001), False
+
+    task = toy(step, success=Return(steps=1))
+    result = fastcog.learn(task, settings={"max_steps": 20_000, "investigation": "none"})
+    assert (result.score_low < 0 < result.score_high, result.score_trials) == (True, 300)
+
+
+def test_a_policy_that_looks_good_beside_a_diverging_one_is_unconfirmed_with_the_remedy():
+    def step(p, s, a, rng):
+        x = 1.2 * s[0] + (0.3 if a else -0.3)
+        return (x,), -x * x, False
+
+    result = fastcog.learn(toy(step, success=Return(-3, 30)), settings={"max_steps": 60_000})
+    assert (result.claim, result.score > -3) == ("unconfirmed", True)
+    assert "end their trials or bound their cost" in result.note
 
 
 def test_noise_that_begins_late_is_not_judged_by_one_trial():

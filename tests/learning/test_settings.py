@@ -24,6 +24,7 @@ from toy_tasks import every_cell
         ({"settings": {"max_trials": "1e999999999"}}, "whole number"),
         ({"settings": {"scale": "1,2"}}, "scale needs 4"),
         ({"settings": {"target": 2}}, "share"),
+        ({"settings": {"target": 0.9, "check_rounds": 1}}, "check_rounds must be 2 or more"),
         ({"settings": {"task.dt": 0}}, "dt must be"),
         ({"settings": {"max_prototypes": 1}, "partition": small_policy()}, "over max_prototypes"),
         ({"partition": every_cell(2, 2)}, "2 coordinates"),

@@ -45,7 +45,7 @@ class Frugal(Run):
         self.ways = Ways(self.contest, Draws(budget.seed, purposes.NUDGE), first, bool(given))
         self.checked: Candidate | None = None
         self.constant = None if given else first
-        self.checked_at = self.gained_at = self.pruned_to = self.checks = 0
+        self.checked_at = self.gained_at = self.pruned_to = self.attempts = 0
         self.top = -inf  # the highest estimate so far
 
     def learn(self) -> Draft:
@@ -162,10 +162,10 @@ class Frugal(Run):
         self._note_progress()
 
     def _check(self, last: bool) -> None:
-        contest, self.checks = self.contest, self.checks + 1
+        contest, self.attempts = self.contest, self.attempts + 1
         self.ways.activity, self.checked = "checking", self.ways.best
         if self.settings.confirm and self.settings.target is not None:
-            horizon = inf if last or self.checks > STRICT else contest.horizon
+            horizon = inf if last or self.attempts > STRICT else contest.horizon
             self.verdict = self.confirmation.check(self.rollouts(), horizon, last)
         else:
             self.verdict = Verdict(self.best_score >= bar(contest.success), self.best_score)
