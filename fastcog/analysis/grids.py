@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any
 
@@ -42,7 +42,7 @@ def _values(key: str, given: Any) -> tuple[float, ...]:
     name, items = shown(key), given
     if isinstance(given, str) or not has_items(given):
         items = _spaced(name, given) if isinstance(given, str) and ":" in given else split(given)
-    listed = [item for item, _ in zip(items, range(MAX_CELLS + 1), strict=False)]
+    listed = list(islice(items, MAX_CELLS + 1))
     count(f"the number of values of {name}", len(listed), 1, MAX_CELLS)
     values = tuple(number(f"each value of {name}", item) for item in listed)
     if len(set(values)) < len(values):

@@ -87,9 +87,8 @@ def _judge(
     errors[errors <= rounding] = 0
     error_margins = np.array([regret_margin, margin.value.max(1) + values_margin[region].max(1)])
     threshold = epsilon + rounding
-    decided = (errors + error_margins <= threshold).all(0) | (
-        errors - error_margins > threshold
-    ).any(0)
+    surely_adequate = (errors + error_margins <= threshold).all(0)
+    surely_not = (errors - error_margins > threshold).any(0)
     guesses = q[site].mean() if policy.values is None else policy.values
     return Inspection(
         policy=policy,
@@ -106,7 +105,7 @@ def _judge(
         values_margin=values_margin,
         look_ahead_margin=margin.value[site],
         regret_margin=regret_margin[site],
-        decided=decided[site],
+        decided=(surely_adequate | surely_not)[site],
         skipped=len(observations) - len(site),
         rollouts=int(sites["samples"].max()),
         steps=len(observations) + measured.steps,

@@ -165,11 +165,13 @@ def robustness(
 
     survival = isinstance(success, Survive)
     each = scores(success, batch).copy().reshape(*map(len, axes.values()), trials)
-    low, high = _wilson(each) if survival else _student(each)
+    # Rounding could put the mean of equal scores just below a target that they equal.
+    mean = each.mean(-1).clip(each.min(-1), each.max(-1))
+    low, high = _wilson(mean, trials) if survival else _student(mean, each)
     has_target = isfinite(bar(success)) and (survival or cap == success.steps)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
-        score=each.mean(-1),
+        score=mean,
         low=low,
         high=high,
         measure="share that survived" if survival else "mean return",
@@ -211,20 +213,20 @@ def _has_one_start(task: Task) -> bool:
     return is_fixed(Simulator(task, {}, brief=True), new_trials(task, 1, 0, purposes.TRIAL))
 
 
-def _wilson(lasted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval for the share of ones along the last axis."""
-    share, weight = lasted.mean(-1), NormalDist().inv_cdf(0.975) ** 2 / lasted.shape[-1]
+def _wilson(share: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's 95% interval for each share."""
+    weight = NormalDist().inv_cdf(0.975) ** 2 / trials
     centre = (share + weight / 2) / (1 + weight)
     half = np.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight)
     return np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
 
 
-def _student(returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _student(mean: np.ndarray, returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Student's 95% interval for the mean along the last axis. One trial gives none."""
     from scipy.special import stdtrit
 
-    mean, freedom = returns.mean(-1), returns.shape[-1] - 1
-    half = stdtrit(freedom, 0.975) * np.sqrt(returns.var(-1) / max(freedom, 1))
+    variance, freedom = np.square(returns - mean[..., None]).mean(-1), returns.shape[-1] - 1
+    half = stdtrit(freedom, 0.975) * np.sqrt(variance / max(freedom, 1))
     return mean - half, mean + half
 
 

@@ -24,7 +24,7 @@ from ..tasks.task import Task
 from ..tester.protocol import make_protocol
 from ..tester.run import Tester
 from . import hu, vrdp
-from .cells import Cell
+from .cells import Rectangle
 
 __all__ = ["NAMES", "baseline"]
 
@@ -82,10 +82,10 @@ def _built(name: str) -> Policy:
 
 def _random(task: Task, size: int, seed: int) -> Policy:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purposes.TESTER, 2)))
-    space = Cell.whole(task)
+    space = Rectangle.whole(task)
+    scale = set_up(task, "thesis").settings.scale or task.scale  # that learner's distance
     partition = Prototypes(
-        scale=set_up(task, "thesis").settings.scale
-        or task.scale,  # that learner's measure of distance
+        scale=scale,
         period=task.period,
         prototypes=rng.uniform(space.low, space.high, (size, len(space.low))).tolist(),
     )
@@ -106,12 +106,12 @@ def _boxes(task: Task, edges: tuple[State, ...]) -> Policy:
     return _by_rule(task, Boxes(edges=edges), product(*middles))
 
 
-def _tree(partition: Tree, leaves: list[Cell]) -> Policy:
+def _tree(partition: Tree, leaves: list[Rectangle]) -> Policy:
     return _by_rule(PUCK, partition, (leaf.centre for leaf in leaves))
 
 
 @cache
-def _two_trials() -> tuple[Cell, np.ndarray, np.ndarray]:
+def _two_trials() -> tuple[Rectangle, np.ndarray, np.ndarray]:
     """The puck's space, and the states of two trials from its origin: one that always pushes
     right, and one by the first learner on the 10×10 grid that can balance."""
     grid = _built("grid-10x10").partition
@@ -124,7 +124,7 @@ def _two_trials() -> tuple[Cell, np.ndarray, np.ndarray]:
         trajectory(policy, steps=SUCCESSFUL_STEPS, start=(0, 0)).states
         for policy in (pusher, balancer)
     )
-    return Cell.whole(PUCK), failed, successful
+    return Rectangle.whole(PUCK), failed, successful
 
 
 _BUILDERS: dict[str, Callable[[], Policy]] = {

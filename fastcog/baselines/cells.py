@@ -9,13 +9,13 @@ from ..policies.partitions import Tree
 from ..tasks.task import Task
 
 
-class Cell(NamedTuple):
+class Rectangle(NamedTuple):
     low: State
     high: State
     depth: int = 0
 
     @classmethod
-    def whole(cls, task: Task) -> "Cell":
+    def whole(cls, task: Task) -> "Rectangle":
         low, high = zip(*task.extents.values(), strict=True)
         return cls(low, high)
 
@@ -31,16 +31,16 @@ class Cell(NamedTuple):
     def holds(self, point: State) -> bool:
         return all(a <= x < b for a, x, b in zip(self.low, point, self.high, strict=True))
 
-    def halves(self) -> tuple["Cell", "Cell"]:
+    def halves(self) -> tuple["Rectangle", "Rectangle"]:
         d, middle = self.cut
         low, high = ((*corner[:d], middle, *corner[d + 1 :]) for corner in (self.low, self.high))
-        return Cell(self.low, high, self.depth + 1), Cell(low, self.high, self.depth + 1)
+        return Rectangle(self.low, high, self.depth + 1), Rectangle(low, self.high, self.depth + 1)
 
 
-def grow(root: Cell, too_coarse: Callable[[Cell], bool]) -> tuple[Tree, list[Cell]]:
+def grow(root: Rectangle, too_coarse: Callable[[Rectangle], bool]) -> tuple[Tree, list[Rectangle]]:
     """The tree that halves every cell that is too coarse, and its leaves."""
 
-    def walk(cell: Cell) -> Iterator[tuple[Cell, bool]]:
+    def walk(cell: Rectangle) -> Iterator[tuple[Rectangle, bool]]:
         yield cell, (halved := too_coarse(cell))
         for half in cell.halves() if halved else ():
             yield from walk(half)

@@ -14,21 +14,21 @@ from fastcog_kernels.core.records import State
 
 from ..policies.partitions import Tree
 from ..tasks.task import Task
-from .cells import Cell, grow
+from .cells import Rectangle, grow
 
 TOLERANCE = 0.1  # with each coordinate in units of its half-extent
 LONGEST = 200  # steps of one action
 
 
-def quantise(task: Task, tolerance: float = TOLERANCE) -> tuple[Tree, list[Cell]]:
+def quantise(task: Task) -> tuple[Tree, list[Rectangle]]:
     reached = _reached(task)
     return grow(
-        Cell.whole(task),
-        lambda cell: any(map(cell.holds, reached)) and loss(task, cell) > tolerance,
+        Rectangle.whole(task),
+        lambda cell: any(map(cell.holds, reached)) and loss(task, cell) > TOLERANCE,
     )
 
 
-def loss(task: Task, cell: Cell) -> float:
+def loss(task: Task, cell: Rectangle) -> float:
     """How far apart the two actions take the cell's centre, by the time both have left it."""
     left = right = cell.centre
     for left, right in zip(*(_push(task, cell.centre, action) for action in (0, 1)), strict=False):

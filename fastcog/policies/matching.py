@@ -104,11 +104,11 @@ def _order(field: str, stored: tuple | None, wanted: tuple | None, task: Task) -
     if stored is None or wanted is None or stored == wanted:
         return None
     if set(stored) != set(wanted):
-        differences = [
-            f"{owner} has no {_listed(lacked)}"
-            for owner, has, other in ((task.name, wanted, stored), ("the policy", stored, wanted))
-            if (lacked := [name for name in other if name not in has])
-        ]
+        differences = []
+        if extra := [name for name in stored if name not in wanted]:
+            differences.append(f"{task.name} has no {_listed(extra)}")
+        if missing := [name for name in wanted if name not in stored]:
+            differences.append(f"the policy has no {_listed(missing)}")
         raise InputError(
             f"the policy does not fit its task: {', and '.join(differences)}. "
             f"If only a name has changed, change it in the policy's {field} too"

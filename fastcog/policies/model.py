@@ -172,7 +172,9 @@ class Policy(Model):
         """The index of the action for an `observation`, or an array of them for an array's rows."""
         first = observation[:1] if isinstance(observation, list | tuple) else ()
         if getattr(observation, "ndim", 1) > 1 or any(isinstance(x, Rows) for x in first):
-            return np.array(self.action)[self.partition._locate_rows(observation)]
+            return np.take(self.action, self.partition.region)[
+                self.partition._cells_of(observation)
+            ]
         return self.action[self.partition.locate(observation)]  # type: ignore[arg-type]
 
     def __call__(self, observation: Any) -> Any:

@@ -122,7 +122,8 @@ class Explanation:
             rows.append([str(index), share(rule.share), rule.name, first])
             rows += [["", "", "", f"or {condition}"] for condition in rest]
         hidden = len(self.rules) - len(shown)
-        return _table(rows) + [f"and {hidden:,} less used rules, which --json lists"] * (hidden > 0)
+        more = [f"and {hidden:,} less used rules, which --json lists"] if hidden else []
+        return _table(rows) + more
 
     def _visits(self, shown: dict[int, Rule]) -> list[str]:
         rows = [["rule", *(variable.name for variable in self.variables)]]

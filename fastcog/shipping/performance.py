@@ -95,4 +95,6 @@ class Comparison:
 def _mean(values: np.ndarray, extremes: np.ndarray | list[float]) -> Mean:
     if np.isnan(values).any():
         return Mean(nan, nan, nan)
-    return Mean(float(values.mean()), *interval(values, np.nanmin(extremes), np.nanmax(extremes)))
+    worst, best = np.nanmin(extremes), np.nanmax(extremes)
+    # Rounding could put the mean of equal scores just below a target that they equal.
+    return Mean(*np.clip([values.mean(), *interval(values, worst, best)], worst, best).tolist())

@@ -69,14 +69,15 @@ def _branches(nodes: Sequence, action: Sequence[int]) -> Iterator[tuple[Ranges, 
 
 def _alike(nodes: Sequence, action: Sequence[int]) -> list[int]:
     """The number of leaves under each node, or 0 if their actions differ."""
-    actions, below, counts = reversed(action), list[tuple[int, int]](), []
+    actions, counts = reversed(action), []
+    branches: list[tuple[int, int]] = []  # a stack of (action, count), built from the last node
     for node in reversed(nodes):
         if node:
-            (one, some), (other, more) = below.pop(), below.pop()
-            below.append((one, some + more if some and more and one == other else 0))
+            (first, lower), (second, upper) = branches.pop(), branches.pop()
+            branches.append((first, lower + upper if lower and upper and first == second else 0))
         else:
-            below.append((next(actions), 1))
-        counts.append(below[-1][1])
+            branches.append((next(actions), 1))
+        counts.append(branches[-1][1])
     return counts[::-1]
 
 
@@ -90,4 +91,6 @@ def _condition(ranges: Ranges, names: Sequence[str]) -> str:
 def _range(name: str, low: float, high: float) -> str:
     if high == inf:
         return f"{name} >= {written(low)}"
-    return f"{written(low)} <= " * (low > -inf) + f"{name} < {written(high)}"
+    if low == -inf:
+        return f"{name} < {written(high)}"
+    return f"{written(low)} <= {name} < {written(high)}"

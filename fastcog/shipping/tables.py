@@ -2,51 +2,43 @@
 
 from itertools import accumulate, chain
 from textwrap import fill
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from ..policies.partitions import Boxes, Hyperplane, Prototypes, Tree
 from ..policies.policy import Policy
 
 
-class Tables(NamedTuple):
-    method: str
-    """The name of the lookup function that reads the values."""
-    values: dict[str, Any]
-    """By name: a number, a row of numbers, or rows of them."""
-
-
-def tables(policy: Policy) -> Tables:
+def tables(policy: Policy) -> tuple[str, dict[str, Any]]:
+    """The name of a lookup function, and the numbers, rows and tables that it reads, by name."""
     partition = policy.partition
     action = [policy.action[region] for region in partition.region]
-    if len(set(action)) == 1:
-        return Tables("constant", {"action": action[0]})
+    values: dict[str, Any]
+    method = str(partition.kind)
     match partition:
         case Prototypes():
-            method, values = _prototypes(partition)
+            values = {"weight": [1 / length for length in partition.scale]}
+            if partition.period and any(partition.period):
+                method = "periodic"
+                values["period"] = [length or 0.0 for length in partition.period]
+                values["frequency"] = [1 / length if length else 0.0 for length in partition.period]
+            values["prototype"] = partition.prototypes
         case Hyperplane():
-            method, values = "hyperplane", {"weight": partition.weights, "offset": partition.offset}
+            values = {"weight": partition.weights, "offset": partition.offset}
         case Boxes():
             first = [0, *accumulate(map(len, partition.edges))]
-            method, values = "boxes", {"edge": [*chain(*partition.edges)], "first_edge": first}
+            edges = [*chain(*partition.edges)] or [0.0]  # C has no empty arrays
+            values = {"edge": edges, "first_edge": first}
         case Tree():
-            method, values = "tree", _tree(partition)
-    return Tables(method, values | {"action": action})
-
-
-def _prototypes(partition: Prototypes) -> Tables:
-    values: dict[str, Any] = {"weight": [1 / length for length in partition.scale]}
-    if partition.period and any(partition.period):
-        values["period"] = [length or 0.0 for length in partition.period]
-        values["frequency"] = [1 / length if length else 0.0 for length in partition.period]
-    method = "periodic" if "period" in values else "prototypes"
-    return Tables(method, values | {"prototype": partition.prototypes})
-
-
-def _tree(partition: Tree) -> dict[str, Any]:
-    nodes = partition._linked()
-    rows = [(-1, cell) if cell >= 0 else (d, above) for _, d, cell, (_, above) in nodes.tolist()]
-    coordinate, link = ([*map(int, column)] for column in zip(*rows, strict=True))
-    return {"coordinate": coordinate, "cut": nodes["cut"].tolist(), "link_to": link}
+            nodes = partition._linked()
+            is_leaf = nodes["cell"] >= 0
+            values = {
+                "coordinate": np.where(is_leaf, -1, nodes["coordinate"].astype(int)).tolist(),
+                "cut": nodes["cut"].tolist(),
+                "link_to": np.where(is_leaf, nodes["cell"], nodes["child"][:, 1]).tolist(),
+            }
+    return method, values | {"action": action}
 
 
 def shape(value: Any) -> tuple[int, ...]:

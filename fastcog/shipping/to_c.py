@@ -56,12 +56,6 @@ AROUND = """\
 LOOKUPS = {
     "prototypes": NEAREST % "",
     "periodic": NEAREST % AROUND,
-    "constant": """\
-static int choose(const double *x)
-{
-    (void)x;
-    return action;
-}""",
     "hyperplane": """\
 static int choose(const double *x)
 {

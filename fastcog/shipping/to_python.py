@@ -89,7 +89,6 @@ def _choose(x):
 LOOKUPS = {  # what each imports, and its functions
     "prototypes": (["struct"], [FMA, GAPS, NEAREST]),
     "periodic": (["struct"], [FMA, GAPS_AROUND, NEAREST]),
-    "constant": ([], ["def _choose(x):\n    return ACTION"]),
     "hyperplane": ([], [FMA, HYPERPLANE]),
     "boxes": (["bisect"], [BOXES]),
     "tree": ([], [TREE]),

@@ -118,8 +118,8 @@ class Tester:
             "test_steps": self.test_steps,
             "seconds": work_seconds() - self.began,
         }
-        names = CURVE.fields if self.points else None
-        return RunResult(row, {name: curve[name].copy() for name in names or ()}, self.policy())
+        columns = {name: curve[name].copy() for name in CURVE.names or ()} if self.points else {}
+        return RunResult(row, columns, self.policy())
 
     def policy(self) -> Policy:
         values = self.controller.values

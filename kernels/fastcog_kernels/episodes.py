@@ -81,8 +81,9 @@ def step_episodes(
         for lane in range(len(own)):
             if block.steps[lane] < 0:
                 restart(params, block, lane, own[lane])
-        report(block, limit, rewards[part], terminated[part], truncated[part])
-        show(params, block, observations[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS])
+        write_outcomes(block, limit, rewards[part], terminated[part], truncated[part])
+        seen = observations[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS]
+        write_observations(params, block, seen)
     return True
 
 
@@ -95,12 +96,11 @@ def reset_episodes(
             restart(params, blocks[index // BLOCK], index % BLOCK, streams[index])
             blocks[index // BLOCK].steps[index % BLOCK] = 0
     for first in range(0, len(mask), BLOCK):
-        show(
-            params, blocks[first // BLOCK], seen[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS]
-        )
+        part = seen[first * DIMENSIONS : (first + BLOCK) * DIMENSIONS]
+        write_observations(params, blocks[first // BLOCK], part)
 
 
-def report(
+def write_outcomes(
     block: Any, limit: int, rewards: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
 ) -> None:
     for lane in range(len(rewards)):
@@ -110,7 +110,7 @@ def report(
         block.steps[lane] = -1 if terminal | (steps >= limit) else steps
 
 
-def show(p: State, block: Any, flat: np.ndarray) -> None:
+def write_observations(p: State, block: Any, flat: np.ndarray) -> None:
     for lane in range(len(flat) // DIMENSIONS):
         observation = observe(p, as_tuple(block.state[:, lane], STATE_SIZE))
         for d in range(DIMENSIONS):

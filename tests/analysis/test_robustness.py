@@ -93,6 +93,15 @@ def test_a_large_grid_has_short_trials_and_says_that_the_target_is_untested():
     assert found.verdict.startswith("0.6 at 1,000,000 steps, not tested;")
 
 
+@pytest.mark.parametrize("reward", [-0.1, 0.1, 0.7])
+def test_returns_that_all_equal_the_target_meet_it(reward):
+    success = fastcog.Return(reward, steps=1)
+    task = toy(lambda p, s, a, rng: (s, reward, True), params={"k": 1}, success=success)
+    found = fastcog.robustness(CENTRE, {"k": [1]}, task=task)
+    assert found.verdict == f"{reward}, met in 1 of 1 cells"
+    assert fastcog.explain(CENTRE, task=task).verdict == f"The rules meet the target of {reward}."
+
+
 def test_an_axis_replaces_the_range_that_was_learned_over():
     stored = {"delay": 1, "ranges": {"push": (0.1, 0.4)}}
     policy = fastcog.Policy(**dict(CENTRE) | {"conditions": stored})

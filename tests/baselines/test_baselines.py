@@ -8,10 +8,10 @@ import pytest
 import fastcog
 from fastcog import Policy
 from fastcog.baselines import NAMES, baseline, hu, vrdp
-from fastcog.baselines.cells import Cell
+from fastcog.baselines.cells import Rectangle
 
 PUCK = fastcog.get_task("puck")
-SPACE = Cell.whole(PUCK)
+SPACE = Rectangle.whole(PUCK)
 FAILED = np.linspace((0, 0), (2.39, 5.4), 54)
 SUCCESSFUL = np.random.default_rng(0).uniform(-0.1, 0.1, (200, 2))
 
@@ -72,7 +72,7 @@ def test_enhanced_vrdp_drops_most_boxes_of_the_failed_trial():
 
 def test_hus_loss_is_the_gap_between_the_two_pushes():
     # One step leaves so small a cell, and at the origin a push changes v by 0.06 and x not at all.
-    assert hu.loss(PUCK, Cell((-0.01, -0.01), (0.01, 0.01))) == pytest.approx(0.12 / 5.5)
+    assert hu.loss(PUCK, Rectangle((-0.01, -0.01), (0.01, 0.01))) == pytest.approx(0.12 / 5.5)
 
 
 def test_hu_refines_only_what_the_origin_reaches():

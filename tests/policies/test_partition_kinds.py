@@ -91,8 +91,7 @@ def test_a_hyperplane_matches_exact_arithmetic(numbers):
 @pytest.mark.parametrize("value", [nan, inf, -inf])
 def test_a_state_that_has_blown_up_stays_inside_the_table(value):
     boxes = Boxes(edges=([0, 1e-9, 2e-9, 1], []))
-    kernel, data, _ = boxes._prepare_lookup()
-    assert kernel(data, (value, value)) == (4 if value > 0 else 0)
+    assert boxes._look_up(np.array([(value, value)])) == (4 if value > 0 else 0)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from threading import Lock
 from typing import Annotated, Any, Self
-from weakref import finalize
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from fastcog_kernels.cpu.link import Kernel, link
+from fastcog_kernels.cpu.link import link
 from fastcog_kernels.partitions.rows import locate_rows
 
 from ...base.inputs import LARGEST, Count, InputError, Model, vector
@@ -18,8 +18,6 @@ Coordinate = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Length = Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
 Order = Sequence[int]  # for each new position, the old one
 
-# Kept beside the partitions, which must stay plain data to be compared, copied and pickled.
-_lookups: dict[int, tuple[Kernel, Any, Kernel]] = {}
 _lookup_lock = Lock()  # a lookup may update its own index
 
 
@@ -28,10 +26,25 @@ def reordered(items: Sequence, order: Order) -> tuple:
 
 
 class BasePartition(Model):
+    # The compiled lookup and its data. A slot is not saved, compared, copied or pickled.
+    __slots__ = ("_lookup",)
+
     kind: str
     """What a policy file calls this kind of partition."""
     region: tuple[Count, ...] = ()
     """Each cell's region, numbered from 0 without gaps. Left out, each cell is a region."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self._check()
+        if "region" not in self.model_fields_set:
+            vars(self)["region"] = tuple(range(self.cells))
+        if len(self.region) != self.cells:
+            raise InputError(f"region needs {self.cells} entries, not {len(self.region)}")
+        numbers = set(self.region)
+        if numbers != set(range(len(numbers))):
+            raise InputError("regions must be numbered from 0 without gaps")
+        return self
 
     @property
     @abstractmethod
@@ -51,33 +64,30 @@ class BasePartition(Model):
     def locate(self, observation: Sequence[float]) -> int:
         """The region that holds an `observation`."""
         point = vector("the observation", observation, self.dimensions)
-        kernel, data, _ = _lookups.get(id(self)) or self._prepare_lookup()
-        with _lookup_lock:
-            return self.region[kernel(data, point)]
-
-    def _locate_rows(self, observations: Any) -> np.ndarray:
-        """The region of each row of an array."""
-        return np.array(self.region)[self._cells_of(observations)]
+        return self.region[self._look_up(np.array([point]))[0]]
 
     def _cells_of(self, observations: Any) -> np.ndarray:
+        """The cell of each row of a user's array."""
         try:
             rows = np.require(observations, float, ["C", "W"])
         except (TypeError, ValueError):
             rows = np.zeros(0)
         if rows.shape[1:] != (self.dimensions,) or not np.isfinite(rows).all():
             raise InputError(f"each observation needs a row of {self.dimensions} finite numbers")
-        _, data, kernel = _lookups.get(id(self)) or self._prepare_lookup()
+        return self._look_up(rows)
+
+    def _look_up(self, rows: np.ndarray) -> np.ndarray:
         cells = np.empty(len(rows), np.int64)
         with _lookup_lock:
-            kernel(data, rows, cells)
+            if not hasattr(self, "_lookup"):
+                kernel = link(locate_rows, self._bindings() | {"DIMENSIONS": self.dimensions})
+                object.__setattr__(self, "_lookup", partial(kernel, self._data()))
+            self._lookup(rows, cells)  # type: ignore[attr-defined]
         return cells
 
-    def _prepare_lookup(self) -> tuple[Kernel, Any, Kernel]:
-        bindings: dict[str, Any] = self._bindings() | {"DIMENSIONS": self.dimensions}
-        one, many = link(bindings["locate"], bindings), link(locate_rows, bindings)
-        _lookups[id(self)] = one, self._data(), many
-        finalize(self, _lookups.pop, id(self), None)
-        return _lookups[id(self)]
+    @abstractmethod
+    def _check(self) -> None:
+        """Check this kind's own fields."""
 
     @abstractmethod
     def _bindings(self) -> dict[str, Any]:
@@ -90,13 +100,3 @@ class BasePartition(Model):
     @abstractmethod
     def _reordered(self, order: Order) -> Self:
         """The same regions, for observations whose coordinates come in another order."""
-
-    def _check_regions(self) -> None:
-        """For each kind to call once it has checked its own fields."""
-        if "region" not in self.model_fields_set:
-            vars(self)["region"] = tuple(range(self.cells))
-        if len(self.region) != self.cells:
-            raise InputError(f"region needs {self.cells} entries, not {len(self.region)}")
-        numbers = set(self.region)
-        if numbers != set(range(len(numbers))):
-            raise InputError("regions must be numbered from 0 without gaps")

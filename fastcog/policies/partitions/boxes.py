@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from fastcog_kernels.partitions import boxes
 
@@ -29,16 +29,13 @@ class Boxes(BasePartition):
     edges: tuple[tuple[Coordinate, ...], ...] = Field(min_length=1, max_length=MAX_DIMENSIONS)
     """For each coordinate, its inner edges in rising order. With none, it is ignored."""
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check(self) -> None:
         if self.cells > MAX_BOXES:
             raise InputError(f"the edges make more than the limit of {MAX_BOXES:,} boxes")
         for d, row in enumerate(self.edges):
             for low, high in pairwise(row):
                 if low >= high:
                     raise InputError(f"edges[{d}] must rise, but {high} follows {low}")
-        self._check_regions()
-        return self
 
     @property
     def dimensions(self) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from fastcog_kernels.partitions import hyperplane
 
@@ -24,12 +24,9 @@ class Hyperplane(BasePartition):
     offset: Coordinate = 0.0
     """What moves the boundary off the origin."""
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check(self) -> None:
         if not any(self.weights):
             raise InputError("weights are all zero, which divides nothing")
-        self._check_regions()
-        return self
 
     @property
     def dimensions(self) -> int:

@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.partitions import candidates
@@ -33,8 +33,7 @@ class Prototypes(BasePartition):
     states: tuple[tuple[float, ...], ...] | None = None
     """The state that each prototype came from, for a task that shows the agent something else."""
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check(self) -> None:
         for index, point in enumerate(self.prototypes):
             if len(point) != self.dimensions:
                 raise InputError(
@@ -47,8 +46,6 @@ class Prototypes(BasePartition):
             len(self.states) != self.cells or len(set(map(len, self.states))) != 1
         ):
             raise InputError("states needs one state for each prototype, all of one length")
-        self._check_regions()
-        return self
 
     @property
     def dimensions(self) -> int:

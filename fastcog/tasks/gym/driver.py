@@ -14,7 +14,7 @@ from ..description import Unsound
 from ..own.guards import Diverged
 from ..own.places import explained
 from ..spaces import Space
-from .instance import Instance, Transition, close, scalar_reward
+from .instance import Instance, Transition, nearly_equal, scalar_reward
 from .recipe import Recipe
 from .spaces import Bound
 from .survey import Findings
@@ -30,6 +30,8 @@ class RestoringFailed(Unsound):
 
 
 class _Tally(local):
+    """The steps that this thread has repeated, to check restoring."""
+
     steps = 0
 
 
@@ -166,10 +168,8 @@ class Driver:
             reward, terminal = scalar_reward(reward), bool(terminal)
         if before:
             self._audit(Transition(*before, action, (*after, reward, terminal)))
-        if terminal or cut:
-            current.ended, self.cut = True, not terminal
-        else:
-            self.cut = False
+        current.ended = bool(terminal or cut)
+        self.cut = current.ended and not terminal
         if self.hidden:
             after += self._read(current)
         if not abs(reward if terminal else reward + sum(after)) < LARGEST:
@@ -240,7 +240,8 @@ class Driver:
         try:
             spare.restore(known)
             audits.steps += 1
-            self.unsound |= not close(spare.step(self.moves[known.action]()), known.outcome)
+            outcome = spare.step(self.moves[known.action]())
+            self.unsound |= not nearly_equal(outcome, known.outcome)
         except Exception:
             self.unsound = True
         spare.ended = True  # so that it does not go on with the real episode's noise

@@ -37,7 +37,7 @@ class Instance:
             gc.collect()
             self.env = recipe.make()
         self.close = finalize(self, _close, self.env)
-        self.inmost, self.stack = self.env.unwrapped, inner.stateful_layers(self.env)
+        self.unwrapped, self.stack = self.env.unwrapped, inner.stateful_layers(self.env)
         self.clocks: list[Any] = [x for x in inner.layers(self.env) if isinstance(x, TimeLimit)]
         shown = described(self.env.observation_space)
         self.flatten, self.size = shown.flattener(), shown.size
@@ -51,7 +51,7 @@ class Instance:
     @property
     def noise(self) -> Any:
         """The bit generator behind `np_random`, or an idle one if that is of another kind."""
-        source = getattr(self.inmost.np_random, "bit_generator", None)
+        source = getattr(self.unwrapped.np_random, "bit_generator", None)
         return source if type(source) is np.random.PCG64 else _IDLE
 
     def reseed(self, word: int) -> None:
@@ -107,7 +107,7 @@ def scalar_reward(reward: Any) -> float:
         raise InputError(f"the reward must be one number, not {quoted(reward)}") from None
 
 
-def close(these: Any, those: Any) -> bool:
+def nearly_equal(these: Any, those: Any) -> bool:
     if these == those:
         return True
     return np.shape(these) == np.shape(those) and np.allclose(these, those, TOLERANCE, 1e-7)

@@ -24,7 +24,11 @@ class Recipe(NamedTuple):
     """The user's classes and functions that these name as `MODULE:NAME`."""
 
     def make(self) -> Any:
-        with _lock, _lent(gymnasium.registry, self.others), _lent(sys.modules, self._stand_ins()):
+        with (
+            _lock,
+            _patched(gymnasium.registry, self.others),
+            _patched(sys.modules, self._stand_ins()),
+        ):
             return gymnasium.make(self.spec, disable_env_checker=True)
 
     def _stand_ins(self) -> dict[str, ModuleType]:
@@ -71,7 +75,8 @@ def _loaded(entry: Any) -> Any:
 
 
 @contextmanager
-def _lent(mapping: MutableMapping, entries: dict) -> Iterator[None]:
+def _patched(mapping: MutableMapping, entries: dict) -> Iterator[None]:
+    """Put the entries in the mapping for a while. Any others that are added meanwhile stay."""
     before = {key: mapping[key] for key in entries if key in mapping}
     mapping.update(entries)
     try:

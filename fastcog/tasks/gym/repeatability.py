@@ -23,7 +23,7 @@ def global_noise() -> str:
 def own_generators(instance: Instance) -> Iterator[Any]:
     """The generators besides `np_random` in an environment and its classes, modules and spaces."""
     kinds = np.random.Generator, np.random.RandomState, random.Random
-    usual = instance.inmost.np_random
+    usual = instance.unwrapped.np_random
     for layer in instance.stack:
         module = sys.modules.get(type(layer).__module__, layer)
         for holder in (layer, type(layer), module, layer.action_space, layer.observation_space):

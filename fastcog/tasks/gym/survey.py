@@ -12,7 +12,7 @@ from fastcog_kernels.core.records import State
 from ...base.inputs import LARGEST, MAX_DIMENSIONS, InputError
 from ..own.places import explained
 from . import inner, repeatability
-from .instance import Instance, Transition, close
+from .instance import Instance, Transition, nearly_equal
 from .recipe import Recipe
 from .spaces import Bound
 
@@ -83,7 +83,7 @@ class Surveyor:
         seen, samples = zip(*(visit[:2] for visit in self.visits), *starts, strict=True)
         attributes = inner.changing(list(samples))
         inside = [inner.numbers(sample, attributes) for sample in samples]
-        observed = close(inside, seen)
+        observed = nearly_equal(inside, seen)
         states = list(seen) if observed else [a + b for a, b in zip(seen, inside, strict=True)]
         if len(states[0]) > MAX_DIMENSIONS:
             obstacle = f"it has over {MAX_DIMENSIONS} numbers"
@@ -154,7 +154,7 @@ class Surveyor:
             for index in [*endings, *order][:count]:
                 known = Transition(inside[index], *self.visits[index][2:])
                 spare.restore(known)
-                if not close(self.step(spare, known.action), known.outcome):
+                if not nearly_equal(self.step(spare, known.action), known.outcome):
                     return "setting its numeric attributes did not repeat a step"
         except Exception as error:  # an environment may raise anything when it is tampered with
             return f"a second copy raised {explained(error)}"

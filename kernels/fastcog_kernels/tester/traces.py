@@ -13,7 +13,7 @@ from ..core.slots import ACTIONS, out_of_line
 from ..learner.values import NEGLIGIBLE, back_up
 
 FADED = 1e-12  # a region whose traces sum to less is no longer eligible
-CHUNK = 1024  # steps that Monte Carlo holds before it folds them into its sums
+CHUNK = 1024  # steps that Monte Carlo buffers before it adds them to its sums
 
 CONTROL = record(
     controller="i8",
@@ -49,14 +49,14 @@ class Memory(NamedTuple):
     chunk: np.ndarray
 
 
-def enlist(memory: Memory, j: int) -> None:
+def make_eligible(memory: Memory, j: int) -> None:
     if not memory.traces[j].listed:
         memory.traces[j].listed = True
         memory.eligible[memory.control.eligible] = j
         memory.control.eligible += 1
 
 
-def delist(memory: Memory, index: int) -> None:
+def clear_traces(memory: Memory, index: int) -> None:
     entry = memory.traces[memory.eligible[index]]
     entry.listed, entry.critic_trace = False, 0.0
     for action in range(ACTIONS):
@@ -65,19 +65,19 @@ def delist(memory: Memory, index: int) -> None:
     memory.eligible[index] = memory.eligible[memory.control.eligible]
 
 
-def hold(agent: Agent, j: int, action: int, reward: float) -> None:
+def buffer_step(agent: Agent, j: int, action: int, reward: float) -> None:
     """Monte Carlo: note a step."""
     memory = agent.memory
     entry = memory.chunk[memory.control.held]
     entry.region, entry.action, entry.reward = j, action, reward
     memory.control.held += 1
     if memory.control.held == len(memory.chunk):
-        fold(agent)
+        flush_buffer(agent)
 
 
 @out_of_line
-def fold(agent: Agent) -> None:
-    """Add the held rewards to the returns of earlier visits, then add the held visits."""
+def flush_buffer(agent: Agent) -> None:
+    """Add the buffered rewards to the returns of earlier visits, then add the buffered visits."""
     memory, gamma = agent.memory, agent.settings.gamma
     earned, discount = 0.0, 1.0
     for t in range(memory.control.held):
@@ -92,7 +92,7 @@ def fold(agent: Agent) -> None:
     for t in range(memory.control.held - 1, -1, -1):
         held = memory.chunk[t]
         earned, discount = held.reward + gamma * earned, discount * gamma
-        enlist(memory, held.region)
+        make_eligible(memory, held.region)
         entry = memory.traces[held.region]
         entry.total[held.action] += earned
         entry.share[held.action] += discount
@@ -103,7 +103,7 @@ def fold(agent: Agent) -> None:
 @out_of_line
 def average_returns(agent: Agent, final_value: float) -> None:
     """Monte Carlo, at a trial's end: move each action tried towards its visits' mean return."""
-    fold(agent)
+    flush_buffer(agent)
     for j in agent.memory.eligible[: agent.memory.control.eligible]:
         entry = agent.memory.traces[j]
         for action in range(ACTIONS):
@@ -113,11 +113,13 @@ def average_returns(agent: Agent, final_value: float) -> None:
                 back_up(agent, agent.regions[j], action, mean, agent.settings.alpha)
 
 
-def criticise(agent: Agent, j: int, action: int, reward: float, k: int, terminal: bool) -> None:
+def actor_critic_step(
+    agent: Agent, j: int, action: int, reward: float, k: int, terminal: bool
+) -> None:
     """One step of Barto, Sutton and Anderson (1983). A region's values are the actor's
     preferences, and with two actions their difference is the paper's weight."""
     memory, control = agent.memory, agent.memory.control
-    enlist(memory, j)
+    make_eligible(memory, j)
     visited = memory.traces[j]
     visited.critic_trace += 1.0 - control.critic_decay
     for a in range(ACTIONS):
@@ -144,4 +146,4 @@ def reinforce(agent: Agent, error: float) -> None:
             entry.share[action] = share * actor_decay
             left += abs(share * actor_decay)
         if left < FADED:
-            delist(memory, index)
+            clear_traces(memory, index)

@@ -15,7 +15,7 @@ from ..learner.investigation import region_of, update_values
 from ..learner.stack import pop, push
 from ..learner.trial import begin_trial, note_steps
 from ..learner.values import back_up, reliable_source, select_action
-from .traces import average_returns, criticise, delist, hold
+from .traces import actor_critic_step, average_returns, buffer_step, clear_traces
 
 CONTROLLERS = ("gated-q", "q-learning", "monte-carlo", "active", "actor-critic")
 GATED_Q, Q_LEARNING, MONTE_CARLO, ACTIVE, ACTOR_CRITIC = range(len(CONTROLLERS))
@@ -49,13 +49,13 @@ def experience(
         if terminal | (controller == Q_LEARNING) | reliable_source(agent.regions[k], settings):
             back_up(agent, region, action, target, settings.alpha)
     elif controller == MONTE_CARLO:
-        hold(agent, j, action, reward)
+        buffer_step(agent, j, action, reward)
     elif controller == ACTIVE:
         surprise = surprising(region.value, action, target, settings.epsilon, settings.delta)
         if (random(agent.run.choices) < settings.coin) | surprise | (not region.investigated):
             push(agent, state, j)
     else:
-        criticise(agent, j, action, reward, k, terminal)
+        actor_critic_step(agent, j, action, reward, k, terminal)
 
 
 @out_of_line
@@ -65,7 +65,7 @@ def after_trial(agent: Agent, k: int) -> None:
     if control.controller == MONTE_CARLO:  # a capped trial is not a failure: it goes on from k
         average_returns(agent, state_value(agent.regions[k].value) if run.capped else 0.0)
     while control.eligible:
-        delist(agent.memory, control.eligible - 1)
+        clear_traces(agent.memory, control.eligible - 1)
 
 
 def continue_trial(agent: Agent, budget: int) -> int:

@@ -38,7 +38,7 @@ def controller(name, compiled=False, **changes):
     ("name", "exploration"), [("puck", "near-ties"), *product(["gridworld"], EXPLORATIONS)]
 )
 def test_each_controller_matches_its_twin(name, kind, exploration, monkeypatch):
-    monkeypatch.setattr(traces, "CHUNK", 7)  # so that Monte Carlo folds within a trial
+    monkeypatch.setattr(traces, "CHUNK", 7)  # so that Monte Carlo flushes within a trial
     assert_matches_twin(name, controller=kind, exploration=exploration, delta=0.02)
 
 
