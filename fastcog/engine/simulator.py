@@ -5,36 +5,29 @@ from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import Any
 
+from fastcog_kernels.cpu.calls import Entries
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
-from fastcog_kernels.cpu.link import PYTHON, QUICK, Kernel, Target, digest, link
-from fastcog_kernels.cpu.pointers import Entries
+from fastcog_kernels.cpu.link import BY_POINTER, PYTHON, Kernel, Target, digest, link
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
-from ..tasks.own import adapters
-from ..tasks.own.checker import passed
+from ..tasks.own.graphs import graphs
 from ..tasks.own.guards import Fault
 from ..tasks.own.places import explained
 from ..tasks.own.probing import cause
+from ..tasks.params import unnamed
 from ..tasks.task import Task
 from .tiers import Tiers
 
 SLICE_SECONDS = 0.05
 
 _kernels: dict[tuple, Any] = {}
-_entries: dict[Any, Entries] = {}
 
 
 @cache
 def shared_kernel(function: Callable) -> Kernel:
     """A kernel that names no slot, and so is compiled once for every task."""
     return link(function, {})
-
-
-def _for_shape(task: Task, entries: Entries, function: Callable, more: dict[str, Any]) -> Callable:
-    """A kernel that reaches the task through pointers, and so outlasts an edit to it."""
-    bindings = more | task.bindings(entries.stand_ins)
-    return partial(entries.call, link(function, bindings, QUICK))
 
 
 class Simulator:
@@ -55,9 +48,9 @@ class Simulator:
         self.task, self.pulse = task, pulse or (lambda: None)
         self.brief, self.on_card = brief, device == "cuda"
         self.params = tuple({**task.params, **params}.values())
-        own = task.compiled and not is_built_in(task)
-        self._identity = passed.get(task) or digest(self.bindings) if own else task
-        self._kernels = _kernels if task.compiled else {}
+        self.graphs = graphs(task.plain)
+        self._identity = digest(self.bindings) if self.graphs and not is_built_in(task) else task
+        self._kernels = _kernels if self.graphs else {}
         self._budgets: dict[Kernel, int] = {}
 
     @cached_property
@@ -86,16 +79,17 @@ class Simulator:
 
     def _linked(self, function: Callable, first: Callable, more: dict[str, Any]) -> Callable:
         bindings = more | self.bindings
-        if not self.task.compiled:  # lookups are vector code
+        if not self.graphs:  # lookups are vector code
             lookups = bindings.keys() & {"act", "locate"}
             bindings |= {name: link(bindings[name], bindings) for name in lookups}
             return link(function, bindings, PYTHON)
         if not self.brief:
             return link(function, bindings)
-        if self._identity not in _entries:
-            _entries[self._identity] = adapters.entries(self.task.plain)
-        sooner = partial(_for_shape, self.task, _entries[self._identity], first, more)
-        return Tiers(sooner, link(function, bindings))
+        # The quick tier knows only the task's shape, and so outlasts an edit to it.
+        entries, shape = Entries(self.graphs), bindings | {"Params": unnamed(len(self.params))}
+        return Tiers(
+            lambda: partial(entries.call, link(first, shape, BY_POINTER)), link(function, bindings)
+        )
 
     def drive(self, kernel: Kernel, *args: Any) -> Iterator[int]:
         """Call a kernel slice after slice, and yield the steps that each took.

@@ -1,17 +1,18 @@
 """A task under conditions, as the kernels see it. Users see only the task inside."""
 
-from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from fastcog_kernels.core.records import State
 from fastcog_kernels.cpu.link import link
+from fastcog_kernels.frozen import lanes
 from fastcog_kernels.tasks.conditions import Layout, Wrapper
 
 from .conditions import Conditions, World
+from .own.graphs import graphs
+from .params import unnamed
 from .task import Task
 
 SHORTEST_WINDOW = 4
@@ -64,6 +65,7 @@ class Conditioned(Task):
 
     def __init__(self, task: Task, conditions: Sequence[Conditions]) -> None:
         self.layout: Layout
+        graphs(task)  # which settles whether it is compiled
         carried = {name: getattr(task, name) for name in CARRIED}
         vars(self).update(vars(task) | carried, _plain=task, layout=layout_of(task, conditions))
         numbers = self.numbers(conditions[0])
@@ -89,14 +91,15 @@ class Conditioned(Task):
         noise = np.multiply(conditions.sensor_noise or 0.0, self.scale).tolist()
         return (*lows, *highs, *noise, float(conditions.delay or 0), float(conditions.noisy))
 
-    def bindings(self, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        own = self.plain.bindings(stand_ins)
+    def bindings(self) -> dict[str, Any]:
+        own = self.plain.bindings()
         quick: Callable = (lambda f: f) if self.compiled else (lambda f: link(f, {}))
-        wrapper, bound = Wrapper(self.layout, own["Params"], quick), dict(own)
+        wrapper, bound = Wrapper(self.layout, quick), dict(own)
         for key in own:  # a module of kernels may have a step or an observe of its own
             slot = key.rpartition(".")[2]
-            observe = own.get(key.removesuffix(slot) + "observe", own["observe"])
-            if slot == "step":
+            module = f"{lanes.__name__}." if slot == "narrow_step" else key.removesuffix(slot)
+            observe = own.get(f"{module}observe", own["observe"])
+            if slot in ("step", "narrow_step"):
                 bound[key] = wrapper.step(own[key], observe)
             elif slot == "observe":
                 bound[key] = wrapper.observe(observe)
@@ -106,12 +109,7 @@ class Conditioned(Task):
             "dress": wrapper.dress(own["observe"]),
             "truncated": wrapper.truncated(own["truncated"]),
             "enter": wrapper.enter(own["enter"]),
-            "Params": _params(len(self.params)),
+            "Params": unnamed(len(self.params)),
             "PARAMS": len(self.params),
             "STATE_SIZE": self.state_size,
         }
-
-
-@cache
-def _params(count: int) -> type:
-    return namedtuple("Params", [f"p{index}" for index in range(count)])

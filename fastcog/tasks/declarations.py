@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo, field_vali
 
 from ..base.inputs import LARGEST, MAX_DIMENSIONS, InputError, Model, count, number, unknown
 from .controls import MAX_ACTIONS, Controls
+from .params import base_name, places
 from .success import Success, Survive
 
 MAX_PARAMS = 128
@@ -27,8 +28,14 @@ def _sized(low: int, high: int) -> AfterValidator:
 
 
 def _readable(name: str) -> bool:
+    name = base_name(name)
     reserved = name == "_fields" or (name.startswith("__") and name.endswith("__"))
     return name.isidentifier() and not iskeyword(name) and not reserved
+
+
+def _whole_arrays(params: dict) -> dict:
+    places(tuple(params))
+    return params
 
 
 def _is_list(value: Any) -> bool:
@@ -76,7 +83,7 @@ class Declared(Model):
     actions: Annotated[Any, AfterValidator(_actions), _sized(1, MAX_ACTIONS)] | None
     controls: Controls
     state_names: Annotated[tuple, BeforeValidator(_names), _sized(1, MAX_DIMENSIONS)] | None
-    params: Annotated[dict[Parameter, float], _sized(0, MAX_PARAMS)]
+    params: Annotated[dict[Parameter, float], _sized(0, MAX_PARAMS), AfterValidator(_whole_arrays)]
     limits: dict[str, Range]
     periods: dict[str, Annotated[float, _must(_SPAN, lambda x: 1 / LARGEST <= x <= LARGEST)]]
     units: dict[str, str]

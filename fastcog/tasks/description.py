@@ -11,6 +11,7 @@ from ..base.arguments import typed
 from ..base.inputs import InputError, fold, number, unknown
 from .controls import Table, control_name
 from .declarations import Declared
+from .params import OfDataclass, flattened
 from .spaces import Spaces
 from .success import Return, Success
 
@@ -48,21 +49,23 @@ class Description:
     test_start: Any = None
     """The same, for the trials that score a policy."""
     params: Mapping[str, float] = field(default_factory=dict)
-    """Numbers that `step` reads as `params.NAME`, and that a run may change."""
+    """Numbers and arrays, in a dict or a dataclass, that `step` reads as `params.NAME` and that a
+    run may change. Kept as numbers by name, such as `A[0][1]` for an element."""
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The range that a parameter may be set in."""
     periods: Mapping[str, float] = field(default_factory=dict)
     """The length of the circle, for each observed variable that wraps round."""
     units: Mapping[str, str] = field(default_factory=dict)
     """Of any observed variable, for `explain` and `export` to show."""
-    observe: Callable[[State], Any] = itself
-    """From the state to what the policy sees, which `extents` then describes."""
+    observe: Callable[..., Any] = itself
+    """From `(state)` or `(params, state)` to what the policy sees, which `extents` describes."""
     state_names: Any = None
     """The restorable state's variables, where `observe` hides or changes them."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Settings that suit this task, under either preset."""
     compiled: bool = True
-    """False runs it as plain Python: any code will do, at thousands of steps a second."""
+    """False runs it as plain Python, at thousands of steps a second. `check` makes it false for a
+    task that cannot be compiled."""
 
     restorable = True  # whether a step may begin from any state
     costly = False  # whether steps are too slow to check the policy more often than is asked
@@ -76,7 +79,11 @@ class Description:
 
     def __post_init__(self) -> None:
         vars(self)["success"] = Return() if self.success is None else self.success
+        vars(self)["params"] = given = flattened(self.params)
         vars(self).update(Declared(**{name: vars(self)[name] for name in Declared.model_fields}))
+        if isinstance(given, OfDataclass):
+            given.update(self.params)
+            vars(self)["params"] = given
         if self.actions is None:
             if self.controls is None:
                 raise InputError("a task needs actions or controls")

@@ -1,11 +1,10 @@
 """A task: a description that can check itself and travel to a worker."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from .description import Description
-from .own import adapters, checker, portable
+from .own import checker, graphs, portable
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +33,6 @@ class Task(Description):
         """Try the task's functions, and raise an `InputError` that names the first mistake."""
         checker.check(self)
 
-    def bindings(self, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """What fills the kernels' task slots, with any stand-ins for its own functions."""
-        return adapters.bindings(self, stand_ins)
+    def bindings(self) -> dict[str, Any]:
+        """What fills the kernels' task slots."""
+        return graphs.bindings(self)

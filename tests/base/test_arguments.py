@@ -12,7 +12,7 @@ import fastcog
 from fastcog import InputError, theory
 from fastcog.animation import animate
 from fastcog.base.arguments import typed
-from fastcog_kernels.cpu.digests import is_ours
+from fastcog_kernels.graph.owners import is_ours
 from sweep_kit import TESTS
 
 MODULES = map(import_module, ("fastcog", "fastcog.theory", "fastcog.baselines", "fastcog.plots"))

@@ -44,9 +44,7 @@ def test_an_edit_to_the_step_compiles_no_kernel(monkeypatch):
         fastcog.learn(edited()[0], settings={"max_steps": 20_000})
 
     learn()
-    names = compiled_by(learn)
-    assert "step" in names
-    assert not names & {"score_in_turn", "investigate_all", "trace", "probe", "_train_start"}
+    assert not compiled_by(learn)
 
 
 def test_threads_share_a_kernel_and_keep_their_own_tasks():

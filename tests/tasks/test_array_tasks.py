@@ -1,4 +1,4 @@
-"""A task that is written with arrays: its speed, its faults, and the note when it allocates."""
+"""A task that is written with arrays: its speed, and edits to it."""
 
 import re
 
@@ -36,10 +36,6 @@ def integrated(p, state, action, rng):
     return np.clip(y, -5, 5), 0, False
 
 
-def flipping(p, state, action, rng):
-    return np.flipud(np.array(state)) * 0.5, 0, False
-
-
 def test_it_runs_in_vector_lanes_with_no_allocation(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))  # cached code cannot be shown
     bound = make(integrated, params={"dt": 0.1}).bindings()
@@ -67,12 +63,3 @@ def test_every_function_may_have_arrays_and_an_edit_to_one_counts(monkeypatch, c
         assert call("step", *given)[:2] == (1, 1 + 2 * scale[1])
         assert call("observe", *given) + call("train_start", *given) == (sum(scale), scale[0], 0)
     assert not caplog.records
-
-
-def test_a_step_that_allocates_says_so_once_with_its_cost_and_line(caplog):
-    for _ in range(2):
-        make(flipping, name="slow").check()
-    [text] = caplog.messages
-    line = flipping.__code__.co_firstlineno + 1
-    assert re.match(r"slow: a step takes [\d,]+ ns and allocates memory 2 times", text)
-    assert f"np.flipud (test_array_tasks.py, line {line}). Write that part with" in text

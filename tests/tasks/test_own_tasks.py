@@ -21,6 +21,7 @@ from fastcog_kernels.core.rng import streams
 from fastcog_kernels.cpu.link import CPU, PYTHON, link
 from fastcog_kernels.frozen import lanes
 from fastcog_kernels.frozen.trials import Field
+from fastcog_kernels.graph.operations import OPERATIONS
 
 ALWAYS_RIGHT = Policy(
     task="own:task", partition=Prototypes(scale=(1, 1), prototypes=[(0, 0)]), action=(1,)
@@ -100,8 +101,7 @@ def test_a_bad_declaration_is_refused(changes, message):
         make(**changes)
 
 
-CALLS, TABLE, calls = count(), {"cost": 1.0}, 0
-MIXED, LOG = (-1, 0.5), [0]
+CALLS, calls = count(), 0
 
 
 def counts_calls(p, state, action, rng):
@@ -112,24 +112,6 @@ def counts_calls(p, state, action, rng):
 
 def assigns(p, state, action, rng):
     state[0] += 1
-
-
-def recursive(p, state, action, rng):
-    return recursive(p, state, 0, rng) if action else (state, 0, False)
-
-
-def decay(y):
-    return -y
-
-
-def unflattened_rk4(p, state, action, rng):
-    return fastcog.rk4(decay, np.flipud(np.array(state)), 0.1), 0, False
-
-
-def changes_type(p, state, action, rng):
-    if action:
-        return state, 0, False
-    return np.flipud(np.array(state)), 0, False
 
 
 @pytest.mark.parametrize(
@@ -155,14 +137,6 @@ def changes_type(p, state, action, rng):
         (lambda p, s, a, r: (s, next(CALLS), False), "two answers, so it has hidden state"),
         (lambda p, s, a, r: (s, random.random(), False), "random generator of its own"),
         (lambda p, s, a, r: (s, np.random.rand(), False), "random generator of its own"),
-        (recursive, "recursive calls itself"),
-        (lambda p, s, a, r: (s, TABLE["cost"], False), r"cannot use TABLE \(test_own_tasks.py"),
-        (lambda p, s, a, r: (s, MIXED[a], False), "a tuple that mixes types"),
-        (lambda p, s, a, r: (s, len(LOG.append(a) or s), False), "a global list or a tuple is"),
-        (lambda p, s, a, r: (s + np.flipud(np.array(s)), 0, False), r"cannot do add\(UniTuple"),
-        (lambda p, s, a, r: (s, ~(s[0] > 0), False), r"use not \(test_own_tasks.py, line \d+"),
-        (unflattened_rk4, r"fastcog.rk4 needs tuples of one length \(test_own_tasks.py, line"),
-        (changes_type, "return statements of one function give different types"),
     ],
 )
 def test_the_checker_names_a_mistake_in_the_step(step, message):
@@ -273,7 +247,10 @@ def faulty_task(fault):
     [
         (0, r"ZeroDivisionError: .*line \d+\), from state \(60\.\d+, 7\) with action 1"),
         (1, r"ValueError: .*line \d+\), from state"),
-        (2, r"OverflowError: a compiled integer has 64 bits, so use a float, from state \(60\."),
+        (
+            2,
+            r"OverflowError: .* 64 bits, so use a float \(.*line \d+\), from state \(60\.",
+        ),
     ],
 )
 def test_a_late_exception_stops_a_compiled_run(fault, message, trials, tier):
@@ -310,16 +287,13 @@ def test_the_checks_leave_an_ordinary_step_on_the_vector_path(tmp_path, monkeypa
     assert len(re.findall(r"call .*llvm\.sqrt\.v\d+f64", code)) >= 2  # narrow, and wide
 
 
-def either(a, b):
-    return a + b  # which is `or` for NumPy's Booleans, and nothing here says that they are
-
-
-def test_the_checker_refuses_a_task_that_compiles_to_something_else():
-    task = make(step=lambda p, s, a, r: (s, either(np.sin(s[0]) < 2, np.cos(s[0]) < 2), False))
-    with pytest.raises(
-        InputError, match=r"gives \(.*, 1, 0\) in Python but \(.*, 2, 0\) when comp"
-    ):
-        get_task(replace(task, compiled=True))
+def test_the_checker_refuses_a_task_that_compiles_to_something_else(monkeypatch):
+    wrong = OPERATIONS["tanh"]._replace(floats=OPERATIONS["sinh"].floats)
+    monkeypatch.setitem(OPERATIONS, "tanh", wrong)
+    task = make(step=lambda p, s, a, r: (s, 1234.5 * math.tanh(s[0]), False), compiled=True)
+    monkeypatch.setattr("fastcog_kernels.cpu.calls.remembered", lambda key, make: make())
+    with pytest.raises(InputError, match=r"gives \(.*\) in Python but \(.*\) when compiled"):
+        get_task(task)
 
 
 def late_nan(p, state, action, rng):

@@ -6,15 +6,15 @@ import py_compile
 import subprocess
 import sys
 from enum import IntEnum
-from importlib import import_module
 from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
-from fastcog import InputError, Policy, Prototypes, Survive, Task, trial
+from fastcog import InputError, Policy, Prototypes, Task, trial
 from fastcog.tasks.own import sources
+from fastcog.tasks.own.graphs import graphs
 from fastcog.tasks.own.identity import task_digests
 from fastcog.tasks.own.probing import prober
 from fastcog.tasks.registry import get_task, label
@@ -121,42 +121,33 @@ def test_a_built_in_task_is_pickled_as_itself():
 
 
 @pytest.mark.parametrize(
-    "versions",
+    ("read", "versions"),
     [
-        (1, 1.0),
-        ([1, 2], [1, 3]),
-        (np.zeros(2000), np.eye(1, 2000, 1000)[0]),  # a repr would hide the difference
-        (lambda: 1, lambda: 2),
-        (numba.njit(lambda: 1), numba.njit(lambda: 2)),
-        (numba.vectorize(lambda x: 1), numba.vectorize(lambda x: 2)),
-        ((lambda: 1,), (lambda: 2,)),
-        (IntEnum("Push", {"LEFT": 0}), IntEnum("Push", {"LEFT": 1})),
+        (lambda x, a: x[a], ([1, 2], [1, 3])),
+        (lambda x, a: x[a], (np.zeros(2000), np.eye(1, 2000, 1000)[0])),  # a repr would hide it
+        (lambda x, a: x["k"](), ({"k": lambda: 1}, {"k": lambda: 2})),
+        (lambda x, a: x(), (numba.njit(lambda: 1), numba.njit(lambda: 2))),
+        (lambda x, a: x(a), (numba.vectorize(lambda x: 1), numba.vectorize(lambda x: 2))),
+        (lambda x, a: x.LEFT, (IntEnum("Push", {"LEFT": 0}), IntEnum("Push", {"LEFT": 1}))),
     ],
 )
-def test_whatever_a_step_reads_is_part_of_its_identity(versions):
+def test_whatever_a_step_reads_is_part_of_its_identity(read, versions):
     def identity(value):
         def step(p, state, action, rng):
-            return value
+            return state, read(value, action), False
 
-        return digest(Task(step=step, extents={"x": 1}, actions=2, success=Survive(9)).bindings())
+        return graphs(Task(step=step, extents={"x": 1}, actions=2)).digest
 
     assert identity(versions[0]) == identity(versions[0]) != identity(versions[1])
 
 
-@pytest.mark.parametrize(("helper", "compiled"), [("wave", True), ("random", False)])
-def test_a_helper_may_have_the_name_of_a_standard_module(helper, compiled, tmp_path):
-    standard = import_module(helper)
-    (tmp_path / "mine.py").write_text(
-        TASK.format(offset=0, compiled=compiled).replace("physics", helper)
-    )
-    digests = set()
-    for gain in (2.0, 3.0):
-        (tmp_path / f"{helper}.py").write_text(PHYSICS.format(gain=gain))
-        task = get_task(tmp_path / "mine.py")
-        assert next_state(task) == next_state(pickle.loads(pickle.dumps(task))) == gain
-        digests.add(str(task_digests(task)))
-    assert len(digests) == 2
-    assert import_module(helper) is standard
+@pytest.mark.parametrize("name", ["mine.py", "wave:task"])
+def test_a_module_with_the_name_of_a_standard_one_is_refused(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(TASK.format(offset=0, compiled=True).replace("physics", "wave"))
+    Path("wave.py").write_text(PHYSICS.format(gain=2.0))
+    with pytest.raises(InputError, match="wave.py has the name of a standard module: rename it"):
+        get_task(name)
 
 
 def test_such_a_helper_is_followed_when_a_script_has_imported_it(tmp_path, monkeypatch):
@@ -165,10 +156,12 @@ def test_such_a_helper_is_followed_when_a_script_has_imported_it(tmp_path, monke
     (tmp_path / "sched.py").write_text(PHYSICS.format(gain=2.0))
     cell = {"__name__": "__main__"}
     exec(TASK.format(offset=0, compiled=True).replace("physics", "sched"), cell)
-    before = digest(cell["task"].bindings()), str(task_digests(cell["task"]))
+    before = graphs(get_task(cell["task"])).digest, str(task_digests(cell["task"]))
     helper = sys.modules.pop("sched")
     helper.CONSTANTS = helper.Constants(3.0)
-    assert not {digest(cell["task"].bindings()), str(task_digests(cell["task"]))} & set(before)
+    assert not {graphs(get_task(cell["task"])).digest, str(task_digests(cell["task"]))} & set(
+        before
+    )
 
 
 def test_a_library_that_a_task_imports_still_gets_the_standard_module(tmp_path, monkeypatch):
@@ -178,9 +171,9 @@ def test_a_library_that_a_task_imports_still_gets_the_standard_module(tmp_path, 
     monkeypatch.syspath_prepend(library)
     monkeypatch.delitem(sys.modules, "colorsys", raising=False)
     (tmp_path / "colorsys.py").write_text("MINE = 1")
-    (tmp_path / "mine.py").write_text("import paint, colorsys")
+    (tmp_path / "mine.py").write_text("import paint")
     names = sources.run(str(tmp_path / "mine.py"))
-    assert (names["colorsys"].MINE, names["paint"].rgb_to_hsv(1, 0, 0)) == (1, (0, 1, 1))
+    assert names["paint"].rgb_to_hsv(1, 0, 0) == (0, 1, 1)
     del sys.modules["paint"]
 
 

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -49,9 +49,9 @@ class GymTask(Task):
     def check(self) -> None:
         """`wrap` has made the checks that suit an environment."""
 
-    def bindings(self, stand_ins: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    def bindings(self) -> dict[str, Any]:
         """Each job gets new environments, so that nothing is left over from the last."""
-        bindings = super().bindings(stand_ins)
+        bindings = super().bindings()
         if self.step not in (self.driver.step, self.driver.by_control):  # replaced by the user
             return bindings
         driver = Driver(self.driver.plan)

@@ -1,84 +1,101 @@
 """Finding the usual mistakes in a task before any work, and naming them in the user's terms."""
 
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import partial
-from inspect import signature
+from logging import getLogger
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba.extending import is_jitted
 
 from fastcog_kernels.core.records import Outcome, State
 from fastcog_kernels.core.rng import streams
-from fastcog_kernels.cpu.digests import is_ours
-from fastcog_kernels.cpu.link import PYTHON, digest
+from fastcog_kernels.cpu.link import PYTHON
 from fastcog_kernels.cpu.reach import instructions, reached
+from fastcog_kernels.graph.nodes import Stopped
+from fastcog_kernels.graph.tracing import Unsupported
 
 from ...base.inputs import LARGEST, InputError
+from ...base.texts import printable
 from ..declarations import starts
-from ..description import Description, itself
+from ..description import Description
+from ..params import viewer
 from . import adapters
-from .allocations import mention
+from .graphs import graphs, retrace, wants_compiling
 from .guards import shown, whence
 from .hints import hint
-from .places import explained, is_local
-from .probing import gist, prober
+from .places import explained, is_local, place
+from .probing import prober, worded
 
 STARTS, STEPS = 8, 24  # of the random walks from each kind of start
-ARGUMENTS = {
-    "step": ("params", "state", "action", "rng"),
-    "observe": ("state",),
-    "train_start": ("params", "rng"),
-    "test_start": ("params", "rng"),
+ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
+    "step": [("params", "state", "action", "rng")],
+    "observe": [("state",), ("params", "state")],
+    "train_start": [("params", "rng")],
+    "test_start": [("params", "rng")],
 }
 PURE = (
     "a task's functions may depend on their arguments alone, so keep whatever changes in the "
     "state, and draw noise with fastcog.uniform(rng, low, high) or fastcog.normal(rng)"
 )
-SLOWLY = "Use numbers, tuples, math and NumPy, or give the task compiled=False to run it slowly"
+SLOWLY = "Change that part, or give the task compiled=False to run it slowly"
+REWRITE = "Write that line with what docs/tasks.md lists"
+INTEGRATE = "Integrate with fastcog.rk4(rates, state, dt, *args)"
 TOLERANCE = 1e-5  # leaves room for the last digit of a float32
 
 passed: WeakKeyDictionary[Description, str] = WeakKeyDictionary()  # with its digest then
+_told: set[str] = set()
 
 
 def check(task: Description) -> None:
-    given = {name: getattr(task, name) for name in ARGUMENTS if callable(getattr(task, name))}
+    compiles = wants_compiling(task)
+    refusal = retrace(task) if compiles else None  # a global may have changed since the last check
+    found = graphs(task)
+    identity = found.digest if found else f"{refusal} {refusal and refusal.place}"
+    if passed.get(task) == identity:
+        return
     try:
-        # A notebook may have redefined a helper since the last look.
-        identity = digest(adapters.bindings(task)) if task.compiled else ""
-        if passed.get(task) == identity:
-            return
-        for name, function in given.items():
-            _check_form(name, function, task.compiled)
+        for name in filter(lambda name: callable(getattr(task, name)), ARGUMENTS):
+            _check_form(name, getattr(task, name), compiles)
         with redirect_stdout(sys.stderr), np.errstate(all="ignore"):
             calls = _Walk(task).run()
-            if task.compiled and not all(is_ours(f) or f is itself for f in given.values()):
+            if found and not adapters.is_trusted(task):
                 _compare(task, calls)
-                mention(task)
-    except RecursionError as error:
-        raise InputError(f"{task.name}: {error}, which cannot be compiled: use a loop") from None
     except InputError as error:
         raise InputError(f"{task.name}: {error}") from error.__cause__
+    if refusal:
+        _tell(task, refusal)
     passed[task] = identity
 
 
-def _check_form(name: str, function: Callable, compiled: bool) -> None:
-    try:
-        signature(function).bind(*ARGUMENTS[name])
-    except TypeError:
-        raise InputError(f"{name} must take the arguments ({', '.join(ARGUMENTS[name])})") from None
-    if compiled and not (isinstance(function, FunctionType) or is_jitted(function)):
-        raise InputError(f"{name} must be a plain function, unless the task has compiled=False")
-    for value, _ in reached(function, is_local) if compiled else ():
+def _tell(task: Description, refusal: Unsupported) -> None:
+    """Once in a process. It goes to the log, and so is in no result."""
+    where = place([refusal.place] if refusal.place else [])
+    remedy = INTEGRATE if re.search(r"solve_ivp|odeint", str(refusal)) else REWRITE
+    text = (
+        f"{task.name} runs as plain Python, at thousands of steps a second and not millions, "
+        f"because it has {refusal}{where}. {remedy}, or give it compiled=False to accept this."
+    )
+    if text not in _told:
+        _told.add(text)
+        getLogger("fastcog").warning(printable(text))
+
+
+def _check_form(name: str, function: Callable, compiles: bool) -> None:
+    if not any(adapters.takes(function, len(form)) for form in ARGUMENTS[name]):
+        forms = " or ".join(f"({', '.join(form)})" for form in ARGUMENTS[name])
+        raise InputError(f"{name} must take the arguments {forms}")
+    for value, _ in reached(function, is_local) if compiles else ():
         home = getattr(value, "__name__", "") if isinstance(value, ModuleType) else ""
         home = home or type(getattr(value, "__self__", value)).__module__
         if home == "random" or home.startswith(("numpy.random", "_random")):
             raise InputError(f"{name} has hidden state, in a random generator of its own: {PURE}")
-        for step in instructions(value.__code__) if isinstance(value, FunctionType) else ():
+        theirs = isinstance(value, FunctionType) and is_local(value.__module__)
+        for step in instructions(value.__code__) if theirs else ():
             outer = step.opname == "STORE_DEREF" and step.argval in value.__code__.co_freevars
             if outer or step.opname == "STORE_GLOBAL":
                 raise InputError(f"{name} has hidden state, in the variable {step.argval}: {PURE}")
@@ -109,22 +126,27 @@ class _Walk:
 
     def __init__(self, task: Description) -> None:
         self.task, self.rng = task, streams(1, 0)[0]
-        self.params = adapters.bindings(task)["Params"](*task.params.values())
+        self.params = viewer(task.params)(*task.params.values())
+        self.sight = adapters.with_params(task.observe)
         self.calls: list[tuple[_Call, str]] = []
 
     def run(self) -> list[_Call]:
         task, choices = self.task, np.random.default_rng(0)
-        drawn = adapters.functions(task)
-        for name, start in zip(("train_start", "test_start"), starts(task), strict=True):
+        drawn, numbers = adapters.functions(task), tuple(task.params.values())
+        begin = {
+            name: partial(start, self.params) if callable(start) else partial(drawn[name], numbers)
+            for name, start in zip(("train_start", "test_start"), starts(task), strict=True)
+        }
+        for name, start in begin.items():
             for _ in range(STARTS):
-                state = self.start(name, start if callable(start) else drawn[name])
+                state = self.start(name, start)
                 for action in choices.integers(len(task.actions), size=STEPS).tolist():
                     self.observe(state)
                     state, _, terminal = self.step(state, action)
                     if terminal:
                         break
         for action in range(len(task.actions)):
-            self.step(self.start("train_start", drawn["train_start"]), action)
+            self.step(self.start("train_start", begin["train_start"]), action)
         for call, first in reversed(self.calls):
             if repr(call.attempt(call.rng.copy())) != first:
                 raise InputError(f"{call.what} gave two answers, so it has hidden state: {PURE}")
@@ -138,11 +160,11 @@ class _Walk:
 
     def start(self, name: str, start: Callable) -> State:
         blank = (0.0,) * self.task.state_size
-        _, state = self.call(name, blank, 0, lambda rng: start(self.params, rng))
+        _, state = self.call(name, blank, 0, start)
         return _numbers(name, "a state", state, self.task.variables)
 
     def observe(self, state: State) -> None:
-        what, seen = self.call("observe", state, 0, lambda rng: self.task.observe(state))
+        what, seen = self.call("observe", state, 0, lambda rng: self.sight(self.params, state))
         _numbers(what, "an observation", seen, tuple(self.task.extents))
 
     def step(self, state: State, action: int) -> Outcome:
@@ -188,12 +210,11 @@ def _compare(task: Description, calls: list[_Call]) -> None:
         given = call.part, params, call.state, call.action, call.rng
         try:
             found = compiled(*given)
-        except Exception as error:
-            if call is not calls[0]:  # Numba's refusals have no common class
-                raise InputError(f"{call.what} raised {explained(error)} when compiled") from error
-            raise InputError(f"cannot compile the task: {gist(str(error))}. {SLOWLY}") from error
+        except Stopped as stopped:
+            text = f"{call.what} raised {worded(stopped)} when compiled. {SLOWLY}"
+            raise InputError(text) from None
         expected = plain(*given)
-        if not np.allclose(found, expected, TOLERANCE, TOLERANCE**2, equal_nan=True):
+        if found != expected and not np.allclose(found, expected, TOLERANCE, TOLERANCE**2, True):
             raise InputError(
                 f"{call.what} gives {shown(expected)} in Python but {shown(found)} when compiled. "
                 f"{SLOWLY}"

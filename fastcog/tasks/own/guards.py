@@ -1,17 +1,18 @@
 """What becomes of a user's step that gives NaN or raises, in each kind of kernel.
 
-A loop that may raise cannot be vectorised. So a compiled step is tried, and one that fails is
-undone and reported as a `FAULT`. It is then taken again outside the lanes, where it stops the run.
+A compiled function never raises: it gives a flag. In a lane, a step that fails is undone and
+reported as a `FAULT`. It is then taken again outside the lanes, where it stops the run.
 """
 
 from collections.abc import Callable
-from math import nan
+from dataclasses import replace
 from typing import Any
 
-from fastcog_kernels.core.primitives import scratch
-from fastcog_kernels.core.records import FAULT, Outcome, State, Stream
+from fastcog_kernels.core.records import Outcome, State, Stream
 from fastcog_kernels.core.slots import out_of_line
+from fastcog_kernels.cpu.calls import Traced
 from fastcog_kernels.frozen import lanes, trials
+from fastcog_kernels.tasks import undoing, whole_state
 
 from ...base.inputs import LARGEST, InputError
 
@@ -35,13 +36,18 @@ class Diverged(InputError):
 
 
 class Fault(InputError):
-    """A compiled step raised. It holds what `probing.cause` needs to take that step again."""
+    """Compiled code has failed. It holds what `probing.cause` needs to make that call again."""
+
+    @property
+    def whence(self) -> str:
+        entry, state, action = self.args[:3]
+        return (f", {whence(state, action)}", f", at state {shown(state)}", "", "")[entry]
 
     def __str__(self) -> str:
-        return f"the task raised an exception {whence(*self.args[:2])}"
+        return f"the task raised an exception{self.whence}"
 
 
-def plain(step: Callable, observe: Callable, total: Callable) -> dict[str, Any]:
+def plain(step: Callable, observe: Callable) -> dict[str, Any]:
     """The bindings of an uncompiled step, which gives a NaN reward for any unsound number."""
 
     def noted(p: Any, state: State, action: int, rng: Stream) -> Outcome:
@@ -51,53 +57,79 @@ def plain(step: Callable, observe: Callable, total: Callable) -> dict[str, Any]:
             error.add_note(whence(state, action))
             raise
 
-    return {"step": _sound(noted, observe, total)}
+    return {"step": _sound(noted, observe)}
 
 
-def compiled(step: Callable, observe: Callable, total: Callable, size: int) -> dict[str, Any]:
+def compiled(traced: dict[str, Traced], trusted: bool, observes_state: bool) -> dict[str, Any]:
     """As `plain`, but a frozen trial that turns NaN only ends, with a NaN return."""
-    unseen = (nan,) * size
-
-    def tried(p: Any, state: State, action: int, rng: Stream) -> tuple[State, float, int]:
-        drawn = scratch(rng)  # so that every path ends in the same stores
-        try:
-            after, reward, terminal = step(p, state, action, drawn)
-            if not terminal:
-                observe(p, after)
-            ending, words = int(terminal), (drawn.s0, drawn.s1, drawn.s2, drawn.s3)
-        except Exception:
-            after, reward, ending, words = state, nan, FAULT, (rng.s0, rng.s1, rng.s2, rng.s3)
-        rng.s0, rng.s1, rng.s2, rng.s3 = words
-        return after, reward, ending
-
-    def stopping(p: Any, state: State, action: int, rng: Stream) -> Outcome:
-        after, reward, ending = tried(p, state, action, rng)
-        if ending == FAULT:
-            _fault(state, action, p[:], (rng.s0, rng.s1, rng.s2, rng.s3))
-        return after, reward, ending != 0
-
-    def quiet(p: Any, state: State) -> State:
-        try:
-            return observe(p, state)
-        except Exception:  # only where the trial has ended
-            return unseen
-
-    return {
-        "step": _sound(stopping, observe, total),
-        f"{trials.__name__}.step": stopping,
-        f"{lanes.__name__}.step": tried,
-        f"{lanes.__name__}.observe": quiet,
-    }
+    flagged = {name: replace(part, flagged=True) for name, part in traced.items()}
+    bound: dict[str, Any] = traced | {"narrow_step": undoing(replace(flagged["step"], narrow=True))}
+    if not trusted:
+        step, observe = _step(flagged["step"]), _observe(flagged["observe"])
+        bound |= {
+            "step": _sound(step, None if observes_state else traced["observe"]),
+            "observe": observe,
+            "train_start": _start(flagged["train_start"]),
+            "test_start": _start(flagged["test_start"]),
+            f"{trials.__name__}.step": step,
+            f"{lanes.__name__}.step": undoing(flagged["step"]),
+        }
+    if observes_state:
+        return bound | {"observe": whole_state}
+    # In a lane it could fail only where the trial has ended.
+    return bound | {f"{lanes.__name__}.observe": traced["observe"]}
 
 
-def _sound(step: Callable, observe: Callable, total: Callable) -> Callable:
+def _step(traced: Traced) -> Callable:
+    entry = traced.entry
+
+    def step(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+        outcome, failed = traced(p, state, action, rng)
+        if failed:
+            _fault(entry, state, action, p[:], (rng.s0, rng.s1, rng.s2, rng.s3))
+        return outcome
+
+    return step
+
+
+def _observe(traced: Traced) -> Callable:
+    entry = traced.entry
+
+    def observe(p: Any, state: State) -> State:
+        seen, failed = traced(p, state)
+        if failed:
+            _fault(entry, state, 0, p[:], ())
+        return seen
+
+    return observe
+
+
+def _start(traced: Traced) -> Callable:
+    entry = traced.entry
+
+    def start(p: Any, rng: Stream) -> State:
+        state, failed = traced(p, rng)
+        if failed:
+            _fault(entry, (), 0, p[:], (rng.s0, rng.s1, rng.s2, rng.s3))
+        return state
+
+    return start
+
+
+def _sound(step: Callable, observe: Callable | None) -> Callable:
     def sound(p: Any, state: State, action: int, rng: Stream) -> Outcome:
         after, reward, terminal = step(p, state, action, rng)
-        if reward != reward or not (terminal or abs(total(observe(p, after))) < LARGEST):
+        if reward != reward:
             _diverged(state, action)
         return after, reward, terminal
 
-    return sound
+    def seen_sound(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+        after, reward, terminal = sound(p, state, action, rng)
+        if not (terminal or abs(sum(observe(p, after))) < LARGEST):  # type: ignore[misc]
+            _diverged(state, action)
+        return after, reward, terminal
+
+    return seen_sound if observe else sound
 
 
 @out_of_line
@@ -106,5 +138,5 @@ def _diverged(state: State, action: int) -> None:
 
 
 @out_of_line
-def _fault(state: State, action: int, params: State, words: tuple) -> None:
-    raise Fault(state, action, params, words)
+def _fault(entry: int, state: State, action: int, params: State, words: tuple) -> None:
+    raise Fault(entry, state, action, params, words)

@@ -2,7 +2,7 @@
 
 from traceback import walk_tb
 
-from fastcog_kernels.cpu.digests import OURS
+from fastcog_kernels.graph.owners import OURS
 
 from .. import draws
 from ..integration import rk4

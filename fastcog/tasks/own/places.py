@@ -7,7 +7,7 @@ from traceback import extract_tb
 from typing import Any
 
 import fastcog_kernels
-from fastcog_kernels.cpu.digests import in_library
+from fastcog_kernels.graph.owners import in_library
 
 from ...base.inputs import InputError
 

@@ -1,78 +1,65 @@
-"""Calling one of a task's functions alone, compiled or plain, and reading Numba's refusals."""
+"""Calling one of a task's functions alone, compiled or plain."""
 
-import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastcog_kernels.core.records import STREAM, State
-from fastcog_kernels.cpu.link import CPU, PYTHON, QUICK, Target, link
-from fastcog_kernels.probe import PARTS, probe
+from fastcog_kernels.cpu.calls import run
+from fastcog_kernels.cpu.link import CPU, PYTHON, Target
+from fastcog_kernels.graph.nodes import Stopped, leaves
 
-from ...base.inputs import MAX_DIMENSIONS
 from ..description import Description
 from . import adapters
-from .guards import Fault, whence
+from .graphs import graphs
+from .guards import Fault
 from .places import explained, place
 
 Probe = Callable[[str, State, State, int, Any], State]
 
 
 def prober(task: Description, target: Target = CPU) -> Probe:
-    """A function of `(part, params, state, action, rng)`. It leaves `rng` as it was."""
-    bindings = adapters.bindings(task) | adapters.functions(task)
-    if target is PYTHON:
-        kernel: Callable = link(probe, bindings, PYTHON)
-    else:  # the same entries then serve a brief job
-        entries = adapters.entries(task)
-        kernel = partial(entries.call, link(probe, bindings | entries.stand_ins, QUICK))
+    """A function of `(part, params, state, action, rng)`, which gives all the part's numbers.
+
+    It leaves `rng` as it was. Where compiled code fails, it raises `Stopped`.
+    """
+    plain, compiled = adapters.functions(task), None if target is PYTHON else graphs(task)
 
     def call(part: str, params: State, state: State, action: int, rng: Any) -> State:
-        out = np.zeros(MAX_DIMENSIONS + 2)
-        size = kernel(PARTS.index(part), params, state, action, rng.copy(), out)
-        return tuple(out[:size].tolist())
+        args = {"step": (params, state, action), "observe": (params, state)}.get(part, (params,))
+        if compiled:
+            result = run(getattr(compiled, part), *args, rng=rng.copy())
+        else:
+            result = plain[part](*args) if part == "observe" else plain[part](*args, rng.copy())
+        return tuple(map(float, leaves(result)))
 
     return call
 
 
+def worded(stopped: Stopped) -> str:
+    error, text, where = stopped.args[0]
+    return f"{error}: {text[:300]}{place([where] if where else [])}"
+
+
 def cause(task: Description, fault: Fault) -> str:
-    """What a compiled step raised. Python is asked first, since it knows the line."""
-    state, action, params, words = fault.args
-    rng = np.array([words], STREAM)[0]
-    for call in (prober(task, PYTHON), prober(task, CPU)):
-        try:
-            with redirect_stdout(sys.stderr), np.errstate(all="ignore"):
-                *after, _, terminal = call("step", params, state, action, rng)
-                if not terminal:
-                    call("observe", params, tuple(after), action, rng)
-        except Exception as error:
-            return f"{explained(error)}, {whence(state, action)}"
-    return f"an exception {whence(state, action)}"
-
-
-def gist(report: str) -> str:
-    """The gist of one of Numba's reports."""
-    report = re.sub(r"\x1b\[[0-9;]*m|_[0-9a-f]{24}", "", report)
-    lines = re.findall(r'File "(.+?)", line (\d+)', report)[::-1]
-    # Numba gives each path from the current folder.
-    where = place([(x if x.startswith("<") else os.path.abspath(x), line) for x, line in lines])
-    for pattern, meaning in (
-        (r"Untyped global name '(\w+)'", r"compiled code cannot use \1"),
-        (r"(~ on a Boolean.*)", r"\1"),
-        (r"unify return type", "the return statements of one function give different types"),
-        (r"Cannot unify .* for '(\w+)", r"the variable \1 holds values of different types"),
-        (r"'append' of type \w*Tuple|>>> setitem\(\w*Tuple", "a global list or a tuple is changed"),
-        (r">>> getitem\(Tuple", "a tuple that mixes types is indexed: make all its numbers floats"),
-        (r">>> moved\(", "in a step that is not flattened, fastcog.rk4 needs tuples of one length"),
-        (r"No implementation .*\s*>>> (.{1,120})", r"compiled code cannot do \1"),
-        (r"Unknown attribute '(\w+)'", r"compiled code cannot use .\1"),
-        (r"(?m)^(?!Failed in|\s*$)(.{1,160})", r"\1"),
-    ):
-        if found := re.search(pattern, report):
-            return found.expand(meaning).rstrip(".") + where
-    return "Numba gave no reason" + where
+    """What made compiled code fail, in Python's own words if Python fails there too."""
+    entry, state, action, params, words = fault.args
+    given = adapters.PARTS[entry], params, state, action, np.array([words or (0,) * 4], STREAM)[0]
+    reason, python = "an exception", prober(task, PYTHON)
+    try:
+        prober(task)(*given)
+    except Stopped as stopped:
+        reason = worded(stopped)
+        if stopped.args[0].error == "TimeoutError":  # Python might never come back
+            return reason + fault.whence
+    try:
+        with redirect_stdout(sys.stderr), np.errstate(all="ignore"):
+            found = python(*given)
+            if given[0] == "step" and not found[-1]:
+                python("observe", params, found[:-2], *given[3:])
+    except Exception as error:
+        reason = explained(error)
+    return reason + fault.whence

@@ -1,6 +1,6 @@
 """Draws for a user's task. None calls libm, so each gives the same bits on every machine.
 
-A task calls them from compiled code, so they check their own arguments.
+They are traced with the task, and check their own arguments.
 """
 
 from math import factorial, inf, sqrt, tau
@@ -11,7 +11,7 @@ import numpy as np
 from .logarithm import beyond_first, log
 from .primitives import seldom
 from .records import Stream
-from .rng import below, next_word, random
+from .rng import below, random, wide_integer
 
 EXACT = 2**53  # every integer up to this is a float too
 FEW = 2**22  # so many values share a float's 53 bits evenly, to one part in two billion
@@ -32,7 +32,7 @@ def integers(rng: Stream, low: Any, high: Any) -> int:
 def _below_many(rng: Stream, count: int) -> int:
     """Words past the last whole multiple of `count` would favour the low values."""
     while True:
-        word = int(np.int64(next_word(rng) >> np.uint64(2)))
+        word = wide_integer(rng)
         if word < 2**62 - 2**62 % count:
             return word % count
 

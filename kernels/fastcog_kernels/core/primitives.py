@@ -9,10 +9,8 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -39,7 +37,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _DOUBLES)
 
 
-def _primitive(typer: Callable, lower: Callable) -> Callable[[Callable], Callable[..., Any]]:
+def primitive(typer: Callable, lower: Callable) -> Callable[[Callable], Callable[..., Any]]:
     """Give the decorated function its compiled form. Its body is its form in plain Python."""
 
     def register(function: Callable) -> Callable[..., Any]:
@@ -119,7 +117,7 @@ for _operator, _build in (
         lower_builtin(_operator, *_kinds)(_elementwise(_build))
 
 
-@_primitive(lambda a, b, c: _widest(a, b, c), _elementwise(_llvm("fma")))
+@primitive(lambda a, b, c: _widest(a, b, c), _elementwise(_llvm("fma")))
 def fma(a: float, b: float, c: float) -> float:
     """`a * b + c`, rounded once."""
     rough = a * b + c
@@ -129,19 +127,19 @@ def fma(a: float, b: float, c: float) -> float:
     return (a * b * per_c + c * per_a * per_b) / (per_a * per_b * per_c)  # exact until divided
 
 
-@_primitive(lambda x: _widest(x), _elementwise(_llvm("rint")))
+@primitive(lambda x: _widest(x), _elementwise(_llvm("rint")))
 def rint(x: float) -> float:
     """The nearest whole number, and the even one of two."""
     return round(x, 0)
 
 
-@_primitive(lambda a, b: _widest(a, b), _elementwise(_lesser))
+@primitive(lambda a, b: _widest(a, b), _elementwise(_lesser))
 def lesser(a: float, b: float) -> float:
     """`min` in one instruction: it gives `b` if either is NaN."""
     return a if a < b else b
 
 
-@_primitive(
+@primitive(
     lambda a, b: _widest(a, b),
     _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)),
 )
@@ -150,17 +148,17 @@ def greater(a: float, b: float) -> float:
     return a if a > b else b
 
 
-@_primitive(lambda x: _vector, _elementwise(lambda builder, x: x))
+@primitive(lambda x: _vector, _elementwise(lambda builder, x: x))
 def splat(x: float) -> Vector:
     """Eight copies of a float."""
 
 
-@_primitive(lambda v: types.float64, lambda context, builder, _, args: _least(builder, args[0]))
+@primitive(lambda v: types.float64, lambda context, builder, _, args: _least(builder, args[0]))
 def least(vector: Vector) -> Any:
     """The smallest of the eight."""
 
 
-@_primitive(
+@primitive(
     lambda array, start: _vector,
     lambda context, builder, *call: builder.load(_address(context, builder, *call), align=8),
 )
@@ -172,7 +170,7 @@ def _lower_store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_primitive(lambda array, start, vector: types.none, _lower_store)
+@primitive(lambda array, start, vector: types.none, _lower_store)
 def _store(array: Any, start: int, vector: Vector) -> None: ...
 
 
@@ -203,7 +201,7 @@ def _lower_keyed(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(key, distance.type)
 
 
-@_primitive(lambda best, distance, index: distance, _lower_keyed)
+@primitive(lambda best, distance, index: distance, _lower_keyed)
 def nearer(best: Any, distance: Any, index: Any) -> Any:
     """The smaller of the key `best` (or None) and the key of this distance.
 
@@ -221,7 +219,7 @@ def _lower_index(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.and_(key, _INT64(INDEX_MASK))
 
 
-@_primitive(lambda key: types.int64, _lower_index)
+@primitive(lambda key: types.int64, _lower_index)
 def index_of(key: Any) -> Any:
     """The index in a key, or in the smallest of a vector of keys."""
 
@@ -237,32 +235,10 @@ def _lower_tuple(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.make_tuple(builder, signature.return_type, items)
 
 
-@_primitive(_type_tuple, _lower_tuple)
+@primitive(_type_tuple, _lower_tuple)
 def as_tuple(array: Any, length: int) -> tuple[float, ...]:
     """A float64 array as a tuple, which lives in registers. `length` must be a constant."""
     return tuple(array[:length].tolist())
-
-
-def _type_moved(state: Any, rate: Any, time: Any) -> Any:
-    tuples = isinstance(state, types.BaseTuple) and isinstance(rate, types.BaseTuple)
-    return types.UniTuple(types.float64, len(state)) if tuples and len(state) == len(rate) else None
-
-
-def _lower_moved(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kinds = signature.return_type, signature.return_type, types.float64
-    state, rate, time = map(context.cast, [builder] * 3, args, signature.args, kinds)
-    pairs = zip(*(cgutils.unpack_tuple(builder, x) for x in (state, rate)), strict=True)
-    items = [builder.fadd(x, builder.fmul(time, slope)) for x, slope in pairs]
-    return context.make_tuple(builder, signature.return_type, items)
-
-
-@_primitive(_type_moved, _lower_moved)
-def moved(state: Any, rate: Any, time: float) -> Any:
-    """`state + time * rate`, of two tuples of any one length. An array gives an array."""
-    if len(state) != len(rate):
-        raise ValueError(f"a state of {len(state)} numbers has {len(rate)} rates of change")
-    after = tuple(float(x) + float(time) * float(dx) for x, dx in zip(state, rate, strict=True))
-    return np.array(after) if isinstance(state, np.ndarray) else after
 
 
 def _lower_put(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -275,33 +251,11 @@ def _lower_put(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_primitive(lambda array, values: types.none, _lower_put)
+@primitive(lambda array, values: types.none, _lower_put)
 def put(array: Any, values: Any) -> None:
     """Write a tuple or an array into an array. LLVM would not unroll a loop over a long tuple."""
     for d in range(len(values)):
         array[d] = values[d]
-
-
-def _lower_scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    words = ir.ArrayType(_INT64, signature.return_type.size // 8)
-    copy = cgutils.alloca_once(builder, words)
-    builder.store(builder.load(builder.bitcast(args[0], words.as_pointer())), copy)
-    return builder.bitcast(copy, args[0].type)
-
-
-@_primitive(lambda record: record, _lower_scratch)
-def scratch(record: Any) -> Any:
-    """A copy of a record of 64-bit fields, in registers. It lasts until its caller returns."""
-    return record.copy()
-
-
-@_primitive(
-    lambda condition, a, b: a if a == b else None,
-    lambda context, builder, _, args: builder.select(*args),
-)
-def select(condition: bool, a: Any, b: Any) -> Any:
-    """One of two numbers of one type, with no branch."""
-    return a if condition else b
 
 
 def _lower_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -310,7 +264,7 @@ def _lower_seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.call(expect, [args[0], bit(0)])
 
 
-@_primitive(lambda condition: types.boolean, _lower_seldom)
+@primitive(lambda condition: types.boolean, _lower_seldom)
 def seldom(condition: bool) -> bool:
     """`condition`, as a branch that the processor can run ahead of, and not a choice of values."""
     return condition
@@ -322,6 +276,6 @@ def _lower_wide(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_primitive(lambda: types.none, _lower_wide)
+@primitive(lambda: types.none, _lower_wide)
 def prefer_wide_vectors() -> None:
     """Let LLVM vectorise the calling function's loops with AVX-512, which it avoids by default."""

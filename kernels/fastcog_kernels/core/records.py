@@ -156,6 +156,6 @@ class Agent(NamedTuple):
     partition: Any
     regions: np.ndarray
     stack: np.ndarray
-    profiles: np.ndarray  # room for those of s, sp and sp2
+    profiles: np.ndarray  # of s, sp and sp2 in Figure 35; of each prototype in consolidation
     curve: np.ndarray
     memory: Any  # remembered transitions, for the learner that keeps them

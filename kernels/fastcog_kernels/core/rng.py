@@ -31,6 +31,11 @@ def random(rng: Stream) -> float:
     return float(np.int64(next_word(rng) >> np.uint64(11))) * 2.0**-53
 
 
+def wide_integer(rng: Stream) -> int:
+    """A whole number drawn evenly from [0, 2⁶²)."""
+    return int(np.int64(next_word(rng) >> np.uint64(2)))
+
+
 def uniform(rng: Stream, low: float, high: float) -> float:
     """A number drawn evenly from [low, high)."""
     return low + (high - low) * random(rng)

@@ -10,18 +10,6 @@ class Slot:
     name: str
 
 
-@dataclass(frozen=True)
-class Swapped:
-    """A slot's function, in which each call of `old`, however deep, is one of `new`.
-
-    `new` may raise where `old` would not, so the swap stops at a user's `try`.
-    """
-
-    slot: Slot
-    old: Callable
-    new: Callable
-
-
 OUT_OF_LINE: set[Callable] = set()
 
 
@@ -34,6 +22,7 @@ def out_of_line(function: Callable) -> Callable:
 # The task. Its functions are pure, and states and observations are tuples of floats.
 Params: Any = Slot("Params")  # a named tuple
 step: Any = Slot("step")  # (params, state, action, rng) -> next state, reward, terminal
+narrow_step: Any = Slot("narrow_step")  # the same, but a FAULT where an angle needs reducing
 observe: Any = Slot("observe")  # (params, state) -> observation. Any tuple will do for params
 train_start: Any = Slot("train_start")  # (params, rng) -> state
 test_start: Any = Slot("test_start")

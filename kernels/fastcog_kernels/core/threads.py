@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from .primitives import _primitive
+from .primitives import primitive
 
 
 def _lower_claim(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -13,7 +13,7 @@ def _lower_claim(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.atomic_rmw("add", counter.data, ir.IntType(64)(1), "monotonic")
 
 
-@_primitive(lambda counter: types.int64, _lower_claim)
+@primitive(lambda counter: types.int64, _lower_claim)
 def claim(counter: Any) -> Any:
     """Give `counter[0]`, an int64, and add 1 to it. No two threads get the same number."""
 
@@ -30,11 +30,11 @@ def _single(*kinds: Any) -> Any:
     return types.float32 if set(kinds) == {types.float32} else None
 
 
-@_primitive(lambda a, b, c: _single(a, b, c), _on_singles("llvm.fma"))
+@primitive(lambda a, b, c: _single(a, b, c), _on_singles("llvm.fma"))
 def fma32(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` in float32, rounded once."""
 
 
-@_primitive(lambda a, b: _single(a, b), _on_singles("llvm.minnum"))
+@primitive(lambda a, b: _single(a, b), _on_singles("llvm.minnum"))
 def min32(a: Any, b: Any) -> Any:
     """The smaller of two float32 values."""

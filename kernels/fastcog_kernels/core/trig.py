@@ -9,7 +9,7 @@ from math import factorial, pi
 from .primitives import fma, rint, seldom
 
 HALF_PI_TAIL = 6.123233995736766e-17  # π/2 less its nearest float64
-NARROW = 0.785  # just under π/4
+NARROW = 0.785  # just under π/4, so `near_zero` is enough
 SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(1, 8))
 COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(2, 9))
 
@@ -25,13 +25,6 @@ def series(c: tuple[float, ...], z: float) -> float:
 def near_zero(x: float) -> tuple[float, float]:
     z = x * x
     return fma(series(SINE, z), x * z, x), fma(series(COSINE, z), z * z, fma(z, -0.5, 1.0))
-
-
-def narrow_sincos(angle: float) -> tuple[float, float]:
-    """`sincos` of an angle that needs no reduction. In lanes, reduction costs even if unused."""
-    if seldom(not abs(angle) <= NARROW):  # or LLVM deems the rest too rare to vectorise
-        raise ValueError
-    return near_zero(angle)
 
 
 def sincos(angle: float) -> tuple[float, float]:

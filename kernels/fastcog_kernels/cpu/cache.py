@@ -16,22 +16,25 @@ from uuid import uuid4
 
 import numba
 from llvmlite.binding import address_of_symbol
-from numba import types
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.compiler import CompileResult, compile_result
-from numba.core.serialize import dumps
 
-from ..core.records import STREAM
 from .digests import hashed
-from .libraries import Stored, forms_of
+
+with suppress(ImportError):  # `_folder` then finds none, and nothing is cached
+    from numba.core.compiler import CompileResult
+    from numba.core.serialize import dumps
+    from numba.core.caching import FunctionCache  # isort: skip
 
 LIMIT = 256 * 2**20  # bytes
 _SUM = sha256().digest_size
-_STREAM = numba.from_dtype(STREAM)
 
 
-class DiskCache(NullCache):
-    """For a function whose name is a digest of all that it depends on: a file a signature."""
+class DiskCache:
+    """For a function whose name is a digest of all that it depends on: a file a signature.
+
+    It stands in for Numba's own cache. If Numba's private parts have changed, it caches nothing.
+    """
+
+    cache_path = None  # which Numba's statistics ask for
 
     def __init__(self, name: str) -> None:
         self.name, self.folder = name, _folder(vars(numba.config)["CACHE_DIR"])
@@ -55,11 +58,12 @@ class DiskCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """None if the file is missing or damaged, so that the function is compiled again."""
         stored = _read(self._path(signature, context)) if self.folder else None
-        return self._rebuilt(context, *stored[1]) if stored and stored[0] == signature else None
+        with suppress(AttributeError, TypeError):
+            return self._rebuilt(context, *stored[1]) if stored and stored[0] == signature else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if self.folder and (contents := self._reduced(result)):
-            with suppress(OSError):  # a full disk loses the file, but not the compiled code
+        with suppress(AttributeError, OSError):  # a full disk loses the file, but not the code
+            if self.folder and (contents := self._reduced(result)):
                 _write(self._path(signature, result.target_context), (signature, contents))
 
     def _reduced(self, result: Any) -> tuple | None:
@@ -77,51 +81,8 @@ class DiskCache(NullCache):
         return CompileResult._rebuild(context, *reduced)
 
 
-class HelperCache(DiskCache):
-    """For the helpers that a step calls, such as a sine or a draw, so that an edit spares them."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        plain = all(map(_plain, getattr(signature, "args", signature)))
-        return super().load_overload(signature, context) if plain else None
-
-    def _reduced(self, result: Any) -> tuple | None:
-        signature, described = result.signature, result.fndesc
-        if not all(map(_plain, (signature.return_type, *signature.args))):
-            return None
-        lowered, optimised = forms_of(result.library)
-        if any(x.name.startswith("numba.dynamic.globals") for x in optimised.global_variables):
-            return None
-        described.typemap = described.calltypes = None
-        return (
-            (lowered.as_bitcode(), optimised.as_bitcode()),
-            described,
-            signature,
-            result.environment,
-        )
-
-    def _rebuilt(self, context: Any, *stored: Any) -> Any:
-        bitcode, described, signature, environment = stored
-        library = Stored(context.codegen(), *bitcode)
-        return compile_result(
-            entry_point=context.get_executable(library, described, environment),
-            target_context=context,
-            library=library,
-            objectmode=False,
-            fndesc=described,
-            signature=signature,
-            environment=environment,
-        )
-
-
-def _plain(kind: Any) -> bool:
-    """Is this the type of a number, a stream or an unnamed tuple of them?"""
-    if isinstance(kind, types.Tuple | types.UniTuple):
-        return all(map(_plain, kind.types))
-    return isinstance(kind, types.Number | types.Boolean) or kind == _STREAM
-
-
-def remembered(key: Any, make: Callable[[], bytes]) -> bytes:
-    """Keep code that is not Numba's in the same folder. `key` is all that it depends on."""
+def remembered(key: Any, make: Callable[[], Any]) -> Any:
+    """Keep code that is not a kernel's in the same folder. `key` is all that it depends on."""
     folder = _folder(vars(numba.config)["CACHE_DIR"])
     if not folder:
         return make()
@@ -136,7 +97,7 @@ def remembered(key: Any, make: Callable[[], bytes]) -> bytes:
 @cache
 def _folder(setting: str) -> Path | None:
     """Where Numba would cache a function of this file, given its setting."""
-    with suppress(RuntimeError):  # raised when no folder is writable
+    with suppress(RuntimeError, NameError, AttributeError):  # the first if no folder is writable
         return Path(FunctionCache(_trim).cache_path)
     return None
 

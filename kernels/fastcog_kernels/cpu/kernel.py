@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from subprocess import Popen
 from threading import local
 from time import perf_counter
 from typing import Any
@@ -13,12 +12,17 @@ from typing import Any
 import numba
 
 from .cache import DiskCache
-from .lean import Lean
-from .libraries import Thorough, into
+from .shim import Lean, Optimised, into
 from .watching import announced
 
-njit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 _waited = local()
+
+
+def njit(function: Callable, **options: Any) -> Any:
+    if vars(numba.config)["DISABLE_JIT"]:  # the vector primitives have no form in Python
+        raise OSError("the kernels need Numba's compiler: unset NUMBA_DISABLE_JIT")
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(function, **options)
 
 
 def compile_seconds() -> float:
@@ -44,12 +48,11 @@ def compiling(work: Callable[[], None], name: str | None = None) -> None:
 class Kernel:
     """A linked function, compiled or loaded from the cache at its first call."""
 
-    def __init__(self, function: Callable, library: type = Thorough, **options: Any) -> None:
+    def __init__(self, function: Callable, library: type = Optimised, **options: Any) -> None:
         options |= {"nogil": True, "_nrt": False, "pipeline_class": into(library, Lean)}
         self.function = njit(function, **options)
         self.cache = self.function._cache = DiskCache(function.__qualname__)
         self.ready = False
-        self.elsewhere: Popen | None = None  # a process that is compiling it into the cache
 
     def __call__(self, *args: Any) -> Any:
         if not self.ready:
@@ -66,11 +69,10 @@ class Kernel:
         compiling(partial(self._compile, signature), name)
 
     def _compile(self, signature: Any) -> None:
-        if self.elsewhere and not self.cache.holds(signature, self.function.targetctx):
-            self.elsewhere.wait()
         self.function.compile(signature)
         for result in self.function.overloads.values():
-            for environment in result._find_referenced_environments():  # `print` needs its own
+            # A helper needs its own to raise an exception that holds numbers.
+            for environment in result._find_referenced_environments():
                 result.codegen.set_env(environment.env_name, environment)
         self.ready = True
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from ..cpu.render import TABLE
 from .entry import NAME, TO_SHARED
 from .packing import ALIGNED, CELL
 
@@ -132,9 +133,16 @@ def _faults(module: Any) -> Iterator[str]:
         yield "prints, or calls Python"
     if any(name.startswith("NRT_") for name in foreign):
         yield "makes an array, a list or a string as it runs. Use tuples"
-    if any(value.name.startswith(_DYNAMIC) for value in module.global_variables):
+    if any(
+        value.name.startswith((_DYNAMIC, TABLE)) and _is_outside(value)
+        for value in module.global_variables
+    ):
         yield "reads an array of over a megabyte, or calls a C function"
     yield from (f"needs {name}, which a card does not have" for name in foreign)
+
+
+def _is_outside(value: Any) -> bool:
+    return value.is_declaration or value.name.startswith(_DYNAMIC)
 
 
 def _in_library(name: str) -> str | None:

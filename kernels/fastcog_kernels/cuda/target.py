@@ -11,12 +11,11 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core.compiler_lock import global_compiler_lock
 
 from ..cpu.cache import remembered
 from ..cpu.digests import source
-from ..cpu.libraries import modules_of
 from ..cpu.link import CPU
+from ..cpu.shim import global_compiler_lock, modules_of
 from .entry import entry
 
 
@@ -42,4 +41,4 @@ class CardKernel:
         return emit(*modules_of(compiled.library), entry(compiled, staged))
 
 
-CUDA = CPU._replace(kernel=CardKernel, kind="cuda")
+CUDA = CPU._replace(name="cuda", kernel=CardKernel)

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.primitives import WIDTH, as_tuple, prefer_wide_vectors, scratch
-from ..core.records import CAPPED, FAULT, RUNNING, TERMINAL, State, Stream, put, record
+from ..core.primitives import WIDTH, as_tuple, prefer_wide_vectors
+from ..core.records import CAPPED, FAULT, RUNNING, TERMINAL, State, put, record
 from ..core.slots import (
     DIMENSIONS,
     PARAMS,
@@ -22,22 +22,19 @@ from ..core.slots import (
     STATE_SIZE,
     VARIED,
     Params,
-    Swapped,
     act,
     act_in_lanes,
+    narrow_step,
     observe,
     out_of_line,
     seat,
     step,
 )
-from ..core.trig import narrow_sincos, sincos
 from .trials import Field, begin, score_in_turn
 
 LANES = 64
 GROUP = 2 * WIDTH  # lanes that advance together, in use or not
 FEW = 4  # trials that are quicker one at a time
-
-narrow_step: Any = Swapped(step, sincos, narrow_sincos)
 
 
 @cache
@@ -67,17 +64,6 @@ def seat_nothing(policies: Any, lanes: Any, lane: int) -> None:
     pass
 
 
-def try_narrow_step(p: Any, state: State, action: int, rng: Stream) -> tuple[State, float, int]:
-    drawn = scratch(rng)  # so that every path ends in the same stores
-    try:
-        after, reward, terminal = narrow_step(p, state, action, drawn)
-        ending, words = int(terminal), (drawn.s0, drawn.s1, drawn.s2, drawn.s3)
-    except Exception:
-        after, reward, ending, words = state, 0.0, FAULT, (rng.s0, rng.s1, rng.s2, rng.s3)
-    rng.s0, rng.s1, rng.s2, rng.s3 = words
-    return after, 0.0 if ending == FAULT else reward, ending
-
-
 def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     """One step in every lane. Gives whether any reached a terminal state."""
     prefer_wide_vectors()
@@ -89,7 +75,7 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
         if wide:
             state, reward, terminal = step(p, state, action, rng)
         else:
-            state, reward, terminal = try_narrow_step(p, state, action, rng)
+            state, reward, terminal = narrow_step(p, state, action, rng)
         put(lanes.state[:, lane], state)
         put(lanes.state[SEEN:, lane], observe(p, state))
         lanes.earned[lane] += reward

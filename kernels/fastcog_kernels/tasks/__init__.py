@@ -1,6 +1,8 @@
 """One pure step function a file: `step(params, state, action, rng)`."""
 
-from ..core.records import State, Stream
+from collections.abc import Callable
+
+from ..core.records import FAULT, State, Stream
 
 
 def whole_state(params: State, state: State) -> State:
@@ -13,3 +15,13 @@ def never_truncated(state: State) -> bool:
 
 def enter_freely(state: State, rng: Stream) -> None:
     """A pure step needs no warning that a trial begins at a given state."""
+
+
+def undoing(flagged: Callable) -> Callable:
+    """For a lane: a step that has failed leaves the state as it was, and ends in `FAULT`."""
+
+    def step(p: State, state: State, action: int, rng: Stream) -> tuple[State, float, int]:
+        (after, reward, terminal), failed = flagged(p, state, action, rng)
+        return (state, 0.0, FAULT) if failed else (after, reward, int(terminal))
+
+    return step

@@ -81,13 +81,10 @@ def placer(drawn: tuple[int, ...]) -> Callable:
 
 
 class Wrapper:
-    """Wraps one task's functions. `own` is the type of its parameters.
+    """Wraps one task's functions. `quick` may compile a helper, for a task in plain Python."""
 
-    `quick` may compile a function, for a task that runs as plain Python.
-    """
-
-    def __init__(self, layout: Layout, own: type, quick: Callable[[Callable], Callable]) -> None:
-        self.layout, self.own, self.place = layout, own, placer(layout.drawn)
+    def __init__(self, layout: Layout, quick: Callable[[Callable], Callable]) -> None:
+        self.layout, self.place = layout, placer(layout.drawn)
         self.noise_at = layout.params + 2 * len(layout.drawn)
         self.blur = quick(each(around, layout.dimensions)) if layout.noisy else each(around, 0)
 
@@ -107,12 +104,12 @@ class Wrapper:
         return lambda p, state: observe(place(p[:params], state[size:first]), state[:size])
 
     def step(self, step: Callable, observe: Callable) -> Callable:
-        own, place, sense = self.own, self.place, self._sense(observe)
+        place, sense = self.place, self._sense(observe)
         params, size, seen_at = self.layout.params, self.layout.state_size, self.layout.seen_at
 
         def conditioned(p: Any, state: State, action: int, rng: Stream) -> Outcome:
             before, drawn = rng.s0, state[size:seen_at]
-            inner = own(*place(p[:params], drawn))
+            inner = place(p[:params], drawn)
             after, reward, ending = step(inner, state[:size], action, rng)
             if ending == FAULT:  # it will be taken again, from just as it was
                 return state, reward, ending
@@ -140,12 +137,12 @@ class Wrapper:
         return sense
 
     def start(self, start: Callable, observe: Callable) -> Callable:
-        own, place, params = self.own, self.place, self.layout.params
+        place, params = self.place, self.layout.params
         draw, first = self._draw(), self._first(observe)
 
         def started(p: Any, rng: Stream) -> State:
             before, drawn = rng.s0, draw(p, rng)
-            state = start(own(*place(p[:params], drawn)), rng)
+            state = start(place(p[:params], drawn), rng)
             move_on(len(drawn) > 0 or p[-1] != 0.0, rng, before)
             return state + drawn + first(p, drawn, state, rng)
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import fastcog
-from fastcog_kernels.cpu.link import CPU, PYTHON, link
+from fastcog_kernels.cpu.calls import run
+from fastcog_kernels.graph.tracing import trace
 
 
 def growth(state):
@@ -24,10 +25,10 @@ def test_it_is_the_classical_method_with_the_same_bits_compiled_or_not():
     state, dt, slopes = (1.0, -2.0, 20.0, 0.0), 0.1, [np.zeros(4)]
     for share in (0, 0.5, 0.5, 1):
         slopes.append(np.array(lorenz(state + share * dt * slopes[-1], 10, 28)))
-    grown, moved = link(both, {}, PYTHON)(3.0, state, dt)
+    grown, moved = both(3.0, state, dt)
     assert grown == pytest.approx((3 * (1 + dt + dt**2 / 2 + dt**3 / 6 + dt**4 / 24),), 1e-15)
     assert moved == pytest.approx(state + dt * np.dot([0, 1, 2, 2, 1], slopes) / 6, 1e-14)
-    assert link(both, {}, CPU)(3.0, state, dt) == (grown, moved)
+    assert run(trace(both, float, (float,) * 4, float), 3.0, state, dt) == (grown, moved)
 
 
 def test_rates_of_the_wrong_length_are_refused():

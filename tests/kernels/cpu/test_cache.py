@@ -1,8 +1,6 @@
 """The disk cache: a damaged file is compiled again, and the folder stays within its limit."""
 
 import os
-import subprocess
-import sys
 
 import numba
 import pytest
@@ -49,28 +47,6 @@ def test_the_files_used_longest_ago_go_first(files, monkeypatch):
     assert [loaded("a"), loaded("c"), loaded("b")] == [True, True, False]
 
 
-DRAW = """
-import sys
-from numba.core import event
-from fastcog_kernels.cpu.link import link
-from fastcog_kernels.core.rng import normal, streams
-
-bias = float(sys.argv[1])
-
-def draw(rng):
-    return normal(rng) + bias
-
-with event.install_recorder("numba:compile") as compiled:
-    print(link(draw, {})(streams(1, 0)[0]))
-print(*{e.data["dispatcher"].py_func.__name__ for _, e in compiled.buffer})"""
-
-
-def test_an_edit_spares_the_helpers_that_it_calls(tmp_path):
-    def run(bias):
-        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        value, *names = subprocess.check_output([sys.executable, "-c", DRAW, bias], env=env).split()
-        return float(value), names
-
-    (value, names), edited = run("0"), run("1")
-    assert b"normal" in names
-    assert edited == (value + 1, [b"draw"])
+def test_a_kernel_compiles_with_no_cache_if_numbas_private_parts_have_moved(files, monkeypatch):
+    monkeypatch.delattr(cache, "FunctionCache")
+    assert [loaded("a"), loaded("a"), files()] == [False, False, []]

@@ -26,6 +26,14 @@ def python(code, *args, status=0, **env):
     return done.stdout + done.stderr
 
 
+def test_without_numbas_compiler_there_is_one_clear_line():
+    told = python(
+        "import fastcog.cli as c; c.main()", "learn", "pole", status=2, NUMBA_DISABLE_JIT=1
+    )
+    (line,) = told.splitlines()
+    assert line.endswith("unset NUMBA_DISABLE_JIT")
+
+
 def test_help_imports_nothing_heavy():
     code = """
 import sys, fastcog.cli

@@ -1,0 +1,173 @@
+"""Numba's compiler, arranged to do no more work than a kernel needs. It extends private classes.
+
+Left alone, Numba optimises every helper and makes machine code of it, though only kernels are ever
+called. Here a helper stays as it was lowered until a kernel links it. An *optimised* kernel then
+has each helper optimised alone, which the vectoriser needs. A *quick* one takes them all as they
+are, and optimises the whole once and lightly.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from llvmlite.binding import Linkage, parse_assembly
+from numba import types
+from numba.core import typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompilerBase, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock as global_compiler_lock
+from numba.core.errors import TypingError
+from numba.core.registry import cpu_target
+
+_NEEDLESS = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,  # and comprehensions
+    typed_passes.NopythonRewrites,  # of arithmetic on whole arrays
+    typed_passes.IRLegalization,  # which adds a statement to release each value
+    typed_passes.AnnotateTypes,
+)
+_USUAL = types.literal(0), types.literal(1)
+
+
+class Lean(CompilerBase):
+    """For a function that allocates nothing, and has no `with`, comprehension or inner function."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.passes = [pair for pair in passes.passes if pair[0] not in _NEEDLESS]
+        passes.finalize()
+        return [passes]
+
+
+def share_constants(helper: Any) -> None:
+    """Numba compiles a helper again for each constant argument, such as a count that starts at 0.
+
+    For 0 and 1, use the general form unless it cannot be typed. Inlining brings the constant back.
+    """
+    exact = helper.get_call_template
+
+    def general(args: tuple, keywords: dict) -> Any:
+        with suppress(TypingError):
+            return exact(tuple(types.intp if kind in _USUAL else kind for kind in args), keywords)
+        return exact(args, keywords)
+
+    helper.get_call_template = general
+
+
+class Optimised(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:  # Numba would build its passes for these too
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+
+class _Untouched(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class Quick(_Untouched):
+    def add_ir_module(self, module: Any) -> None:
+        if module.name == "wrapper":  # which unpacks Python's arguments, and is long but quick
+            for function in module.functions:
+                if function.blocks:
+                    function.attributes.add("noinline")
+                    function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def finalize(self) -> None:
+        _link_callees(self._final_module, self)
+        self._linking_libraries = []
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        # These may lose arguments. Unless they are private, the loader gives them to other kernels.
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.private
+        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
+        passes.run(self._final_module, builder)
+
+
+class _Unemitted(Optimised):
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class Helper(_Untouched):
+    """Code that has no address, since only other compiled code calls it."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    @cached_property
+    def _optimised(self) -> _Unemitted:
+        twin = _Unemitted(self._codegen, self.name)
+        twin.add_llvm_module(self._final_module.clone())
+        twin._linking_libraries = self._linking_libraries
+        return twin
+
+    def _get_module_for_linking(self) -> Any:
+        return self._optimised._get_module_for_linking()
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self.finalize()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return self
+
+    def set_env(self, name: str, environment: Any) -> None:
+        """Numba asks this of `codegen`. It is left to each kernel that links the helper."""
+
+
+def modules_of(helper: Helper) -> list[str]:
+    """The LLVM code of a helper and of all that it calls, as it was lowered."""
+    return [str(x._final_module) for x in (helper, *_callees_first(helper, set()))]
+
+
+def _link_callees(module: Any, caller: Any) -> None:
+    """As they were lowered. Callers go first, since only what is already named gets linked."""
+    for library in reversed(list(_callees_first(caller, set()))):
+        caller._reload_init |= library._reload_init
+        module.link_in(JITCodeLibrary._get_module_for_linking(library), preserve=True)
+
+
+def _callees_first(caller: Any, seen: set) -> Iterator[Any]:
+    for library in caller._linking_libraries:
+        if library not in seen:
+            seen.add(library)
+            if isinstance(library, Helper):  # any other holds its callees already
+                yield from _callees_first(library, seen)
+            yield library
+
+
+def into(library: type[JITCodeLibrary], pipeline: Callable = Compiler) -> Callable:
+    """A `pipeline_class` that compiles into this kind of library."""
+
+    def compiler(typing: Any, target: Any, _: None, *rest: Any) -> Any:
+        code = library(target.codegen(), library.__name__)
+        code.enable_object_caching()
+        return pipeline(typing, target, code, *rest)
+
+    return compiler
+
+
+def codegen() -> Any:
+    """What holds this process's machine code."""
+    return cpu_target.target_context.codegen()
+
+
+@global_compiler_lock
+def library_of(kind: type[JITCodeLibrary], source: str) -> Any:
+    """LLVM source, in this kind of library."""
+    library, module = kind(codegen(), kind.__name__), parse_assembly(source)
+    module.triple = library._final_module.triple
+    library.enable_object_caching()
+    library.add_llvm_module(module)
+    library.finalize()
+    return library

@@ -1,0 +1,199 @@
+"""Python's statements and objects in a traced function, and the graph as plain data."""
+
+import enum
+import math
+import pickle
+from dataclasses import dataclass, field
+from functools import partial
+from types import SimpleNamespace
+
+import numba
+import pandas as pd
+import pytest
+
+import fastcog
+from fastcog_kernels.cpu.calls import run
+from fastcog_kernels.graph import nodes
+from fastcog_kernels.graph.interpreter import interpret
+from fastcog_kernels.graph.tracing import RNG, Unsupported, trace
+from routes import compiled, in_python, interpreted
+
+
+@dataclass(frozen=True)
+class Motor:
+    name: str
+    gain: float
+    lag: float = field(default=0.5, kw_only=True)
+    speed: float = field(init=False)
+
+    def __post_init__(self):
+        if self.gain < -1:
+            raise ValueError(f"a gain of {self.gain}")
+        object.__setattr__(self, "speed", self.gain / self.lag)
+
+    @property
+    def double(self):
+        return 2 * self.gain
+
+    def __call__(self, x):
+        return self.speed * x
+
+
+class Push(enum.IntEnum):
+    LEFT, RIGHT = 0, 1
+
+
+MOTORS = [Motor("small", 1.0), Motor("large", 3.0, lag=2.0), Motor("none", 0.0)]
+GAINS, MODES = {0: 0.5, 1: -2.0}, [{"name": "a", "k": 1.0}, {"name": "b", "k": 4.0}]
+CONFIG = SimpleNamespace(law="square", limits={"x": (0.0, 1.0)}, spare=None)
+FRAME = pd.DataFrame({"price": [float(k * k) for k in range(40)]})
+PRICE, halved = FRAME["price"], numba.vectorize(lambda x: x / 2)
+
+
+def objects(x, a, rng):
+    y = x * x if CONFIG.law == "square" and CONFIG.spare is None else x
+    made = Motor("new", x, lag=4.0)
+    return MOTORS[a].double, MOTORS[0](y), made(2), CONFIG.limits["x"][1], a == Push.RIGHT
+
+
+def dicts(x, a, rng):
+    local = {"x": x, "twice": 2 * x}
+    total = sum(k * v for k, v in GAINS.items()) + sum(local.values())
+    return total, GAINS.get(a, 7), a in GAINS, a in {0, 2}, MODES[a % 2]["k"], GAINS[a + (x > 1)]
+
+
+def columns(x, a, rng):
+    row = int(20 * x)
+    return PRICE.iloc[row], FRAME.price.values[a], len(PRICE), PRICE[3], FRAME["price"][row]
+
+
+def stops_early(x, a, rng):
+    drawn = any(fastcog.uniform(rng, 0, 1) < x for _ in range(5))
+    return drawn, all(1 / k > x for k in (1, a)), any(map(math.sqrt, (a, x)))
+
+
+def filtered(x, a, rng):
+    return sum(k * x for k in range(5 * a) if k % 2), math.prod(v for v in (x, 2, a) if v > 0)
+
+
+def handled(x, a, rng):
+    y = 1.0
+    try:
+        y = math.sqrt(x)
+        y += 1 / a
+    except Exception:
+        y -= 3
+    return y, logarithm(x + 1)
+
+
+def logarithm(x):
+    try:
+        return math.log(x)
+    except ValueError:
+        return -9.0
+
+
+def not_handled(x, a, rng):
+    try:
+        return x / a
+    except KeyError:
+        return 0.0
+
+
+def fail():
+    raise ValueError("never returns")
+
+
+def raises_on_some_paths(x, a, rng):
+    table, index = (0.5, 1.0, 1.2), 0
+    for index in range(9):
+        if table[index] > x:
+            break
+    return index if a else fail()
+
+
+def factorial(n):
+    return n * factorial(n - 1) if n else 1
+
+
+def unassigned(x, a, rng):
+    if a < 2:
+        force = -1.0
+    return force * partial(pow, 2)(factorial(3)) + halved(x)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        *(objects, dicts, columns, stops_early, filtered, handled, not_handled),
+        *(raises_on_some_paths, unassigned),
+    ],
+)
+def test_it_gives_pythons_answer_or_raises_where_python_does(function):
+    graph = trace(function, float, int, RNG)
+    for turn, x in enumerate([-1.5, -0.5, 0.0, 0.3, 1.1, 1.7, 2.5] * 3):
+        args = x, turn % 3
+        expected = in_python(function, *args, seed=turn)
+        assert [interpreted(graph, *args, seed=turn), compiled(graph, *args, seed=turn)] == [
+            expected
+        ] * 2
+
+
+def handles_some(x):
+    try:
+        return math.sqrt(x) / x
+    except ZeroDivisionError:
+        return 0.0
+
+
+def changes_an_object(x):
+    CONFIG.spare = x
+
+
+def starred(x):
+    first, *rest = x, x, x
+    return first + len(rest)
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (handles_some, "a handler for only some"),
+        (changes_an_object, "a change to an object"),
+        (starred, "syntax"),
+        (lambda x: factorial(int(x)), "recursion"),
+        (lambda x: MOTORS[int(x)].name == "small", "depends on a branch"),
+        (lambda x: CONFIG.limits[f"x{x}"], "Text"),
+    ],
+)
+def test_the_rest_is_refused(function, reason):
+    with pytest.raises(Unsupported, match=reason) as refusal:
+        trace(function, float)
+    assert refusal.value.place[0] == __file__
+
+
+def halving(x):
+    while x != 0.75:
+        x /= 2
+    return math.sqrt(x - 1)
+
+
+@pytest.mark.parametrize("route", [interpret, run])
+@pytest.mark.parametrize(("x", "error", "line"), [(3.0, "ValueError", 3), (1.0, "TimeoutError", 1)])
+def test_a_failure_names_its_line_and_a_loop_cannot_hang(route, x, error, line, monkeypatch):
+    if route is interpret:
+        monkeypatch.setattr(nodes, "MOST_TURNS", 1000)
+    with pytest.raises(nodes.Stopped) as stopped:
+        route(trace(halving, float), x)
+    (failure,) = stopped.value.args
+    first = halving.__code__.co_firstlineno
+    assert (failure.error, failure.place[0]) == (error, __file__)
+    assert failure.place[1] - first in (line, 2 if line == 1 else 3)
+
+
+def test_a_graph_is_plain_data_with_each_value_once():
+    graph = trace(lambda x, y: (x * y + x * y, math.exp(y) * 0.0 + x)[:1], float, float)
+    assert [node.op for node in graph.nodes].count("mul") == 1
+    assert "check" in [node.op for node in graph.nodes]  # Python would raise, used or not
+    copy = pickle.loads(pickle.dumps(trace(halving, float)))
+    assert copy.digest == trace(halving, float).digest != graph.digest
