@@ -1,17 +1,19 @@
 """Writing one HDF5 file, in the newest version of the format."""
 
 import os
-from collections.abc import Iterable
 from io import FileIO
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import h5py
 import numpy as np
 
-from .layout import FORMAT, VERSION, Index, Payload, checksum, run_checksum, spans
 from .plan import Plan
+from .reader import FORMAT, VERSION, checksum
+from .table import CURVES, GROUPS, Fetch, Index
 
+BLOCK_ENTRIES = 2**18  # of a group's arrays, in memory at a time
 LAYOUT = "v108", "v108"  # HDF5 1.8 is the oldest layout that has checksums of its own structures
 
 
@@ -41,70 +43,52 @@ class _DeferringFile(FileIO):
             raise self.failure
 
 
-def write(path: Path, plan: Plan, part: bool, index: Index, blocks: Iterable[Payload]) -> None:
-    """Write a file through to the disk, with one block of runs in memory at a time."""
+def write(path: Path, plan: Plan, part: bool, index: Index, fetch: Fetch) -> None:
+    """Write a file through to the disk."""
     with _DeferringFile(path, "w+") as output:
         with h5py.File(output, "w", libver=LAYOUT) as file:
             fingerprint = np.bytes_(plan.fingerprint())
             file.attrs.update(format=FORMAT, version=VERSION, fingerprint=fingerprint)
-            _lay_out(file, index)
-            _fill(file, index, blocks, output)
+            for group in GROUPS:
+                _put_group(file, group, index, fetch, output)
+            file.create_group("runs", track_order=True)
             for name, values in index.columns.items():
                 output.check()
-                (_put_texts if values.dtype.kind == "O" else _put)(file, f"runs/{name}", values)
+                _put(file, f"runs/{name}", values)
             if not part:
-                text = plan.model_dump_json().encode()
-                _put(file, "plan", np.array(text, h5py.string_dtype(length=len(text))))
+                _put(file, "plan", np.array(plan.model_dump_json(), object))
         output.check()
         os.fsync(output.fileno())
 
 
-def _lay_out(file: h5py.File, index: Index) -> None:
-    _put(file, "offsets/curves", np.cumsum(np.append(0, index.curve_sizes)))
-    _put(file, "offsets/policies", np.cumsum(np.append(0, index.policy_sizes)))
-    file.create_group("runs", track_order=True)
-    curves = file.create_group("curves", track_order=True)
-    for name, dtype in index.curve_types.items():
-        curves.create_dataset(name, (index.curve_sizes.sum(),), dtype)
-    file.create_dataset("policies/json", (index.policy_sizes.sum(),), np.uint8)
-
-
-def _fill(file: h5py.File, index: Index, blocks: Iterable[Payload], output: _DeferringFile) -> None:
-    sums: dict[str, list[int]] = {"curves": [], "policies": []}
-    filled, types = dict.fromkeys(sums, 0), index.curve_types.items()
-    for curves, policies in blocks:
-        stored = {
-            "curves": [{k: np.asarray(curve.get(k, ()), t) for k, t in types} for curve in curves],
-            "policies": [{"json": np.frombuffer(text, np.uint8)} for text in policies],
-        }
-        for group, pieces in stored.items():
-            sums[group] += map(run_checksum, pieces)
-            filled[group] = _append(file[group], filled[group], pieces)
+def _put_group(
+    file: h5py.File, group: str, index: Index, fetch: Fetch, output: _DeferringFile
+) -> None:
+    """Write every run's curve or policy end to end, a block of runs at a time."""
+    offsets = np.cumsum(np.append(0, index.sizes[group]))
+    types = index.curve_types if group == CURVES else {"json": np.dtype(np.uint8)}
+    _put(file, f"offsets/{group}", offsets)
+    arrays = file.create_group(group, track_order=True)
+    for name, dtype in types.items():
+        arrays.create_dataset(name, (offsets[-1],), dtype)
+    blocks, checksums = offsets[:-1] // BLOCK_ENTRIES, np.zeros(len(offsets) - 1, np.uint32)
+    for block in np.unique(blocks):
+        rows = np.flatnonzero(blocks == block)
+        pieces = [
+            {name: np.asarray(piece.get(name, ()), dtype) for name, dtype in types.items()}
+            for piece in fetch(group, index.columns["run"][rows])
+        ]
+        checksums[rows] = list(map(checksum, pieces))
+        for name, data in arrays.items():
+            data[offsets[rows[0]] : offsets[rows[-1] + 1]] = np.concatenate(
+                [piece[name] for piece in pieces]
+            )
         output.check()
-    for group, found in sums.items():
-        file[f"checksums/{group}"] = np.array(found, np.uint32)
-
-
-def _append(group: h5py.Group, start: int, pieces: list[dict[str, np.ndarray]]) -> int:
-    """Write the pieces from `start` on, and give the position after them."""
-    end = start
-    for name, data in group.items():
-        end = start + sum(len(piece[name]) for piece in pieces)
-        if end > start:
-            data[start:end] = np.concatenate([piece[name] for piece in pieces])
-    return end
+    file[f"checksums/{group}"] = checksums
 
 
 def _put(file: h5py.File, name: str, values: np.ndarray) -> None:
-    file.create_dataset(name, data=values).attrs["crc32"] = checksum([values])
-
-
-def _put_texts(file: h5py.File, name: str, texts: np.ndarray) -> None:
-    """Store texts at a fixed length, since no checksum covers those of variable length."""
-    encoded = {text: text.encode() for text in {" ", *texts}}
-    dtype = h5py.string_dtype(length=max(map(len, encoded.values())))
-    data, so_far = file.create_dataset(name, texts.shape, dtype), 0
-    for span in spans(len(texts), dtype):
-        data[span] = block = np.array([encoded[text] for text in texts[span]], dtype)
-        so_far = checksum([block], so_far)
-    data.attrs["crc32"] = so_far
+    if values.dtype.kind == "O":  # no checksum of HDF5's covers text of variable length
+        texts = np.array([text.encode() for text in values.flat], bytes).reshape(values.shape)
+        values = texts.view(h5py.string_dtype(length=texts.itemsize))
+    file.create_dataset(name, data=values).attrs["crc32"] = crc32(values.tobytes())

@@ -15,33 +15,33 @@ from time import monotonic, sleep
 from uuid import uuid4
 from zlib import crc32
 
+from ..base.inputs import InputError
 from .catalogue import UUID
 
 TOUCH_SECONDS = 0.5
 EXPIRY_SECONDS = 10.0  # several times the coarsest file times in use, which go in steps of 2 s
 
 
-class InUse(Exception):
-    """Another writer is at work."""
-
-
 @contextmanager
-def leased(folder: Path) -> Iterator[Path]:
+def leased(folder: Path, name: object) -> Iterator[Path]:
     """Yields the lease. A writer that is suspended may lose it, and must then change nothing."""
     lease, ended = folder / f"{uuid4().hex}-{_host()}-{os.getpid()}.lease", Event()
     try:
+        folder.mkdir(exist_ok=True)
         lease.touch(exist_ok=False)
         Thread(target=_keep_touching, args=(lease, ended), daemon=True).start()
         # Ours is there before we look, so of two that begin together at least one sees the other.
         for other in set(folder.glob(f"{UUID}-*-*.lease")) - {lease}:
             with suppress(FileNotFoundError):  # its writer has just finished
-                _wait_for_expiry(other)
+                if _is_live(other):
+                    raise InputError(f"{name} is in use by another sweep or merge")
                 other.unlink()
         yield lease
     finally:
         ended.set()
         with suppress(OSError):
-            lease.unlink()
+            lease.unlink(missing_ok=True)
+            folder.rmdir()  # which fails if it holds parts
 
 
 def _keep_touching(lease: Path, ended: Event) -> None:
@@ -50,12 +50,13 @@ def _keep_touching(lease: Path, ended: Event) -> None:
             os.utime(lease)
 
 
-def _wait_for_expiry(lease: Path) -> None:
+def _is_live(lease: Path) -> bool:
     first, deadline = _touched_at(lease), monotonic() + EXPIRY_SECONDS
     while monotonic() < deadline and not _has_exited(lease):
         sleep(TOUCH_SECONDS / 5)
         if _touched_at(lease) != first:
-            raise InUse
+            return True
+    return False
 
 
 def _touched_at(lease: Path) -> int:

@@ -1,8 +1,8 @@
 """A table of runs, with their curves and policies."""
 
 import json
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,18 +12,15 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import InputError, count, number, split, unknown
 from ..base.parsing import parse_json
-from .catalogue import Catalogue, read_plan, with_parts, with_retries
-from .layout import Payload
+from .catalogue import Catalogue, with_parts, with_retries
 from .plan import MAX_RUNS, PRESET, Plan, Point
-from .reader import Replaced
-from .table import Columns, Curve, RunTable
+from .reader import Replaced, read_plan
+from .table import CURVES, KEYS, POLICIES, Columns, Fetch, Piece
 
 if TYPE_CHECKING:
     import pandas
 
     from ..policies.policy import Policy
-
-Fetch = Callable[[np.ndarray, bool, bool], Payload]  # takes runs, and flags for curves and policies
 
 
 class Results:
@@ -47,10 +44,6 @@ class Results:
         """Each set of software versions that wrote to the file."""
         self.columns: Columns = self._arranged()
         """Every column, by name."""
-
-    @classmethod
-    def in_memory(cls, plan: Plan, table: RunTable) -> "Results":
-        return cls(plan, table.columns, partial(_from_memory, table))
 
     def _arranged(self) -> Columns:
         stored = self._stored
@@ -89,7 +82,7 @@ class Results:
         from ..policies.policy import Policy
 
         row = self._row(run)
-        (text,) = self._fetch(self["run"][[row]], False, True).policies
+        text = self._fetch(POLICIES, self["run"][[row]])[0]["json"].tobytes()
         if not text:
             raise InputError(f"run {run} has no policy: {self['error'][row] or 'none was kept'}")
         try:
@@ -97,9 +90,9 @@ class Results:
         except (ValueError, TypeError) as error:
             raise InputError(f"the policy of run {run} is damaged: {error}") from None
 
-    def curve(self, run: int) -> Curve:
+    def curve(self, run: int) -> dict[str, np.ndarray]:
         """The learning curve of the run numbered `run`: an array for each measure."""
-        return self._fetch(self["run"][[self._row(run)]], True, False).curves[0]
+        return self._fetch(CURVES, self["run"][[self._row(run)]])[0]
 
     @typed
     def curves(self, name: str, steps: Sequence[float] | np.ndarray | None = None) -> np.ndarray:
@@ -129,8 +122,8 @@ class Results:
         return list(next(filter(None, self._curves), ()))
 
     @cached_property
-    def _curves(self) -> Sequence[Curve]:
-        return self._fetch(self["run"], True, False).curves
+    def _curves(self) -> list[Piece]:
+        return self._fetch(CURVES, self["run"])
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """The columns, with no value where a run raised. Needs the `pandas` extra."""
@@ -149,8 +142,7 @@ class Results:
 
     def _measured(self) -> list[str]:
         """The columns in which a run that raised has only a filler."""
-        always = "run", "point", "seed", "status", "error", "solved"
-        return [name for name in self._stored if name not in always]
+        return [name for name in self._stored if name not in (*KEYS, "solved")]
 
     def _row(self, run: int) -> int:
         run, runs = count("run", run, 0, MAX_RUNS), self["run"]
@@ -221,20 +213,14 @@ class _File:
                 self.plan = plan
                 raise Replaced(f"{self.path} keeps changing")
 
-    def fetch(self, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
-        def read() -> Payload:
-            rows = np.flatnonzero(np.isin(self.catalogue.index.columns["run"], runs))
-            if len(rows) != len(runs):
+    def fetch(self, group: str, runs: np.ndarray) -> list[Piece]:
+        def read() -> list[Piece]:
+            if not np.isin(runs, self.catalogue.index.columns["run"]).all():
                 raise InputError(f"{self.path} has lost runs since it was loaded")
             try:
-                return self.catalogue.payload(rows, curves, policies)
+                return self.catalogue.fetch(group, runs)
             except FileNotFoundError:
                 self._refresh()
                 raise
 
         return with_retries(read)
-
-
-def _from_memory(table: RunTable, runs: np.ndarray, curves: bool, policies: bool) -> Payload:
-    rows = np.searchsorted(table.columns["run"], runs)
-    return Payload([table.curves[row] for row in rows], [table.policies[row] for row in rows])

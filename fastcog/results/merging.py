@@ -10,9 +10,10 @@ import numpy as np
 from ..base.arguments import PATH, check_type, typed
 from ..base.files import PathLike
 from ..base.inputs import InputError
-from .catalogue import Catalogue, read_plan, with_parts, with_retries
+from .catalogue import Catalogue, with_parts, with_retries
 from .loading import Results, load, ranges
 from .plan import Plan
+from .reader import read_plan
 from .table import ERROR
 from .writer import Writer, writing
 

@@ -4,34 +4,30 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from sys import intern
+from zlib import crc32
 
 import h5py
 import numpy as np
 
-from ..base.files import HDF5_SIGNATURE, MAX_BYTES, check_version
+from ..base.files import HDF5_SIGNATURE, MAX_BYTES, PathLike, check_version
 from ..base.inputs import InputError
 from ..base.parsing import JSON_LIMITS, parse_json
-from .layout import FORMAT, VERSION, Index, Payload, checksum, run_checksum, spans
 from .plan import MAX_RUNS, Plan
-from .table import KEYS
+from .table import GROUPS, KEYS, Index, Piece
 
+FORMAT, VERSION = "fastcog-results", 2
 SMALL, INFLATION = 32 * 2**20, 10  # a file that was compressed may hold more than its size
 PLAN_LIMITS = JSON_LIMITS | {"objects and keys": (b"{:", 500_000)}  # a grid has many
-
-_READ_ERRORS = (
-    OSError,
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
-    OverflowError,
-)
 
 
 class Replaced(FileNotFoundError):
     """A running sweep has put another file in the place of one that was being read."""
+
+
+def checksum(piece: Piece) -> int:
+    """The CRC-32 of the arrays' bytes, end to end in order of name."""
+    return crc32(b"".join(piece[name].tobytes() for name in sorted(piece)))
 
 
 class _File:
@@ -57,28 +53,15 @@ class _File:
             raise ValueError("it claims more data than its size allows")
         return data
 
-    def verify(self, data: h5py.Dataset, found: int) -> None:
-        if self.has_checksums and found != data.attrs["crc32"]:
-            raise ValueError(f"{data.name[1:]} fails its checksum")
-
     def whole(self, name: str, kinds: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
         data = self.dataset(name, kinds, shape)
-        if data.ndim == 1 and data.dtype.kind in "OS":
-            return self.texts(data)
         values = data[...]
-        self.verify(data, checksum([values]))
+        if self.has_checksums and crc32(values.tobytes()) != data.attrs["crc32"]:
+            raise ValueError(f"{name} fails its checksum")
+        if values.ndim == 1 and values.dtype.kind in "OS":
+            # Most rows repeat a few texts, and interning makes them share their memory.
+            return np.array([intern(text.decode()) for text in values], object)
         return values
-
-    def texts(self, data: h5py.Dataset) -> np.ndarray:
-        column, found = np.empty(len(data), object), 0
-        known: dict[bytes, str] = {}  # most rows repeat a few texts, and may share them
-        for span in spans(len(data), data.dtype):
-            found = checksum([block := data[span]], found)
-            rows = block.tolist()
-            known |= {text: text.decode() for text in set(rows) - known.keys()}
-            column[span] = [known[text] for text in rows]
-        self.verify(data, found)
-        return column
 
     def sizes(self, group: str, runs: int) -> np.ndarray:
         offsets = self.whole(f"offsets/{group}", "i", (runs + 1,))
@@ -89,7 +72,7 @@ class _File:
             raise ValueError(f"its {group} do not match their offsets")
         return sizes
 
-    def pieces(self, group: str, rows: np.ndarray, runs: np.ndarray) -> list[dict[str, Any]]:
+    def pieces(self, group: str, rows: np.ndarray, runs: np.ndarray) -> list[Piece]:
         first, last = rows[0], rows[-1] + 1
         offsets = self.file["offsets"][group][first : last + 1]
         span = {name: data[offsets[0] : offsets[-1]] for name, data in self.file[group].items()}
@@ -100,7 +83,7 @@ class _File:
         ]
         if self.has_checksums:
             sums = self.file["checksums"][group][first:last][rows - first]
-            for run in runs[sums != list(map(run_checksum, pieces))]:
+            for run in runs[sums != list(map(checksum, pieces))]:
                 raise ValueError(f"run {run} fails its checksum in {group}")
         return pieces
 
@@ -114,23 +97,27 @@ def _opened(path: Path) -> Iterator[_File]:
         try:
             with h5py.File(raw, "r") as file:
                 yield _File(path, file, os.fstat(raw.fileno()).st_size)
-        except (InputError, Replaced):
+        except (InputError, Replaced, MemoryError):
             raise
-        except _READ_ERRORS as error:
+        except Exception as error:  # h5py raises errors of many kinds on a damaged file
             advice = ". Delete this part, and resume" if path.parent.suffix == ".parts" else ""
             raise InputError(f"{path} is cut short or damaged: {error}{advice}") from None
 
 
-def read_plan(path: Path) -> Plan:
-    with _opened(path) as opened:
-        if "plan" not in opened.file and path.parent.suffix == ".parts":
-            raise InputError(f"{path} is only a part: name {path.parent.with_suffix('')} instead")
-        try:
-            return Plan(
-                **parse_json(opened.whole("plan", "OS", ()).item(), "its plan", PLAN_LIMITS)
-            )
-        except InputError as error:
-            raise ValueError(error) from None
+def read_plan(name: PathLike) -> Plan:
+    path = Path(name)
+    try:
+        with _opened(path) as opened:
+            if "plan" not in opened.file and path.parent.suffix == ".parts":
+                whole = path.parent.with_suffix("")
+                raise InputError(f"{path} is only a part: name {whole} instead")
+            text = opened.whole("plan", "OS", ()).item()
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
+    try:
+        return Plan(**parse_json(text, "its plan", PLAN_LIMITS))
+    except (InputError, TypeError) as error:
+        raise InputError(f"{path} is cut short or damaged: {error}") from None
 
 
 def read_index(path: Path, plan: Plan) -> tuple[str, Index]:
@@ -139,7 +126,7 @@ def read_index(path: Path, plan: Plan) -> tuple[str, Index]:
         if not plan.owns(opened.fingerprint):
             raise InputError(f"{path} holds runs of another sweep")
         file, runs = opened.file, min(len(opened.file["runs/run"]), MAX_RUNS)
-        curves, policies = opened.sizes("curves", runs), opened.sizes("policies", runs)
+        sizes = {group: opened.sizes(group, runs) for group in GROUPS}
         kinds = {name: "i" if kind is int else "OS" for name, kind in KEYS.items()}
         kinds |= {name: "biufOS" for name in file["runs"] if name not in KEYS}
         columns = {name: opened.whole(f"runs/{name}", kinds[name], (runs,)) for name in kinds}
@@ -150,20 +137,13 @@ def read_index(path: Path, plan: Plan) -> tuple[str, Index]:
         if not plan.lists(columns["run"], columns["seed"]):
             raise InputError(f"{path} holds runs of another sweep, with other seeds")
         types = {name: data.dtype for name, data in file["curves"].items()}
-        return opened.fingerprint, Index(columns, curves, policies, types)
+        return opened.fingerprint, Index(columns, sizes, types)
 
 
-def read_payload(
-    path: Path, fingerprint: str, runs: np.ndarray, curves: bool, policies: bool
-) -> Payload:
+def read_pieces(path: Path, fingerprint: str, group: str, runs: np.ndarray) -> list[Piece]:
     """The curves or policies of these runs, which must be in order."""
     with _opened(path) as opened:
         stored = opened.whole("runs/run", "i")
         if opened.fingerprint != fingerprint or not np.isin(runs, stored).all():
             raise Replaced(f"{path} keeps changing")
-        rows = np.searchsorted(stored, runs)
-        texts = opened.pieces("policies", rows, runs) if policies else []
-        return Payload(
-            opened.pieces("curves", rows, runs) if curves else [{}] * len(runs),
-            [text["json"].tobytes() for text in texts] or [b""] * len(runs),
-        )
+        return opened.pieces(group, np.searchsorted(stored, runs), runs)

@@ -1,77 +1,90 @@
-"""Runs in memory: scalar columns, with each run's curve and policy where they are wanted."""
+"""Runs in memory. A run is a row of scalars, with one *piece* in each of two groups of arrays."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-Columns = dict[str, np.ndarray]
-Curve = dict[str, np.ndarray]
+if TYPE_CHECKING:
+    from ..policies.policy import Policy
 
+Columns = dict[str, np.ndarray]
+Piece = dict[str, np.ndarray]
+"""Arrays of one length: the measures of a curve, or the bytes of a policy under "json"."""
+Fetch = Callable[[str, np.ndarray], list[Piece]]
+"""Takes a group and the numbers of some runs, in order, and gives their pieces."""
+
+CURVES, POLICIES = GROUPS = "curves", "policies"
 SOLVED, UNSOLVED, ERROR = "solved", "unsolved", "error"
 KEYS = {"run": int, "point": int, "seed": int, "status": object, "error": object}
 """The columns that every kind of run has."""
 
 
+class RunResult(NamedTuple):
+    """What one run hands over to be stored."""
+
+    row: Mapping[str, Any]
+    """Numbers, truth values and texts, with `solved` among them and none of `KEYS`. Every run
+    gives the same names. Name a timing `...seconds`."""
+    curve: Piece
+    """One of its measures is `steps`."""
+    policy: "Policy | None"
+
+
 class Record(NamedTuple):
-    """One run."""
+    """One run, as it is stored."""
 
     row: dict[str, Any]
-    curve: Curve
-    policy: bytes  # the text of a policy file, or nothing
+    pieces: dict[str, Piece]  # by group
 
 
-@dataclass(frozen=True, eq=False)
-class RunTable:
+class Index(NamedTuple):
+    """All that a file holds but for its pieces, which may be large."""
+
     columns: Columns
-    curves: Sequence[Curve]
-    policies: Sequence[bytes]
-
-    @classmethod
-    def of(cls, records: Iterable[Record]) -> Self:
-        ordered = sorted(records, key=lambda record: record.row["run"])
-        rows = [record.row for record in ordered]
-        columns = _blank_keys()
-        for name in dict.fromkeys(name for row in rows for name in row):
-            present = [name in row for row in rows]
-            values = _array([row[name] for row in rows if name in row])
-            columns[name] = _blank(len(rows), values.dtype)
-            columns[name][present] = values
-        return cls(columns, [run.curve for run in ordered], [run.policy for run in ordered])
+    sizes: dict[str, np.ndarray]  # by group, the length of each run's piece
+    curve_types: dict[str, np.dtype]
 
 
-def _array(values: list[Any]) -> np.ndarray:
-    return np.array(values, object if isinstance(values[0], str) else None)
+def size_of(piece: Piece) -> int:
+    return max(map(len, piece.values()), default=0)
 
 
-def _blank(count: int, dtype: np.dtype) -> np.ndarray:
-    """What a run that raised has in place of results."""
-    return np.full(count, {"O": "", "f": np.nan}.get(dtype.kind, 0), dtype)
+def in_memory(records: Iterable[Record]) -> tuple[Index, Fetch]:
+    by_run = {record.row["run"]: record for record in records}
+    index = stack([_index_of(by_run[run]) for run in sorted(by_run)])
+    return index, lambda group, runs: [by_run[run].pieces[group] for run in runs]
 
 
-def _blank_keys() -> Columns:
-    return {name: np.zeros(0, kind) for name, kind in KEYS.items()}
+def _index_of(record: Record) -> Index:
+    row, pieces = record
+    return Index(
+        {name: np.array([x], object if isinstance(x, str) else None) for name, x in row.items()},
+        {group: np.array([size_of(pieces[group])]) for group in GROUPS},
+        {name: values.dtype for name, values in pieces[CURVES].items()},
+    )
 
 
-def stack(parts: Sequence[Columns]) -> Columns:
+def stack(parts: Sequence[Index]) -> Index:
     """One table's rows after another's."""
-    parts = [_blank_keys(), *parts]
-    dtypes = {name: column.dtype for part in parts for name, column in part.items()}
-    return {
-        name: np.concatenate(
-            [part[name] if name in part else _blank(len(part["run"]), dtype) for part in parts]
-        )
+    tables = [{name: np.zeros(0, kind) for name, kind in KEYS.items()}]
+    tables += [part.columns for part in parts]
+    dtypes = {name: column.dtype for table in tables for name, column in table.items()}
+    columns = {
+        name: np.concatenate([_filled(table, name, dtype) for table in tables])
         for name, dtype in dtypes.items()
     }
+    none = np.zeros(0, int)
+    sizes = {group: np.concatenate([none, *(x.sizes[group] for x in parts)]) for group in GROUPS}
+    curve_types: dict[str, np.dtype] = {}
+    for part in parts:
+        for name, dtype in part.curve_types.items():
+            curve_types[name] = np.promote_types(curve_types.get(name, dtype), dtype)
+    return Index(columns, sizes, curve_types)
 
 
-def one_each(columns: Columns) -> np.ndarray:
-    """A row for each run, in order: the first copy that finished, or else the last that raised."""
-    raised, rows = columns["status"] == ERROR, np.arange(len(columns["run"]))
-    order = np.lexsort((np.where(raised, -rows, rows), raised, columns["run"]))
-    return order[np.unique(columns["run"][order], return_index=True)[1]]
-
-
-def take(columns: Columns, rows: np.ndarray) -> Columns:
-    return {name: column[rows] for name, column in columns.items()}
+def _filled(table: Columns, name: str, dtype: np.dtype) -> np.ndarray:
+    """A column, or the fillers that runs which raised have in its place."""
+    if name in table:
+        return table[name]
+    return np.full(len(table["run"]), {"O": "", "f": np.nan}.get(dtype.kind, 0), dtype)

@@ -6,23 +6,25 @@ that a crash leaves is a run in two places, and readers keep one.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Event
 from uuid import uuid4
 
+import numpy as np
+
 from ..base.files import PathLike, check_writable, replacing
 from ..base.inputs import InputError
 from . import draft
-from .catalogue import UUID, Catalogue, parts_folder, read_plan, with_parts
-from .layout import Index, Payload, index_of
-from .lease import InUse, leased
+from .catalogue import UUID, Catalogue, parts_folder, with_parts
+from .lease import leased
 from .plan import Plan
-from .table import Record, RunTable
+from .reader import read_plan
+from .table import Fetch, Index, Piece, Record, in_memory
 
-FOLD = 64  # small parts that are joined into one, so that a long sweep leaves few files
+MAX_SMALL_PARTS = 64  # which are then joined into one, so that a long sweep leaves few files
 
 
 class Writer:
@@ -57,19 +59,19 @@ class Writer:
     def begin(self) -> None:
         """Record the plan, before any run of it."""
         if self.stored is None:
-            self._write(self.path, index_of(RunTable.of([])), [])
+            self._write(self.path, *in_memory([]))
             self.stored = self.plan
         elif self.stored != self.plan:
             self.compact()
 
     def add(self, records: Sequence[Record]) -> None:
-        table, part = RunTable.of(records), self._new_part()
-        self._write(part, index_of(table), [Payload(table.curves, table.policies)])
+        part = self._new_part()
+        self._write(part, *in_memory(records))
         self.small.append(part)
-        if len(self.small) >= FOLD:
+        if len(self.small) >= MAX_SMALL_PARTS:
             small, self.small = self.small, []
             joined = Catalogue(small, self.plan)
-            self._write(self._new_part(), joined.index, joined.blocks())
+            self._write(self._new_part(), joined.index, joined.fetch)
             _delete(small)
 
     def compact(self, catalogue: Catalogue | None = None) -> None:
@@ -77,16 +79,22 @@ class Writer:
         parts = self.parts()
         if parts or catalogue or self.stored != self.plan:
             catalogue = catalogue or Catalogue(self.files(), self.plan)
-            self._write(self.path, catalogue.index, catalogue.blocks())
+            self._write(self.path, catalogue.index, catalogue.fetch)
             self.stored, self.small = self.plan, []
             _delete(parts)
 
     def _new_part(self) -> Path:
         return self.folder / f"{uuid4().hex}.h5"
 
-    def _write(self, target: Path, index: Index, blocks: Iterable[Payload]) -> None:
+    def _write(self, target: Path, index: Index, fetch: Fetch) -> None:
         abandoned = Event()
-        contents = self.plan, target != self.path, index, _until(abandoned, blocks)
+
+        def fetch_unless_abandoned(group: str, runs: np.ndarray) -> list[Piece]:
+            if abandoned.is_set():
+                raise InterruptedError
+            return fetch(group, runs)
+
+        contents = self.plan, target != self.path, index, fetch_unless_abandoned
         with (
             _naming(self.name),
             replacing(target, self.folder, self.path) as path,
@@ -113,17 +121,11 @@ def _naming(path: PathLike) -> Iterator[None]:
         raise kind(f"cannot write {path}: {cause}. The runs stored so far are safe") from error
 
 
-def _until(abandoned: Event, blocks: Iterable[Payload]) -> Iterator[Payload]:
-    for block in blocks:
-        if abandoned.is_set():
-            raise InterruptedError
-        yield block
-
-
 def _delete(files: Iterable[Path]) -> None:
     """Windows cannot delete a file that a reader has open, so a later join tries again."""
     for file in files:
-        _tidy(file.unlink)
+        with suppress(OSError):
+            file.unlink()
 
 
 @contextmanager
@@ -132,17 +134,7 @@ def writing(path: PathLike, plan: Plan) -> Iterator[Writer]:
     check_writable(path, hdf5=True)
     folder = parts_folder(path)
     with ExitStack() as stack:
-        stack.callback(_tidy, folder.rmdir)  # it stays if it holds parts
-        try:
-            with _naming(path):
-                folder.mkdir(exist_ok=True)
-                lease = stack.enter_context(leased(folder))
-        except InUse:
-            raise InputError(f"{path} is in use by another sweep or merge") from None
+        with _naming(path):
+            lease = stack.enter_context(leased(folder, path))
         _delete(folder.glob(f"*{UUID}.tmp"))  # the drafts of a writer that was killed or suspended
         yield Writer(path, plan, lease)
-
-
-def _tidy(remove: Callable[[], None]) -> None:
-    with suppress(OSError):
-        remove()

@@ -18,7 +18,7 @@ from ..policies.partitions.base import BasePartition
 from ..policies.policy import Policy, open_policy, world_of
 from ..results.loading import Results
 from ..results.plan import Point
-from ..results.run_result import RunResult
+from ..results.table import RunResult
 from ..tasks.conditions import World
 from ..tasks.registry import get_task
 from ..tasks.success import bar

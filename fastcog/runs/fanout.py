@@ -11,7 +11,7 @@ from ..base.inputs import MAX_JOBS, InputError, count
 from ..results.catalogue import Catalogue
 from ..results.loading import Results, load
 from ..results.plan import Plan
-from ..results.table import ERROR, SOLVED, Record, RunTable
+from ..results.table import ERROR, SOLVED, Record, in_memory
 from ..results.writer import Writer, writing
 from ..tasks.own.identity import running
 from .job import Job, Order
@@ -61,7 +61,8 @@ def fan_out(
         records: list[Record] = []
         with workers as pool:
             _run(pool, job, plan, {}, records.extend, progress)
-        return Results.in_memory(plan, RunTable.of(records))
+        index, fetch = in_memory(records)
+        return Results(plan, index.columns, fetch)
     with writing(out, plan) as writer:
         done = _stored_runs(writer, plan)
         try:

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..engine.cuda.devices import GpuError
 from ..results.plan import Point
-from ..results.run_result import RunResult
-from ..results.table import ERROR, KEYS, SOLVED, UNSOLVED, Record
+from ..results.table import CURVES, ERROR, POLICIES, SOLVED, UNSOLVED, Record, RunResult
 from ..tasks import gym
 from ..tasks.builtin import is_built_in
 from ..tasks.registry import GYM
@@ -64,28 +63,23 @@ def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record 
         if stopped():
             raise CancelledError
 
-    keys = {"run": order.run, "point": order.point, "seed": order.seed}
     try:
         on_slice()
-        return _record(keys, run(order.setup, order.seed, on_slice))
+        row, curve, policy = run(order.setup, order.seed, on_slice)
+        status, message = SOLVED if row["solved"] else UNSOLVED, ""
     except GpuError:
         raise
     except (Exception, SystemExit) as error:
-        message = _storable(f"{type(error).__name__}: {error}"[:MAX_MESSAGE])
-        row = keys | {"status": ERROR, "error": message, "solved": False}
-        return None if stopped() else Record(row, {}, b"")
-
-
-def _record(keys: dict[str, int], result: RunResult) -> Record:
-    row, policy = dict(result.row), result.policy
-    curve = {name: np.asarray(values) for name, values in result.curve.items()}
-    if row.keys() & KEYS.keys() or not all(map(np.isscalar, row.values())):
-        raise ValueError(f"a row holds scalars, and none named {', '.join(KEYS)}")
-    if any(values.shape != (len(curve["steps"]),) for values in curve.values()):
-        raise ValueError("a curve holds arrays of one length")
-    status = {"status": SOLVED if row["solved"] else UNSOLVED, "error": ""}
+        if stopped():
+            return None
+        row, curve, policy = {"solved": False}, {}, None
+        status, message = ERROR, _storable(f"{type(error).__name__}: {error}"[:MAX_MESSAGE])
     text = policy.model_dump_json(exclude_none=True).encode() if policy else b""
-    return Record(keys | status | row, curve, text)
+    keys = {"run": order.run, "point": order.point, "seed": order.seed}
+    return Record(
+        keys | {"status": status, "error": message} | row,
+        {CURVES: curve, POLICIES: {"json": np.frombuffer(text, np.uint8)}},
+    )
 
 
 def _storable(text: str) -> str:

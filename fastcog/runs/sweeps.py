@@ -17,7 +17,7 @@ from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
 from ..results.plan import PRESET
-from ..results.run_result import RunResult
+from ..results.table import RunResult
 from ..tasks.conditions import spellings
 from ..tasks.registry import get_task
 from ..tasks.task import Task

@@ -15,7 +15,7 @@ from ..engine.score import Rule, Score, new_trials
 from ..engine.simulator import Simulator, work_seconds
 from ..policies.partitions import Partition
 from ..policies.policy import Policy, task_fields
-from ..results.run_result import RunResult
+from ..results.table import RunResult
 from ..tasks.conditioned import under
 from ..tasks.conditions import NONE, Conditions
 from ..tasks.success import Survive, bar, scores

@@ -12,7 +12,7 @@ import pytest
 
 import fastcog
 from fastcog.cli import main
-from fastcog.results.run_result import RunResult
+from fastcog.results.table import RunResult
 from fastcog.runs.job import Job
 from fastcog.runs.processes import Processes
 from fastcog.tasks.builtin import POLE
@@ -73,12 +73,12 @@ def toy_job(points=({},), identity=None, run=toy_run, **options):
 def contents(results):
     """Everything about each run but its timings."""
     names = [name for name in results.columns if not name.endswith("seconds")]
-    payload = results._fetch(results["run"], True, True)
+    curves, policies = (results._fetch(group, results["run"]) for group in ("curves", "policies"))
     return [
         (
             {name: repr(results[name][row]) for name in names},
-            {name: values.tolist() for name, values in payload.curves[row].items() if len(values)},
-            payload.policies[row],
+            {name: values.tolist() for name, values in curves[row].items() if len(values)},
+            policies[row]["json"].tobytes(),
         )
         for row in range(len(results))
     ]

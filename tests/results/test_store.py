@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fastcog
 from fastcog import InputError
-from fastcog.results import catalogue, writer
+from fastcog.results import draft, writer
 from fastcog.runs.fanout import fan_out
 from fastcog.runs.job import Order, attempt
 from fastcog.runs.planning import make_plan
@@ -70,8 +70,8 @@ def test_parts_in_any_order_and_overlap_hold_the_same_runs(tmp_path_factory, par
     whole = contents(fan_out(toy_job(broken=[0, 1, 2]), seeds=12))
     expected = [whole[run][1:] for run in sorted(everything)]
     with pytest.MonkeyPatch.context() as patch, writing(out) as store:
-        patch.setattr(writer, "FOLD", 3)
-        patch.setattr(catalogue, "BLOCK_BYTES", 500)
+        patch.setattr(writer, "MAX_SMALL_PARTS", 3)
+        patch.setattr(draft, "BLOCK_ENTRIES", 5)
         store.begin()
         for part in parts:
             store.add(records(part, broken=[0, 1, 2]))

@@ -33,7 +33,7 @@ def in_child(function, *args):
 
 def hurry():
     """Spend much of the time writing, which is where a kill can do harm."""
-    fanout.SAVE_SECONDS, workers.TICK, writer.FOLD = 0.0, 0.005, 3
+    fanout.SAVE_SECONDS, workers.TICK, writer.MAX_SMALL_PARTS = 0.0, 0.005, 3
     with TemporaryDirectory() as folder:  # so that children begin with everything loaded
         fastcog.sweep("pole", seeds=1, out=Path(folder, "a.h5"), **OPTIONS)
 
