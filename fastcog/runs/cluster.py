@@ -4,25 +4,23 @@ import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import lru_cache, partial
-from itertools import islice
-from threading import Event, Lock
+from threading import Lock
 from time import monotonic
 from typing import Any
-from uuid import uuid4
 
 import cloudpickle
 import distributed
-from distributed import Client, as_completed, get_client, get_worker
+from distributed import Client, KilledWorker, get_client, get_worker
 from distributed.versions import VersionMismatchWarning
 
 from ..base.inputs import InputError
 from ..base.versions import __version__
 from ..engine.cuda.devices import lack
 from ..results.table import Record
-from .job import Job, Order, attempt
-from .workers import Pool
+from .job import Job, Order, Pool, attempt
 
 CONNECT_SECONDS = 10
 QUEUED = 512  # runs sent ahead, so that workers which join late find work
@@ -64,7 +62,15 @@ def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
         _check_versions(found)
         if not threads:
             logging.getLogger("fastcog").warning("fastcog: waiting for a Dask worker to join")
-        yield partial(_gather, client, pickled, jobs or max(QUEUED, 2 * threads))
+        submit = partial(client.get_executor(pure=False).submit, _attempt_there, pickled, VERSIONS)
+        try:
+            yield Pool(submit, jobs or max(QUEUED, 2 * threads))
+        except KilledWorker as error:
+            raise ConnectionError(f"the Dask cluster failed: {error}") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise ConnectionError("the Dask cluster failed: the scheduler is lost") from None
 
 
 def _why(error: Exception) -> str:
@@ -90,25 +96,6 @@ def _check_versions(found: Any) -> None:
             raise InputError(f"the {whose} has {software(machine)}, but this command has {ours}")
 
 
-def _gather(
-    client: Client, pickled: bytes, most: int, orders: Iterator[Order], stop: Event
-) -> Iterator[Record | None]:
-    sent = as_completed(loop=client.loop)
-    try:
-        while not stop.wait(0.005):
-            for order in islice(orders, most - sent.count()):
-                key = f"fastcog-{uuid4().hex}"
-                sent.add(client.submit(_attempt_there, pickled, order, VERSIONS, key, key=key))
-            if sent.is_empty():
-                return
-            yield from client.gather(sent.next_batch(block=False))
-    except InputError:
-        raise
-    except Exception as error:
-        cause = error if client.status == "running" else "the scheduler is lost"
-        raise ConnectionError(f"the Dask cluster failed: {cause}") from None
-
-
 @lru_cache(maxsize=4)
 def _unpack(pickled: bytes) -> tuple[Callable, bool, str]:
     try:
@@ -117,14 +104,15 @@ def _unpack(pickled: bytes) -> tuple[Callable, bool, str]:
         raise InputError(f"a Dask worker cannot load the task: {error}") from None
 
 
-def _attempt_there(pickled: bytes, order: Order, versions: dict, key: str) -> Record | None:
+def _attempt_there(pickled: bytes, versions: dict, order: Order) -> Record | None:
     for name, version in VERSIONS.items():
         if versions[name] != version:
             raise InputError(f"a Dask worker has {name} {version}, not {versions[name]}")
     run, compiled, device = _unpack(pickled)
     if device == "cuda" and (cause := lack()):
         raise InputError(f"device cuda needs {cause} (on a Dask worker)")
-    client, here, began = get_client(), get_worker().address, monotonic()
+    client, worker, began = get_client(), get_worker(), monotonic()
+    here, key = worker.address, worker.get_current_task()
 
     @lru_cache(maxsize=1)
     def cancelled(second: int) -> bool:

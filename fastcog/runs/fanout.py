@@ -1,10 +1,16 @@
 """Running what a plan still lacks, and storing runs as they finish."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.util import find_spec
+from itertools import islice
+from threading import Event
 from time import monotonic
 from typing import NamedTuple
+
+from joblib import cpu_count
 
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, InputError, count
@@ -14,11 +20,13 @@ from ..results.plan import Plan
 from ..results.table import ERROR, SOLVED, Record, in_memory
 from ..results.writer import Writer, writing
 from ..tasks.own.identity import running
-from .job import Job, Order
+from .job import Job, Order, Pool
 from .planning import Seeds, Shard, make_plan
-from .workers import Background, Pool, threads
+from .processes import Processes
 
 SAVE_SECONDS = 2.0  # the longest that a finished run waits to be stored
+TICK = 0.2  # the most seconds between reports of progress
+GRACE = 2.0  # seconds to wait for runs to stop. One that is compiling cannot stop
 
 
 class Tally(NamedTuple):
@@ -28,12 +36,6 @@ class Tally(NamedTuple):
     solved: int
     errors: int
     total: int
-
-    def plus(self, statuses: Sequence[str]) -> "Tally":
-        solved, errors = statuses.count(SOLVED), statuses.count(ERROR)
-        return Tally(
-            self.done + len(statuses), self.solved + solved, self.errors + errors, self.total
-        )
 
 
 Progress = Callable[[Tally], None]
@@ -56,11 +58,12 @@ def fan_out(
     memory. `progress` is called in this thread several times a second, and may raise to stop.
     """
     plan = make_plan(job, seeds, seed, shard)
-    workers = _workers(job, None if jobs is None else count("jobs", jobs, 1, MAX_JOBS), scheduler)
+    jobs, stop = None if jobs is None else count("jobs", jobs, 1, MAX_JOBS), Event()
+    workers = _threads(job, jobs, stop) if scheduler is None else _cluster(job, scheduler, jobs)
     if out is None:
         records: list[Record] = []
         with workers as pool:
-            _run(pool, job, plan, {}, records.extend, progress)
+            _run(pool, stop, job, plan, {}, records.extend, progress)
         index, fetch = in_memory(records)
         return Results(plan, index.columns, fetch)
     with writing(out, plan) as writer:
@@ -68,7 +71,7 @@ def fan_out(
         try:
             with workers as pool:
                 writer.begin()
-                _run(pool, job, plan, done, writer.add, progress)
+                _run(pool, stop, job, plan, done, writer.add, progress)
         except BaseException:
             if writer.parts():
                 with suppress(OSError):  # the parts will serve as well
@@ -78,10 +81,20 @@ def fan_out(
     return load(out)
 
 
-def _workers(job: Job, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
-    if scheduler is None:
-        return nullcontext(threads(job, jobs))
-    if not isinstance(scheduler, str) or not scheduler.strip():
+@contextmanager
+def _threads(job: Job, jobs: int | None, stop: Event) -> Iterator[Pool]:
+    jobs = (jobs or cpu_count()) if job.task.compiled else 1  # plain Python may hold state
+    threads = ThreadPoolExecutor(jobs)
+    processes = Processes(job.run, jobs - 1 if job.holds_gil else 0, stop)
+    try:
+        yield Pool(lambda order: threads.submit(processes.attempt, order), 4 * jobs)
+    finally:
+        stop.set()
+        threads.shutdown(wait=False)
+
+
+def _cluster(job: Job, scheduler: str, jobs: int | None) -> AbstractContextManager[Pool]:
+    if not scheduler.strip():
         raise InputError("scheduler needs an address, such as tcp://127.0.0.1:8786")
     if not find_spec("distributed"):
         raise InputError("a scheduler needs Dask: install the extra fastcog[dask]")
@@ -112,33 +125,43 @@ def _order(job: Job, plan: Plan, run: int) -> Order:
 
 def _run(
     pool: Pool,
+    stop: Event,
     job: Job,
     plan: Plan,
     done: dict[int, str],
     save: Callable[[list[Record]], None],
     progress: Progress | None,
 ) -> None:
-    runs = plan.runs()
-    tally = Tally(0, 0, 0, len(runs)).plus([done[run] for run in done if run < plan.total])
-    waiting: list[Record] = []
-    saved, busy = monotonic(), True
-    background = Background(
-        pool, (_order(job, plan, run) for run in map(int, runs) if run not in done)
-    )
-    try:
-        with running(job.task), closing(background):
-            while busy:
+    runs = plan.runs().tolist()
+    orders = (_order(job, plan, run) for run in runs if run not in done)
+    counts = Counter(done[run] for run in runs if run in done)
+    unsaved: list[Record] = []
+    pending: set[Future] = set()
+    saved_at = monotonic()
+    with running(job.task):
+        try:
+            while True:
+                pending.update(map(pool.submit, islice(orders, pool.capacity - len(pending))))
                 if progress:
-                    progress(tally)
-                busy, fresh = background.busy(), background.finished()
-                waiting += fresh
-                tally = tally.plus([record.row["status"] for record in fresh])
-                if waiting and monotonic() - saved >= SAVE_SECONDS:
-                    save(waiting)
-                    waiting, saved = [], monotonic()
-    finally:
-        waiting.extend(background.finished())
-        if waiting:
-            save(waiting)
-    if progress:
-        progress(tally)
+                    progress(Tally(counts.total(), counts[SOLVED], counts[ERROR], len(runs)))
+                if not pending:
+                    break
+                for future in wait(pending, TICK, FIRST_COMPLETED).done:
+                    if record := future.result():
+                        unsaved.append(record)
+                        counts[record.row["status"]] += 1
+                    pending.remove(future)
+                if unsaved and monotonic() - saved_at >= SAVE_SECONDS:
+                    save(unsaved)
+                    unsaved, saved_at = [], monotonic()
+        finally:
+            stop.set()
+            if unsaved := unsaved + _salvaged(pending):
+                save(unsaved)
+
+
+def _salvaged(pending: set[Future]) -> list[Record]:
+    """Cancel the runs that are out, and give those that finish all the same."""
+    begun = [future for future in pending if not future.cancel()]
+    ended = wait(begun, GRACE).done
+    return [future.result() for future in ended if not future.exception() and future.result()]

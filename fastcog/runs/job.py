@@ -1,7 +1,7 @@
 """What a kind of run must provide, and one attempt at a run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,6 +54,13 @@ class Order(NamedTuple):
     point: int
     setup: Any
     seed: int
+
+
+class Pool(NamedTuple):
+    """Where runs go: to threads, or to a cluster."""
+
+    submit: Callable[[Order], Future[Record | None]]
+    capacity: int  # the most runs that may be out at once
 
 
 def attempt(run: Callable, order: Order, stopped: Callable[[], bool]) -> Record | None:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from ..base.inputs import MAX_SEED, InputError, count
@@ -43,8 +44,7 @@ def _seeds(seeds: Seeds, master: int | None) -> dict[str, Any]:
         return {"repeats": count("seeds", seeds, 1, MAX_RUNS), "seed": master}
     if master is not None:
         raise InputError("give a master seed or a list of seeds, not both")
-    limited = zip(seeds, range(MAX_RUNS + 1), strict=False)
-    listed = [count("seeds", seed, 0, MAX_SEED) for seed, _ in limited]
+    listed = [count("seeds", seed, 0, MAX_SEED) for seed in islice(seeds, MAX_RUNS + 1)]
     count("the number of seeds", len(listed), 1, MAX_RUNS)
     commonest, times = Counter(listed).most_common(1)[0]
     if times > 1:

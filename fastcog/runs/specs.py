@@ -18,7 +18,7 @@ MAX_SPEC_BYTES = 4 * 2**20
 
 class Spec(Model):
     task: str
-    seeds: Any = None
+    seeds: Any = 100
     seed: Count | None = None
     preset: str | None = None
     test_trials: Count | None = None

@@ -27,7 +27,6 @@ from .planning import Seeds, Shard
 from .specs import Spec, by_preset, grid_points, is_spec, named, read_spec, shared_and_varied
 from .testing import FinalTest, final_test
 
-SEEDS = 100
 OPTIONS = "seeds", "seed", PRESET, "test_trials", "test_cap"
 COSTS = "trials", "total_steps", "steps", "probe_steps", "check_steps", "score_steps", "seconds"
 
@@ -79,16 +78,19 @@ def sweep(
     """
     spec, task = _spec_and_task(task)
     device = checked_device(device, task, here=scheduler is None)
+    given: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset}
+    given |= {"test_trials": test_trials, "test_cap": test_cap}
+    spec = spec.model_copy(update={key: x for key, x in given.items() if x is not None})
     name, axis = partial(_setting, task), partial(_axis, task)
     fixed = named(spec.settings, name) | named(settings, name)
     varied = named(spec.grid, axis) | named(grid, axis)
-    if (preset := _first(preset, spec.preset)) is not None or PRESET not in varied:
-        fixed[PRESET] = _first(preset, "default")
-    test = final_test(task, _first(test_trials, spec.test_trials), _first(test_cap, spec.test_cap))
+    if spec.preset is not None or PRESET not in varied:
+        fixed[PRESET] = "default" if spec.preset is None else spec.preset
+    test = final_test(task, spec.test_trials, spec.test_cap)
     return fan_out(
         _job(task, fixed, varied, test, device),
-        seeds=_first(seeds, spec.seeds, SEEDS),
-        seed=_first(seed, spec.seed),
+        seeds=spec.seeds,
+        seed=spec.seed,
         jobs=jobs,
         scheduler=scheduler,
         shard=shard,
@@ -101,7 +103,10 @@ def _spec_and_task(source: Any) -> tuple[Spec, Task]:
     if not is_spec(source):
         return Spec(task=""), get_task(source)
     spec = read_spec(source)
-    return spec, get_task(_beside(spec.task, source))
+    name = spec.task.strip()
+    if re.search(r"\.py(:\w*)?$", name, re.IGNORECASE):  # found from the spec's own folder
+        name = os.path.join(os.path.dirname(source), os.path.expanduser(name))
+    return spec, get_task(name)
 
 
 def _axis(task: Task, key: str) -> str:
@@ -116,17 +121,6 @@ def _setting(task: Task, key: str) -> str:
             f"{option} is not a setting: put it at the top of a spec, or give `{option}=`"
         )
     return canonical(task, key)
-
-
-def _first(*choices: Any) -> Any:
-    return next((choice for choice in choices if choice is not None), None)
-
-
-def _beside(task: str, spec: PathLike) -> str:
-    """A spec's FILE.py:NAME is found from the spec's own folder."""
-    if re.search(r"\.py(:\w*)?$", task.strip(), re.IGNORECASE):
-        return os.path.join(os.path.dirname(spec), os.path.expanduser(task.strip()))
-    return task
 
 
 def _job(

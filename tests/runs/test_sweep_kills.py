@@ -14,7 +14,7 @@ import pytest
 
 import fastcog
 from fastcog.results import writer
-from fastcog.runs import fanout, workers
+from fastcog.runs import fanout
 from sweep_kit import CHEAP, CHEAP_OPTIONS, ENVIRONMENT, TESTS, contents
 
 pytestmark = [pytest.mark.kills, pytest.mark.unix]
@@ -33,7 +33,7 @@ def in_child(function, *args):
 
 def hurry():
     """Spend much of the time writing, which is where a kill can do harm."""
-    fanout.SAVE_SECONDS, workers.TICK, writer.MAX_SMALL_PARTS = 0.0, 0.005, 3
+    fanout.SAVE_SECONDS, fanout.TICK, writer.MAX_SMALL_PARTS = 0.0, 0.005, 3
     with TemporaryDirectory() as folder:  # so that children begin with everything loaded
         fastcog.sweep("pole", seeds=1, out=Path(folder, "a.h5"), **OPTIONS)
 
