@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..base.texts import printable
 from .options import Text, option
 from .output import complain, progress_bar
 
@@ -22,15 +23,15 @@ def count_statuses(results: Any) -> dict[str, int]:
 
 def end_summary(results: Any, json: bool) -> None:
     """Say what the counts do not show, and exit with status 2 if every run raised an error."""
-    from ..reports.claims import length_notes, nan_notes
     from ..reports.methods import methods_of, open_sweeps
+    from ..reports.notes import length_notes, nan_notes
 
     methods = methods_of(open_sweeps(results))
     if json:
         for note in nan_notes(methods):
             complain(note)
     elif notes := [*length_notes(methods), *nan_notes(methods)]:
-        print("", *notes, sep="\n")
+        print("", *map(printable, notes), sep="\n")
     if errors := list(filter(None, results["error"])):
         complain(f"{len(errors):,} of the runs raised an error. The first: {errors[0]}")
         if len(errors) == len(results):

@@ -18,14 +18,13 @@ from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
 from ..base.inputs import InputError, fold, split
 from ..policies.policy import Policy
-from ..reports import reported
+from ..reports import Report
 from ..reports.methods import Sources, Sweep, open_sweeps
 from ..results.plan import PRESET
 from ..tasks.task import Task
 from .adequacy import adequacy_figure
 from .comparison import SCORE, comparison_figure
-from .curves import curves_figure, draw_curves
-from .legends import chosen_methods
+from .curves import chosen_methods, curves_figure, draw_curves
 from .maps import robustness_figure
 from .regions import draw_partition
 
@@ -117,14 +116,14 @@ def _sweeps_figure(
     baseline: int,
 ) -> Figure:
     if measures is None:
-        rivals = len(sweeps) > 1 or PRESET in sweeps[0].results.points[0]
-        compared = rivals and any(SCORE in results.columns for _, results in sweeps)
+        several = len(sweeps) > 1 or PRESET in sweeps[0].results.points[0]
+        compared = several and any(SCORE in results.columns for _, results in sweeps)
     else:
         names = list(map(fold, split(measures)))
         if (compared := SCORE in names) and len(names) > 1:
             raise InputError(f"{SCORE} is no curve, and has a picture of its own: give it alone")
     if compared:
-        return comparison_figure(reported(sweeps, baseline), points)
+        return comparison_figure(Report(sweeps, baseline), points)
     return curves_figure(chosen_methods(sweeps, points), measures, average)
 
 

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 
 from ..base.inputs import InputError
 from ..reports import Report
-from ..reports.comparison import caveats, iqm_of, label_of
 from ..reports.intervals import Estimate
-from ..reports.methods import Method, task_name
-from .labels import plain
-from .legends import chosen_points, colour
+from ..reports.methods import LEARNING_STEPS, Method, task_name
+from ..reports.notes import caveats
+from ..reports.summaries import iqm_of
+from .labels import chosen_points, colour, plain
 
-SCORE, COST = "test_score", "total_steps"
+SCORE, COST = "test_score", LEARNING_STEPS
 BUDGET = "max_steps"
 
 
@@ -26,7 +26,7 @@ def comparison_figure(report: Report, points: str | Sequence[int] | None) -> Fig
         raise InputError("there is no test_score to draw: these runs had no final test")
     scores, costs = ([iqm_of(report.points[k], name) for k in chosen] for name in (SCORE, COST))
     colours = [colour(k, len(chosen)).get("color", f"C{k}") for k in range(len(chosen))]
-    labels = [plain(label_of(method)) for method in methods]
+    labels = [plain(method.title) for method in methods]
 
     heights = 0.9 + 0.28 * len(chosen), 3.8  # inches
     width = 6 + 0.08 * max(map(len, labels))
@@ -57,23 +57,15 @@ def _intervals(ax: Axes, estimates: Sequence[Estimate | None], colours: list, ti
             where: dict = {"ha": "center", "va": "center", "transform": ax.get_yaxis_transform()}
             ax.text(0.5, row, word, color="0.4", backgroundcolor="white", **where)
         else:
-            ax.plot(
-                estimate[1:],
-                [row, row],
-                color=shade,
-                linewidth=6,
-                alpha=0.35,
-                solid_capstyle="butt",
-            )
+            ax.plot(estimate[1:], [row, row], color=shade, lw=6, alpha=0.35, solid_capstyle="butt")
             ax.plot(estimate.value, row, "o", color=shade)
     ax.set_xlabel(title)
     ax.grid(axis="x", alpha=0.25)
 
 
 def _chances(ax: Axes, report: Report, chosen: list[int], colours: list) -> None:
-    base = report.baseline
-    beats = [None if point == base else report.beats(point, base) for point in chosen]
-    name = "the baseline" if base in chosen else plain(label_of(report._methods[base]))
+    base, beats = report.baseline, [report._beats[point] for point in chosen]
+    name = "the baseline" if base in chosen else plain(report._methods[base].title)
     _intervals(ax, beats, colours, f"probability of beating {name}")
     ax.axvline(0.5, color="0.5", linewidth=1, zorder=1)
     ax.set_xlim(-0.04, 1.04)
@@ -86,7 +78,7 @@ def _against_steps(
         ax.plot(method.values(COST), method.values(SCORE), ".", color=shade, alpha=0.3)
         ax.plot(cost[1:], [score.value] * 2, [cost.value] * 2, score[1:], color=shade, zorder=3)
         ax.plot(cost.value, score.value, "o", color=shade, markeredgecolor="black", zorder=4)
-    ax.set(xscale="log", xlabel="total steps (a dot is a run)", ylabel="test score")
+    ax.set(xscale="log", xlabel="learning steps (a dot is a run)", ylabel="test score")
     ax.grid(alpha=0.25)
 
 

@@ -1,5 +1,6 @@
 """Learning curves with bands, one for each point of a grid."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +11,14 @@ from matplotlib.ticker import MaxNLocator
 
 from ..base.arguments import typed
 from ..base.inputs import InputError, split
-from ..reports.intervals import CONFIDENCE, STATISTICS, iqm_estimate, rate
-from ..reports.methods import Method, Sweep
+from ..reports.intervals import CONFIDENCE, STATISTICS, rate, resample
+from ..reports.methods import LEARNING_STEPS, Method, Sweep, methods_of, task_name
 from ..results.loading import Results
-from ..results.table import SOLVED
-from .labels import choose, plain
-from .legends import add_legend, chosen_methods, colour, tally
+from ..results.table import ERROR, SOLVED, UNSOLVED
+from .labels import choose, chosen_points, colour, plain
 
 SAMPLES = 200
-QUORUM = 0.95  # the share of runs that must have a value before a curve begins
+BEGUN = 0.95  # the share of runs that must have a value before a curve begins
 LABELS = {
     "length": "trial length",
     "return": "trial return",
@@ -30,8 +30,6 @@ BANDS = {
     "mean": "mean and its 95% interval",
     "iqm": "interquartile mean and its 95% interval",
 }
-
-Band = tuple[np.ndarray, np.ndarray, np.ndarray]  # the line, and its lower and upper edges
 
 
 @typed
@@ -45,7 +43,7 @@ def draw_curves(
     label: str | None = None,
     **style: Any,
 ) -> None:
-    """Draw one measure of a sweep against steps. A run that has ended keeps its last value.
+    """Draw one measure of a sweep against learning steps. A run that ends keeps its last value.
 
     Args:
         ax: The Matplotlib axes to draw on.
@@ -66,25 +64,36 @@ def draw_curves(
     _draw(ax, chosen_methods([Sweep("", results)], points), measure, average, label, style)
 
 
+def chosen_methods(sweeps: Sequence[Sweep], points: str | Sequence[int] | None) -> list[Method]:
+    methods = methods_of(sweeps)
+    return [methods[point] for point in chosen_points(len(methods), points)]
+
+
 def _draw(
     ax: Axes, methods: list[Method], measure: str, average: str, label: str | None, style: dict
 ) -> None:
     measure = choose("measure", measure, _measures(methods))
     average, files = choose("average", average, STATISTICS), _files(methods)
-    steps, ends = _steps(files)
-    values = {} if measure == SOLVED else {x: x.curves(measure, steps) for x in files}
-    for place, method in enumerate(methods):
-        results = method.results
+    recorded = {results: results.curves("steps") for results in files}
+    ends = [_learning_ends(method, recorded[method.results]) for method in methods]
+    last = max(np.max(each, initial=1) for each in ends)
+    first = min(np.min(each, where=each > 0, initial=last) for each in recorded.values())
+    steps = np.geomspace(first, max(last, first + 1), SAMPLES)
+    values = {} if measure == SOLVED else {x: x.curves(measure, [*steps, np.inf]) for x in files}
+    for place, (method, ended_at) in enumerate(zip(methods, ends, strict=True)):
         if measure == SOLVED:
-            solved_at = np.where(results["status"] == SOLVED, ends[results], np.inf)
-            band = _share(solved_at[method.rows], steps)
+            solved = method.results["status"][method.finished] == SOLVED
+            band = _share(ended_at[solved], int(method.rows.sum()), steps)
         else:
-            band = _band(values[results][method.finished], average)
+            own = values[method.results][method.finished]
+            band = _band(np.where(steps < ended_at[:, None], own[:, :-1], own[:, -1:]), average)
         name = plain(", ".join(filter(None, (label, method.label))))
         (line,) = ax.plot(steps, band[0], label=name, **colour(place, len(methods)) | style)
         ax.fill_between(steps, *band[1:], color=line.get_color(), alpha=0.2, linewidth=0)
     frugal = {method.settings.get("learner") == "frugal" for method in methods}
-    along = "steps (training alone, for the thesis's learner)" if len(frugal) > 1 else "steps"
+    along = "learning steps" if True in frugal else "training steps"
+    if len(frugal) > 1:
+        along += " (training alone, for the thesis's learner)"
     ax.set(xscale="log", xlabel=along, ylabel=plain(LABELS.get(measure, measure)))
     _scale(ax, measure)
     ax.grid(alpha=0.25)
@@ -112,40 +121,37 @@ def _measures(methods: list[Method]) -> list[str]:
     return [*(name for name in first if all(name in names for names in rest)), SOLVED]
 
 
-def _steps(files: list[Results]) -> tuple[np.ndarray, dict[Results, np.ndarray]]:
-    """Where to sample the curves, and where each run's curve ends."""
-    recorded = {results: results.curves("steps") for results in files}
-    ends = {results: np.fmax.reduce(x, axis=1, initial=0) for results, x in recorded.items()}
-    last = max(each.max() for each in ends.values())
-    first = min(np.min(x, where=x > 0, initial=max(last, 1)) for x in recorded.values())
-    return np.geomspace(first, max(last, first + 1), SAMPLES), ends
+def _learning_ends(method: Method, recorded: np.ndarray) -> np.ndarray:
+    """Where each run's curve ends, less any steps of its last confirmation."""
+    ends = np.fmax.reduce(recorded[method.finished], axis=1, initial=0)
+    return np.fmin(ends, method.values(LEARNING_STEPS))
 
 
-def _share(solved_at: np.ndarray, steps: np.ndarray) -> Band:
+def _share(solved_at: np.ndarray, runs: int, steps: np.ndarray) -> np.ndarray:
     solved = np.searchsorted(np.sort(solved_at), steps, "right").tolist()
-    rates = {number: rate(number, len(solved_at)) for number in set(solved)}
-    line, low, high = np.transpose([rates[number] for number in solved])
-    return line, low, high
+    rates = {number: rate(number, runs) for number in set(solved)}
+    return np.transpose([rates[number] for number in solved])
 
 
-def _band(values: np.ndarray, average: str) -> Band:
+def _band(values: np.ndarray, average: str) -> np.ndarray:
+    """Three rows: the line, and the lower and upper edges of its band."""
     from scipy.special import stdtrit
 
     band = np.full((3, values.shape[1]), np.nan)
     known = np.isfinite(values)
-    for column in np.flatnonzero(known.sum(axis=0) >= max(1, QUORUM * len(values))):
+    for column in np.flatnonzero(known.sum(axis=0) >= max(1, BEGUN * len(values))):
         sample = values[known[:, column], column]
         if average == "median":
             band[:, column] = np.quantile(sample, [0.5, 0.25, 0.75])
         elif average == "iqm":
-            band[:, column] = iqm_estimate(sample)
+            band[:, column] = resample(sample, 0)["iqm"].estimate()
         elif len(sample) == 1:
             band[0, column] = sample[0]
         else:
             error = sample.std(ddof=1) / np.sqrt(len(sample))
             half = error * stdtrit(len(sample) - 1, (1 + CONFIDENCE) / 2)
             band[:, column] = sample.mean() + np.array([0, -half, half])
-    return band[0], band[1], band[2]
+    return band
 
 
 def curves_figure(
@@ -153,7 +159,8 @@ def curves_figure(
 ) -> Figure:
     """A panel for each measure."""
     usual = [name for name in _measures(methods) if name not in ("steps", "trials")]
-    if methods[0].results.kind != "learn":  # only a learning run ends when it is solved
+    # Only a learning run with a target ends when it is solved.
+    if methods[0].results.kind != "learn" or not any(method.has_target for method in methods):
         usual.remove(SOLVED)
     names = (usual if measures is None else split(measures)) or usual or ["steps"]
     columns = min(len(names), 2 if len(names) == 4 else 3)
@@ -164,6 +171,26 @@ def curves_figure(
         ax = figure.add_subplot(rows, columns, place, sharex=shared)
         _draw(ax, methods, name, average, None, {})
     if methods[0].label:
-        add_legend(figure, figure.axes[0].lines)
-    figure.suptitle(plain(tally(methods)) + "\n" + BANDS[choose("average", average, STATISTICS)])
+        _add_legend(figure)
+    figure.suptitle(plain(_tally(methods)) + "\n" + BANDS[choose("average", average, STATISTICS)])
     return figure
+
+
+def _add_legend(figure: Figure) -> None:
+    """Below the panels. The figure grows to hold it."""
+    lines = figure.axes[0].lines
+    entry = 0.7 + 0.085 * max(len(str(line.get_label())) for line in lines)  # inches
+    width, height = figure.get_size_inches()
+    across = max(int(width / entry), 1)
+    figure.set_size_inches(max(width, entry), height + 0.22 * (-(-len(lines) // across) - 1))
+    figure.legend(handles=lines, loc="outside lower center", ncols=across, frameon=False)
+
+
+def _tally(methods: list[Method]) -> str:
+    statuses: Counter[str] = Counter()
+    for method in methods:
+        names = {ERROR: "raised"} | ({} if method.has_target else {UNSOLVED: "with no target"})
+        statuses.update(names.get(x, x) for x in method.results["status"][method.rows])
+    runs, statuses["missing"] = statuses.total(), sum(len(x.missing) for x in _files(methods))
+    told = ", ".join(f"{number:,} {name}" for name, number in statuses.most_common() if number)
+    return f"{task_name(methods[0].results)}: {runs:,} runs ({told})"

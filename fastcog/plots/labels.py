@@ -1,10 +1,14 @@
-"""Users' names in a picture."""
+"""What a user chooses for a picture, and how it is named and coloured there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..base.inputs import fold, unknown
+from matplotlib import colormaps
+
+from ..base.inputs import InputError, count, fold, split, unknown
 from ..base.texts import printable
+
+MAX_METHODS = 100
 
 
 def plain(text: Any) -> str:
@@ -19,3 +23,15 @@ def choose(kind: str, name: Any, known: Iterable[str]) -> str:
     if name not in spellings and fold(name) not in spellings:
         raise unknown(kind, name, known)
     return spellings.get(name) or spellings[fold(name)]
+
+
+def chosen_points(total: int, points: str | Sequence[int] | None) -> list[int]:
+    typed = range(total) if points is None else split(points)
+    if not 1 <= len(typed) <= MAX_METHODS:
+        raise InputError(f"choose 1 to {MAX_METHODS} of the grid's {total:,} points with `points=`")
+    return [count("points", point, 0, total - 1) for point in typed]
+
+
+def colour(place: int, lines: int) -> dict[str, Any]:
+    """Matplotlib's own colours repeat after ten."""
+    return {"color": colormaps["turbo"](place / lines)} if lines > 10 else {}

@@ -9,7 +9,7 @@ from ..base.inputs import InputError, number, split
 from ..tasks.task import Task
 from .labels import choose
 
-COARSE, HALVINGS = 128, 3
+PIXELS = 801  # across and up
 
 
 class Slice(NamedTuple):
@@ -27,24 +27,15 @@ class Slice(NamedTuple):
         """As x and y. With one variable, y is 0."""
         return np.pad(observations[:, self.shown], ((0, 0), (0, 2 - len(self.shown))))
 
-    def regions(self, locate: Callable[[Sequence[float]], int]) -> np.ndarray:
-        """An image of region numbers, bottom row first, which is refined only along borders."""
-        point, size = list(self.origin), COARSE * 2**HALVINGS + 1
-        across, up = (np.linspace(low, high, size).tolist() for low, high in self.limits)
-        image, wanted = np.zeros((COARSE + 1,) * 2, int), np.ones((COARSE + 1,) * 2, bool)
-        for stride in (2**power for power in range(HALVINGS, -1, -1)):
-            for row, column in np.argwhere(wanted).tolist():
-                place = across[column * stride], up[row * stride]
-                for coordinate, value in zip(self.shown, place, strict=False):
-                    point[coordinate] = value
-                image[row, column] = locate(point)
-            if stride > 1:
-                image, wanted = _doubled(image), _doubled(borders(image))
-        return image
-
-
-def _doubled(image: np.ndarray) -> np.ndarray:
-    return image.repeat(2, axis=0).repeat(2, axis=1)[:-1, :-1]
+    def regions(self, locate: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """An image of region numbers, bottom row first. `locate` takes rows of observations."""
+        across, up = (np.linspace(low, high, PIXELS) for low, high in self.limits)
+        points, rows = np.tile(self.origin, (PIXELS, 1)), []
+        points[:, self.shown[0]] = across
+        for height in up:
+            points[:, self.shown[1:]] = height
+            rows.append(locate(points))
+        return np.array(rows)
 
 
 def borders(image: np.ndarray) -> np.ndarray:

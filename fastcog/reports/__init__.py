@@ -1,6 +1,5 @@
 """What sweeps found, with intervals."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +10,12 @@ from ..results.loading import Results
 from . import papers, rows, text
 from .comparison import Comparison, compare
 from .intervals import Estimate, chance_above
-from .methods import Method, Sources, Sweep, methods_of, open_sweeps, score_name
+from .methods import Sources, Sweep, methods_of, open_sweeps, score_name
 from .summaries import Summary, as_dict, measure_names, summarise
 
 __all__ = ["Report", "report"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """The outcome of `report`. Print it for the table.
 
@@ -27,34 +25,29 @@ class Report:
         (2, 2)
     """
 
-    results: Results
-    """The sweep, or the first of several."""
-    baseline: int
-    """The point that the others are compared with."""
-    sweeps: tuple[Sweep, ...] = ()
-    """The `name` and `results` of each."""
-
-    def __post_init__(self) -> None:
-        vars(self)["sweeps"] = self.sweeps or (Sweep("", self.results),)
+    def __init__(self, sweeps: tuple[Sweep, ...], baseline: int) -> None:
+        self._methods = methods_of(sweeps)
+        self.results: Results = sweeps[0].results
+        """The sweep, or the first of several."""
+        self.baseline: int = count("baseline", baseline, 0, len(self._methods) - 1)
+        """The point that the others are compared with."""
+        self.sweeps: tuple[Sweep, ...] = sweeps
+        """The `name` and `results` of each."""
 
     @cached_property
     def points(self) -> list[Summary]:
         """The statistics of each point of each sweep's grid, in order."""
-        return list(summarise(self.sweeps, self.baseline))
+        return list(summarise(self._methods, self.baseline))
 
     @typed
     def beats(self, point: int, other: int, measure: str | None = None) -> Estimate:
         """The probability that a run of `point` is above a run of `other` in a `measure`, by
         default the test score. A tie counts as a half."""
-        methods, known = self._methods, measure_names(self.sweeps)
+        methods, known = self._methods, measure_names(self._methods)
         if measure is not None and measure not in known:
             raise unknown("measure", measure, known)
         pair = (methods[count("a point", each, 0, len(methods) - 1)] for each in (point, other))
         return chance_above(*(x.ranked(measure or score_name(self.results)) for x in pair))
-
-    @cached_property
-    def _methods(self) -> list[Method]:
-        return methods_of(self.sweeps)
 
     @cached_property
     def _beats(self) -> list[Estimate | None]:
@@ -113,9 +106,4 @@ def report(source: Sources, *, baseline: int = 0) -> Report:
         >>> fastcog.report({"one": results, "the same": results}).beats(1, 0).value
         0.5
     """
-    return reported(open_sweeps(source), baseline)
-
-
-def reported(sweeps: tuple[Sweep, ...], baseline: int) -> Report:
-    last = len(methods_of(sweeps)) - 1
-    return Report(sweeps[0].results, count("baseline", baseline, 0, last), sweeps)
+    return Report(open_sweeps(source), baseline)

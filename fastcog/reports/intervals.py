@@ -60,18 +60,12 @@ def rate_difference(first: Estimate, second: Estimate) -> Estimate:
     return Estimate(difference, difference - below, difference + above)
 
 
-def resample(values: np.ndarray, stream: int) -> list[dict[str, Resampled]]:
-    """Each of `STATISTICS` for each row of measures by runs. Streams are fixed and independent."""
-    measures, runs = values.shape
-    draws = np.zeros((len(STATISTICS), measures, 0))
-    with warnings.catch_warnings(action="ignore"):  # NumPy warns of a constant or NaN measure
+def resample(values: np.ndarray, stream: int) -> dict[str, Resampled]:
+    """Each of `STATISTICS` of one measure of some runs. Streams are fixed and independent."""
+    with warnings.catch_warnings(action="ignore"):  # NumPy warns of an empty or NaN measure
         centres = _centres(values, -1)
-        if runs > 1 and measures:
-            draws = _bootstrap([values], _centres, stream)
-    return [
-        {name: Resampled(float(centres[k, m]), draws[k, m]) for k, name in enumerate(STATISTICS)}
-        for m in range(measures)
-    ]
+    draws = _bootstrap([values], _centres, stream) if len(values) > 1 else np.zeros((3, 0))
+    return {name: Resampled(float(centres[k]), draws[k]) for k, name in enumerate(STATISTICS)}
 
 
 def _centres(values: np.ndarray, axis: int) -> np.ndarray:
@@ -85,13 +79,6 @@ def iqm(values: np.ndarray, axis: int = -1) -> np.ndarray:
     return np.where(np.isnan(values).any(axis), nan, middle.mean(axis))
 
 
-def iqm_estimate(values: np.ndarray) -> Estimate:
-    if len(values) < 2:
-        return Estimate(float(values[0]) if len(values) else nan)
-    with np.errstate(invalid="ignore"):
-        return Resampled(float(iqm(values)), _bootstrap([values], iqm, 0)).estimate()
-
-
 def chance_above(first: np.ndarray, second: np.ndarray) -> Estimate:
     """The probability that a run of `first` is above one of `second`. A tie counts as half."""
     if not len(first) or not len(second) or np.isnan(np.append(first, second)).any():
@@ -103,23 +90,21 @@ def chance_above(first: np.ndarray, second: np.ndarray) -> Estimate:
 
 def _share_above(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
     """Mann and Whitney's U, as a share of the pairs."""
-    from scipy.stats import rankdata
+    from scipy import stats
 
-    ours, theirs = first.shape[axis], second.shape[axis]
-    ranks = rankdata(np.concatenate([first, second], axis), axis=axis).take(np.arange(ours), axis)
-    return (ranks.sum(axis) - ours * (ours + 1) / 2) / (ours * theirs)
+    pairs = first.shape[axis] * second.shape[axis]
+    return stats.mannwhitneyu(first, second, axis=axis, method="asymptotic").statistic / pairs
 
 
 def _bootstrap(samples: list[np.ndarray], statistic: Callable, stream: int) -> np.ndarray:
-    """The statistic's draws. Each sample is resampled by itself, along its last axis."""
+    """The statistic's draws. Each sample is resampled by itself."""
     from scipy import stats
 
-    runs = max(sample.shape[-1] for sample in samples)
+    runs = max(map(len, samples))
     with warnings.catch_warnings(action="ignore"):
         return stats.bootstrap(
             samples,
             statistic,
-            axis=-1,
             n_resamples=min(RESAMPLES, max(FEWEST_RESAMPLES, DRAWS // runs)),
             batch=max(1, BATCH // sum(sample.size for sample in samples)),
             method="percentile",

@@ -1,7 +1,8 @@
 """The methods that a report or a picture compares: each point of the grid of each file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from ..base.arguments import PATH, Kind, check_type
 from ..base.files import PathLike
-from ..base.inputs import InputError, count
+from ..base.inputs import LARGEST, InputError, count
 from ..base.keys import OWN
 from ..results.loading import Results, describe, opened
-from ..results.plan import DIGEST, RELEASE
+from ..results.plan import DIGEST, PRESET, RELEASE
 from ..results.table import ERROR
 
 MAX_FILES = 100
+LEARNING_STEPS = "learning_steps"  # a measure that is derived, and not stored
 RESULTS = Kind("a Results", lambda value: isinstance(value, Results))
 
 Source = Results | PathLike
@@ -38,8 +40,23 @@ class Method(NamedTuple):
         return ": ".join(filter(None, (self.name, describe(self.results.points[self.point]))))
 
     @property
+    def title(self) -> str:
+        """The label, or the preset for a lone method, whose label is empty."""
+        return self.label or str(self.settings[PRESET] or self.results.kind)
+
+    @property
     def settings(self) -> dict[str, Any]:
         return self.results._plan.settings(self.point)
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """The settings, with the rest of the plan's identity. A sweep has its test there."""
+        return self.results._plan.identity | self.settings
+
+    @property
+    def has_target(self) -> bool:
+        """Without one, a run is neither solved nor unsolved. Format 1 has LARGEST for none."""
+        return self.recorded.get("target", 0) not in (None, LARGEST)
 
     @property
     def rows(self) -> np.ndarray:
@@ -51,6 +68,8 @@ class Method(NamedTuple):
 
     def values(self, measure: str) -> np.ndarray:
         """A measure of each run that did not raise, or NaN if the file lacks it."""
+        if measure == LEARNING_STEPS:
+            return self.values("total_steps") - np.nan_to_num(self.values("score_steps"))
         if measure not in numeric_columns(self.results):
             return np.full(self.finished.sum(), np.nan)
         return self.results[measure][self.finished].astype(float)
@@ -65,6 +84,13 @@ class Method(NamedTuple):
     def has(self, score: str) -> bool:
         """Whether its runs were meant to be given this score."""
         return score in numeric_columns(self.results) and self.settings.get("test_trials") != 0
+
+    def nan_runs(self, score: str) -> list[int]:
+        """The numbers of the runs that finished, and should have this score, but have NaN."""
+        lost = np.isnan(self.values(score)) & self.has(score)
+        if score != score_name(self.results):  # a learner does not score every run
+            lost &= self.values("score_trials") > 0
+        return self.results["run"][self.finished][lost].tolist()
 
 
 def numeric_columns(results: Results) -> list[str]:
@@ -85,6 +111,16 @@ def methods_of(sweeps: Iterable[Sweep]) -> list[Method]:
     return [Method(*sweep, k) for sweep in sweeps for k in range(len(sweep.results.points))]
 
 
+def any_target(results: Results) -> bool:
+    return any(method.has_target for method in methods_of([Sweep("", results)]))
+
+
+def differing_settings(methods: Sequence[Method]) -> list[str]:
+    settings = [method.settings for method in methods]
+    keys = dict.fromkeys(key for each in settings for key in each)
+    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
+
+
 def open_sweeps(sources: Sources) -> tuple[Sweep, ...]:
     """Open the sources, and check that they are of one task."""
     if isinstance(sources, Results | str | os.PathLike):
@@ -95,10 +131,9 @@ def open_sweeps(sources: Sources) -> tuple[Sweep, ...]:
         check_type("each source", source, [RESULTS, PATH])
     names = list(map(str, sources)) if isinstance(sources, Mapping) else _names(listed)
     sweeps = tuple(map(Sweep, names, map(opened, listed)))
-    for index, sweep in enumerate(sweeps):
-        for other in sweeps[:index]:
-            if reason := _mismatch(other.results, sweep.results):
-                raise InputError(f"cannot compare {other.name} with {sweep.name}: {reason}")
+    for first, second in combinations(sweeps, 2):
+        if reason := _mismatch(first.results, second.results):
+            raise InputError(f"cannot compare {first.name} with {second.name}: {reason}")
     return sweeps
 
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..base.texts import printable
-from .comparison import Comparison
-from .figures import Entry
+from .comparison import Comparison, Entry
 
 LONG_LABEL = 20  # characters, past which the first column wraps
 ESTIMATE = r"\def\estimate#1#2{\begin{tabular}[t]{@{}c@{}}#1\\[-2pt]\scriptsize #2\end{tabular}}"

@@ -8,7 +8,7 @@ from typing import Any
 from ..base.texts import printable
 from ..results.loading import cell
 from ..results.table import ERROR
-from .methods import Sweep, methods_of
+from .methods import Sweep, differing_settings, methods_of
 from .summaries import ALWAYS_LISTED
 
 
@@ -32,9 +32,7 @@ def _between(sweeps: Sequence[Sweep]) -> dict[str, str]:
     """The settings that vary within or between files, by the names of their columns."""
     if len(sweeps) == 1:
         return {}
-    settings = [method.settings for method in methods_of(sweeps)]
-    keys = dict.fromkeys(key for each in settings for key in each)
-    varied = (key for key in keys if any(x.get(key) != settings[0].get(key) for x in settings))
+    varied = differing_settings(methods_of(sweeps))
     taken = {"file", *(name for _, results in sweeps for name in results._stored)}
     return {f"settings.{key}" if key in taken else key: key for key in varied}
 

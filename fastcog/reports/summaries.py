@@ -8,9 +8,8 @@ import numpy as np
 
 from ..results.plan import Point
 from ..results.table import ERROR, SOLVED, UNSOLVED
-from .claims import has_target, nan_runs
-from .intervals import Estimate, Resampled, rate, rate_difference, resample
-from .methods import Method, Sweep, methods_of, numeric_columns, score_name
+from .intervals import Estimate, rate, rate_difference, resample
+from .methods import LEARNING_STEPS, Method, numeric_columns, score_name
 
 ALWAYS_LISTED = "total_steps", "score", "test_score"  # though a file of format 1 lacks them
 
@@ -43,60 +42,50 @@ class Summary(NamedTuple):
     """The runs whose test score is NaN. It counts as the lowest possible score."""
 
 
-def measure_names(sweeps: Sequence[Sweep]) -> list[str]:
+def measure_names(methods: Sequence[Method]) -> list[str]:
     names = []
-    for _, results in sweeps:
+    for results in dict.fromkeys(method.results for method in methods):
         numeric = numeric_columns(results)
         names += [name for name in results._plan.measures if name in numeric] or numeric
-    if names and sweeps[0].results.kind == "learn":
-        names = [score_name(sweeps[0].results), *names, *ALWAYS_LISTED]
+    if names and methods[0].results.kind == "learn":
+        names = ["test_score", *names, *ALWAYS_LISTED, LEARNING_STEPS]
     return list(dict.fromkeys(names))
 
 
-def summarise(sweeps: Sequence[Sweep], baseline: int) -> Iterator[Summary]:
-    names, methods = measure_names(sweeps), methods_of(sweeps)
-    base, base_samples = _summary(methods[baseline], names, baseline)
+def summarise(methods: Sequence[Method], baseline: int) -> Iterator[Summary]:
+    names, base = measure_names(methods), methods[baseline]
+    base_samples = {name: resample(base.ranked(name), baseline) for name in names}
     for point, method in enumerate(methods):
-        if point == baseline:
-            yield base
-            continue
-        summary, samples = _summary(method, names, point)
-        differences = {
-            name: {key: own.minus(base_samples[name][key]) for key, own in samples[name].items()}
-            for name in names
-        }
-        success = rate_difference(summary.success, base.success)
-        yield summary._replace(difference=Difference(success, _estimates(differences)))
+        measures: Measures = {}
+        gaps: Measures = {}
+        for name, theirs in base_samples.items():
+            ours = theirs if point == baseline else resample(method.ranked(name), point)
+            measures[name] = {key: ours[key].estimate() for key in ours}
+            gaps[name] = {key: ours[key].minus(theirs[key]).estimate() for key in ours}
+        difference = Difference(rate_difference(_success(method), _success(base)), gaps)
+        counts = Counter(method.results["status"][method.rows])
+        yield Summary(
+            point=point,
+            settings=method.results.points[method.point],
+            runs=counts.total(),
+            solved=counts[SOLVED],
+            unsolved=counts[UNSOLVED],
+            errors=counts[ERROR],
+            success=_success(method),
+            measures=measures,
+            difference=None if point == baseline else difference,
+            has_target=method.has_target,
+            nan_runs=method.nan_runs(score_name(method.results)),
+        )
 
 
-def _summary(
-    method: Method, names: list[str], point: int
-) -> tuple[Summary, dict[str, dict[str, Resampled]]]:
-    counts = Counter(method.results["status"][method.rows])
-    values = np.array([method.ranked(name) for name in names], float)
-    resampled = resample(values.reshape(len(names), counts.total() - counts[ERROR]), point)
-    samples = dict(zip(names, resampled, strict=True))
-    summary = Summary(
-        point=point,
-        settings=method.results.points[method.point],
-        runs=counts.total(),
-        solved=counts[SOLVED],
-        unsolved=counts[UNSOLVED],
-        errors=counts[ERROR],
-        success=rate(counts[SOLVED], counts.total()) if has_target(method) else Estimate(np.nan),
-        measures=_estimates(samples),
-        difference=None,
-        has_target=has_target(method),
-        nan_runs=nan_runs(method, score_name(method.results)).tolist(),
-    )
-    return summary, samples
+def _success(method: Method) -> Estimate:
+    solved = method.results["status"][method.rows] == SOLVED
+    return rate(int(solved.sum()), len(solved)) if method.has_target else Estimate(np.nan)
 
 
-def _estimates(samples: dict[str, dict[str, Resampled]]) -> Measures:
-    return {
-        name: {key: sample.estimate() for key, sample in statistics.items()}
-        for name, statistics in samples.items()
-    }
+def iqm_of(summary: Summary, name: str) -> Estimate:
+    return summary.measures.get(name, {}).get("iqm", Estimate(np.nan))
 
 
 def as_dict(value: Any) -> Any:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from ..base.texts import printable, tabulate
 from ..results.loading import ranges
-from .claims import length_notes, nan_notes
-from .comparison import Comparison
-from .figures import entry
+from .comparison import Comparison, entry
 from .intervals import STATISTICS, Estimate
 from .methods import Sweep, methods_of
+from .notes import length_notes, nan_notes
 from .summaries import Summary
 
 MOST_ERRORS = 5
@@ -34,7 +33,7 @@ def lines(
         yield from _point(summary, baseline)
     if any(summary.unsolved and summary.has_target for summary in summaries):
         yield ""
-        yield "Unsolved runs were capped by their budget. The medians and means include them."
+        yield "The medians and means include the unsolved runs."
     errors = Counter(error for _, results in sweeps for error in results["error"] if error)
     if errors:
         yield ""
@@ -44,7 +43,8 @@ def lines(
     if len(errors) > MOST_ERRORS:
         yield f"  and {len(errors) - MOST_ERRORS:,} other messages, which the CSV lists"
     if len(summaries) > 1:
-        yield from _comparison(table)
+        rows = [[str(k), *(printable(x) or "-" for x in row)] for k, row in enumerate(table.rows)]
+        yield from ("", *tabulate([["point", *table.titles], *rows]), "", *table.notes)
     elif notes := [*length_notes(methods), *nan_notes(methods)]:
         yield from ("", *notes)
 
@@ -75,10 +75,3 @@ def _point(summary: Summary, baseline: int) -> Iterator[str]:
 
 def _interval(estimate: Estimate, style: str = "") -> str:
     return str(entry(estimate, style)) or "-"
-
-
-def _comparison(table: Comparison) -> Iterator[str]:
-    rows = [["point", *table.titles]]
-    for point, row in enumerate(table.rows):
-        rows.append([str(point), *(printable(each) or "-" for each in row)])
-    yield from ("", *tabulate(rows), "", *table.notes)

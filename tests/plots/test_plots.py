@@ -23,7 +23,7 @@ POLICY = fastcog.Policy(
 
 @pytest.fixture(autouse=True)
 def _small_images(monkeypatch):
-    monkeypatch.setattr(slices, "COARSE", 16)
+    monkeypatch.setattr(slices, "PIXELS", 129)
 
 
 @pytest.fixture
@@ -31,11 +31,11 @@ def ax():
     return Figure().add_subplot()
 
 
-def test_refining_only_the_borders_gives_every_pixel_its_region():
+def test_every_pixel_has_its_region():
     def locate(point):
         return int(point[2] * 9 + point[3] / 2 > point[0]) + 2 * (point[3] > 1)
 
-    image = slices.choose_slice(POLE, None, "X=0.5").regions(locate)
+    image = slices.choose_slice(POLE, None, "X=0.5").regions(lambda rows: [*map(locate, rows)])
     across, up = (np.linspace(*POLE.extents[name], len(image)) for name in ("theta", "theta_dot"))
     assert image.tolist() == [[locate([0.5, 0, x, y]) for x in across] for y in up]
 

@@ -55,6 +55,14 @@ def test_runs_with_no_target_are_neither_solved_nor_unsolved(capsys, monkeypatch
     for text in (str(report), report.to_latex(), closing_summary(results, capsys, monkeypatch)):
         assert "no target" in text
         assert not any(claim in text for claim in ("solved 0", "0/12", "nsolved"))
+    figure = fastcog.plot(results)
+    assert "12 runs (12 with no target)" in figure.get_suptitle()
+    assert not any("solved" in ax.get_ylabel() for ax in figure.axes)
+
+
+def test_a_note_that_holds_for_some_methods_names_them():
+    report = fastcog.report({"full": sweep(), "short": sweep({"check_steps": 70})})
+    assert "70 steps, short of the task's 1,000,000 (short)." in str(report)
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from scipy import stats
 
 import fastcog
 from fastcog import InputError
-from fastcog.reports.figures import BRIEF, entry
-from fastcog.reports.intervals import Estimate, chance_above, iqm, iqm_estimate, resample
+from fastcog.reports.comparison import COMPACT, entry
+from fastcog.reports.intervals import Estimate, chance_above, iqm, resample
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import PUCK
 from sweep_kit import TESTS, command, toy_job, toy_run
@@ -32,17 +32,19 @@ def _in_a_new_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def scored(point, seed, on_slice, lift=0, broken=()):
+def scored(point, seed, on_slice, lift=0, broken=(), columns=()):
     """With seeds from 0, the test scores are the seeds, lifted."""
     result = toy_run(point, seed, on_slice, broken)
     measures = {"test_score": float(seed + lift), "total_steps": 100 * (seed + 1), "regions": 2}
-    return result._replace(row=result.row | measures)
+    return result._replace(row=result.row | measures | dict(columns))
 
 
-def sweep(out=None, preset="default", points=({},), identity=(), task=None, **options):
+def sweep(
+    out=None, preset="default", points=({},), identity=(), task=None, seeds=range(8), **options
+):
     test = {"preset": preset, "test_trials": 100, "test_cap": 50, "settings": {"gamma": 0.9}}
     job = replace(toy_job(points, test | dict(identity), scored, **options), kind="learn")
-    return fan_out(replace(job, task=task or job.task), seeds=range(8), out=out)
+    return fan_out(replace(job, task=task or job.task), seeds=seeds, out=out)
 
 
 @pytest.mark.parametrize("runs", [1, 2, 3, 4, 7, 10, 101])
@@ -57,8 +59,8 @@ def test_its_interval_is_that_of_a_plain_bootstrap():
     values = rng.lognormal(size=60)
     draws = stats.trim_mean(rng.choice(values, (20_000, 60)), 0.25, axis=1)
     expected = [stats.trim_mean(values, 0.25), *np.quantile(draws, [0.025, 0.975])]
-    assert resample(values[None], 3)[0]["iqm"].estimate() == pytest.approx(expected, rel=0.03)
-    assert iqm_estimate(values) == pytest.approx(expected, rel=0.03)
+    assert resample(values, 3)["iqm"].estimate() == pytest.approx(expected, rel=0.03)
+    assert resample(values, 0)["iqm"].estimate() == pytest.approx(expected, rel=0.03)
 
 
 def test_the_chance_of_beating_counts_pairs_and_half_of_the_ties():
@@ -230,6 +232,19 @@ def test_the_picture_shows_what_the_report_says():
     assert len(fastcog.plot(sweep(), measures="Test_Score").axes) == 2
 
 
+def test_costs_are_the_learning_steps_where_a_file_can_tell():
+    new, old = sweep(columns={"score_steps": 85}), sweep()
+    report = fastcog.report({"new": new, "old": old})
+    assert [x.measures["learning_steps"]["iqm"].value for x in report.points] == [365, 450]
+    assert "| learning steps |" in report.to_markdown()
+    assert "old does not count its confirmations apart" in str(report)
+    costs = fastcog.plot([new, old]).axes[-1]
+    assert costs.lines[0].get_xdata().tolist() == [100 * k + 15 for k in range(8)]
+    # Run 2's curve goes on to step 30, but the last 285 of its 300 steps confirmed it.
+    curves = fastcog.plot(sweep(columns={"score_steps": 285}, seeds=[2]), measures="score")
+    assert curves.axes[0].lines[0].get_xydata()[-1].tolist() == [15, 5]
+
+
 def test_curves_of_several_files_share_their_axes():
     figure = fastcog.plot({"a": sweep(), "b": sweep()}, measures="score", average="iqm", points=[1])
     (line,) = figure.axes[0].lines
@@ -238,4 +253,4 @@ def test_curves_of_several_files_share_their_axes():
 
 
 def test_costs_are_brief():
-    assert str(entry(Estimate(999_600, 12.34, 2_146_596_000), BRIEF)) == "1M [12.3, 2.15G]"
+    assert str(entry(Estimate(999_600, 12.34, 2_146_596_000), COMPACT)) == "1M [12.3, 2.15G]"

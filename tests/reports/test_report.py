@@ -32,13 +32,13 @@ def test_the_difference_of_rates_combines_the_two_intervals():
 
 
 def test_bootstrap_intervals_have_the_width_that_theory_gives():
-    first, second = np.random.default_rng(1).normal(size=(2, 1, 400))
-    (one,), (other,) = resample(first, 0), resample(second, 1)
+    first, second = np.random.default_rng(1).normal(size=(2, 400))
+    one, other = resample(first, 0), resample(second, 1)
     error = first.std() / 20
     mean = one["mean"].estimate()
     assert mean == pytest.approx(first.mean() + np.array([0, -1.96, 1.96]) * error, abs=0.01)
     median = one["median"].estimate()
-    assert median == pytest.approx([np.median(first), *np.sort(first[0])[[180, 219]]], abs=0.02)
+    assert median == pytest.approx([np.median(first), *np.sort(first)[[180, 219]]], abs=0.02)
     difference = one["mean"].minus(other["mean"]).estimate()
     width = 3.92 * np.hypot(error, second.std() / 20)
     assert difference.high - difference.low == pytest.approx(width, rel=0.08)

@@ -51,7 +51,7 @@ def evaluate(
 
 
 def _print_text(source: str, out: str | None, results: Any, curve: dict[str, list]) -> None:
-    from ...reports.claims import any_target
+    from ...reports.methods import any_target
 
     solved = count_statuses(results)["solved"]
     title = f"{source}: {solved:,} of {len(results):,} runs solved {results.task}"

@@ -27,7 +27,7 @@ def sweep(
     json: Json = False,
 ) -> None:
     """Learn many times, over seeds and settings. Repeat the command to resume."""
-    from ...reports.claims import any_target
+    from ...reports.methods import any_target
     from ...runs.sweeps import sweep as run
 
     typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "preset": preset, "jobs": jobs}
