@@ -2,8 +2,8 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Callable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any, Literal
 
@@ -20,13 +20,13 @@ from ..base.versions import versions
 from ..engine.cuda.devices import checked_device, gpu_name
 from ..tasks.registry import get_task, label
 from ..tasks.task import Task
-from .cards import ON_CARD
-from .compiling import COMPILING
+from .compiling import COMPILING, compile_wait
 from .stages import STAGES
 from .subjects import Subject
 from .workloads import BALANCED, WORKLOADS, Work
 
 NAMES = *WORKLOADS, *STAGES, *COMPILING
+ON_GPU = "frozen-batch", "frozen-batch-2", "score-population"
 RESTORING = {"q-update", "investigation", "learning-step", "stage-investigate"}
 
 
@@ -89,14 +89,21 @@ def bench(
     repeats, found = count("repeats", repeats, 1, 10_000), get_task(task)
     device = checked_device(device, found)
     subject = BALANCED if found is BALANCED.task else Subject(found)
-    names = _chosen(name, found, list(ON_CARD) if device == "cuda" else NAMES)
+    names = _chosen(name, found, ON_GPU if device == "cuda" else NAMES)
     saved, timings = {} if compare is None else _saved(compare, found), {}
     for index, chosen in enumerate(names):
         if progress:
             progress(chosen, index, len(names))
-        timing = _time(chosen, subject, repeats, device)
-        speedup = saved[chosen].median_ns / timing.median_ns if chosen in saved else None
-        timings[chosen] = timing.model_copy(update={"speedup": speedup})
+        times, operations, compiling = _time(chosen, subject, repeats, device)
+        low, median, high = np.percentile(times, [25, 50, 75])
+        timings[chosen] = Timing(
+            median_ns=median,
+            low_ns=low,
+            high_ns=high,
+            operations=operations,
+            compile_seconds=compiling,
+            speedup=saved[chosen].median_ns / median if chosen in saved else None,
+        )
     return Bench(
         task=label(found),
         hardware=hardware(device),
@@ -125,27 +132,17 @@ def _saved(path: PathLike, task: Task) -> dict[str, Timing]:
     return saved.timings
 
 
-def _time(name: str, subject: Subject, repeats: int, device: str) -> Timing:
+def _time(name: str, subject: Subject, repeats: int, device: str) -> tuple[list, int, float]:
+    """Each repeat's nanoseconds an operation, the operations of one, and the seconds compiling."""
     if name in COMPILING:  # once, since it takes seconds
-        seconds = COMPILING[name](subject.task)
-        return _timing([seconds * 1e9], 1, seconds)
-    before, works = compile_seconds(), _works(name, subject, device)
-    operations = next(works)()  # compiles, and warms the caches
-    times = [nanoseconds(next(works)) for _ in range(repeats)]
-    return _timing(times, operations, compile_seconds() - before)
-
-
-def _works(name: str, subject: Subject, device: str) -> Iterator[Work]:
-    if name in STAGES:
-        return map(STAGES[name], repeat(subject))
-    return repeat((ON_CARD if device == "cuda" else WORKLOADS)[name](subject=subject))
-
-
-def _timing(times: list[float], operations: int, compiling: float) -> Timing:
-    low, median, high = np.percentile(times, [25, 50, 75])
-    return Timing(
-        median_ns=median, low_ns=low, high_ns=high, operations=operations, compile_seconds=compiling
-    )
+        seconds = compile_wait(subject.task, *COMPILING[name])
+        return [seconds * 1e9], 1, seconds
+    before, options = compile_seconds(), {"device": device} if device == "cuda" else {}
+    prepare = partial((WORKLOADS | STAGES)[name], subject=subject, **options)
+    work = prepare()
+    operations = work()  # compiles, and warms the caches
+    times = [nanoseconds(prepare() if name in STAGES else work) for _ in range(repeats)]
+    return times, operations, compile_seconds() - before
 
 
 def nanoseconds(work: Work) -> float:

@@ -13,8 +13,6 @@ from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..engine.trials import trial
 from ..learning.session import learn
-from ..tasks.builtin import is_built_in
-from ..tasks.registry import get_task
 from ..tasks.task import Task
 from .subjects import Subject
 
@@ -41,29 +39,22 @@ def edited(task: Task, bonus: float) -> Task:
 def serve() -> None:
     """What the new process does. Its last line is the seconds that it waited."""
     job, task, bonus = pickle.load(sys.stdin.buffer)
-    task = get_task(task) if isinstance(task, str) else task
     job(edited(task, bonus) if bonus else task)
     print(f"\n{compile_seconds()}")
 
 
-def _waited(job: Callable[[Task], None], *bonuses: float) -> Callable[[Task], float]:
+def compile_wait(task: Task, job: Callable[[Task], None], bonuses: list[float]) -> float:
     """One process for each bonus, with one cache between them. The last is timed."""
-
-    def seconds(task: Task) -> float:
-        command = sys.executable, "-c", f"from {__name__} import serve; serve()"
-        paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
-        with TemporaryDirectory() as cache:
-            env = os.environ | paths | {"NUMBA_CACHE_DIR": cache}
-            for bonus in bonuses:
-                order = pickle.dumps((job, task.name if is_built_in(task) else task, bonus))
-                said = subprocess.check_output(command, input=order, env=env)
-        return float(said.split()[-1])
-
-    return seconds
+    command = sys.executable, "-c", f"from {__name__} import serve; serve()"
+    with TemporaryDirectory() as cache:
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_CACHE_DIR": cache}
+        for bonus in bonuses:
+            said = subprocess.check_output(command, input=pickle.dumps((job, task, bonus)), env=env)
+    return float(said.split()[-1])
 
 
 COMPILING = {
-    "compile-trial": _waited(first_trials, 0.0),
-    "compile-learn": _waited(first_run, 0.0),
-    "compile-edit": _waited(first_run, 1e-300, 2e-300),
+    "compile-trial": (first_trials, [0.0]),
+    "compile-learn": (first_run, [0.0]),
+    "compile-edit": (first_run, [1e-300, 2e-300]),
 }

@@ -3,7 +3,7 @@
 A stage changes its run, so each is prepared again for every repeat.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
@@ -36,10 +36,6 @@ def _charged(subject: Subject, run: Frugal, stage: Callable[[], object]) -> Work
     return work
 
 
-def _taking(offers: Iterator) -> Callable[[], object]:
-    return lambda: list(islice(offers, TURNS))
-
-
 def survey(subject: Subject) -> Work:
     run = _run(subject, 2)
     return _charged(subject, run, run.ways.survey)
@@ -49,12 +45,13 @@ def way(activity: str, subject: Subject) -> Work:
     run = _run(subject, 2)
     run.ways.survey()
     [chosen] = (way for way in run.ways.ways if way.activity == activity)
-    return _charged(subject, run, _taking(chosen.candidates))
+    return _charged(subject, run, lambda: list(islice(chosen.candidates, TURNS)))
 
 
 def prune(subject: Subject) -> Work:
     run = _run(subject, 28)
-    return _charged(subject, run, _taking(shrinking(run.contest, run.ways.best, run.ways.draws)))
+    offers = shrinking(run.contest, run.ways.best, run.ways.draws)
+    return _charged(subject, run, lambda: list(islice(offers, TURNS)))
 
 
 def check(subject: Subject) -> Work:

@@ -25,8 +25,8 @@ class Subject:
         self.steps = 200_000 if task.compiled else 1000  # in a piece of work
         self.cap = min(task.success.steps, self.steps)
 
-    def simulator(self) -> Simulator:
-        return Simulator(self.task, {})
+    def simulator(self, device: str = "cpu") -> Simulator:
+        return Simulator(self.task, {}, device=device)
 
     def starts(self, trials: int) -> np.ndarray:
         start = self.start if trials == 1 else None

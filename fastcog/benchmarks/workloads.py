@@ -14,6 +14,7 @@ from fastcog_kernels import microbench
 from fastcog_kernels.frozen.trials import score_in_turn
 
 from ..base.inputs import MAX_STEPS
+from ..engine.cuda.devices import simulated
 from ..engine.score import Population, Score
 from ..engine.trials import Trajectory, trajectory
 from ..learning.agent import Learner
@@ -31,6 +32,7 @@ RECORDED = 200_000  # steps
 TRIAL_STEPS = 1_000_000
 BATCH = 256
 POLICIES, STARTS = 24, 4  # of a population
+GPU_TRIALS, GPU_STEPS = 2**18, 250_000
 
 
 @cache
@@ -100,8 +102,9 @@ def lookup(size: int, subject: Subject = BALANCED) -> Work:
 def trained_learner(subject: Subject) -> Learner:
     """The thesis's learner with 28 prototypes. It trusts its values, which are the policy's."""
     policy = subject.policy(28)
-    changes = policy.settings | {"trial_steps": MAX_STEPS} if subject.start else {}
-    changes = changes or {"fixed_partition": True, "trial_steps": subject.cap}
+    changes: dict[str, Any] = {"fixed_partition": True, "trial_steps": subject.cap}
+    if subject.start:
+        changes = policy.settings | {"trial_steps": MAX_STEPS}
     partition = prototypes_of(policy)
     if not subject.task.observes_state:
         states = np.resize(subject.recorded.states, (28, subject.task.state_size))
@@ -122,11 +125,9 @@ def _on_agent(function: Callable, subject: Subject, *args: np.ndarray) -> Work:
 
 def q_update(subject: Subject = BALANCED) -> Work:
     partition, path = subject.policy(28).partition, subject.recorded
-    cells = np.zeros(len(path.actions), np.int64)
-    kernel = subject.simulator().kernel(microbench.lookups, **partition._bindings())
-    kernel(partition._data(), path.observations, cells)
     primaries = np.array([partition.region.index(region) for region in partition.region])
-    return _on_agent(microbench.q_updates, subject, primaries[cells], path.actions[:-1])
+    visited = primaries[partition._cells_of(path.observations)]
+    return _on_agent(microbench.q_updates, subject, visited, path.actions[:-1])
 
 
 def investigation(subject: Subject = BALANCED) -> Work:
@@ -169,21 +170,35 @@ def frozen_step(size: int, subject: Subject = BALANCED) -> Work:
     return work
 
 
-def frozen_batch(size: int, subject: Subject = BALANCED) -> Work:
-    steps = (20 if subject.task.compiled else 2) * subject.steps
-    simulator, policy = subject.simulator(), subject.policy(size)
-    batch = subject.starts(max(min(subject.trials_for(steps), 2**16), BATCH))
-    cap = min(subject.cap, steps // BATCH)
+def _gpu_batch(subject: Subject) -> tuple[int, int]:
+    """Trials that fill a GPU, and the steps of each. Numba's simulator only shows that they run."""
+    return (16, 100) if simulated() else (GPU_TRIALS, min(subject.cap, GPU_STEPS))
+
+
+def frozen_batch(size: int, subject: Subject = BALANCED, device: str = "cpu") -> Work:
+    if device == "cuda":
+        trials, cap = _gpu_batch(subject)
+    else:
+        steps = (20 if subject.task.compiled else 2) * subject.steps
+        trials = max(min(subject.trials_for(steps), 2**16), BATCH)
+        cap = min(subject.cap, steps // BATCH)
+    simulator, policy = subject.simulator(device), subject.policy(size)
+    batch = subject.starts(trials)
     return lambda: Score(simulator, policy).run(batch.copy(), cap)
 
 
-def population(subject: Subject = BALANCED) -> Work:
+def population(subject: Subject = BALANCED, device: str = "cpu") -> Work:
     """Generations of a search near the policy of two prototypes, each made ready and run."""
-    simulator, policy, starts = subject.simulator(), subject.policy(2), subject.starts(STARTS)
-    near, cap = prototypes_of(policy), min(subject.cap, HORIZON, subject.steps // STARTS // 10)
-    shape = 20 if subject.task.compiled else 1, POLICIES, *np.shape(near.prototypes)
+    if device == "cuda":
+        trials, cap = _gpu_batch(subject)
+        rounds, size = 1, trials // STARTS
+    else:
+        cap = min(subject.cap, HORIZON, subject.steps // STARTS // 10)
+        rounds, size = 20 if subject.task.compiled else 1, POLICIES
+    simulator, policy, starts = subject.simulator(device), subject.policy(2), subject.starts(STARTS)
+    near, action = prototypes_of(policy), np.tile(policy.action, (size, 1))
+    shape = rounds, size, *np.shape(near.prototypes)
     nudges = np.random.default_rng(0).uniform(-0.01, 0.01, shape) * near.scale
-    action = np.tile(policy.action, (POLICIES, 1))
     generations = [Population(near.scale, near.period, x + near.prototypes, action) for x in nudges]
     return lambda: sum(int(Score(simulator, x)(starts, cap)["steps"].sum()) for x in generations)
 

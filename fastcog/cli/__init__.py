@@ -3,15 +3,29 @@
 import atexit
 import gc
 import os
+import signal
 import sys
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import inf
+from time import monotonic
 from typing import Annotated
 
 import typer
 
 from ..base.versions import __version__
+from .commands.bench import bench
+from .commands.evaluate import evaluate
+from .commands.inspect import inspect
+from .commands.learning import learn, prune
+from .commands.plot import plot
+from .commands.robustness import robustness
+from .commands.shipping import explain, export
+from .commands.sweeps import merge, report, sweep
+from .commands.trial import trial
 from .output import compiling_shown, complain, guarding_json, private_output
-from .rescue import sigterm_as_ctrl_c
+
+GRACE_SECONDS = 5.0
 
 app = typer.Typer(
     help="Cognitive economy in reinforcement learning: learn a small partition of the state "
@@ -22,11 +36,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_ONE_RUN = "learn", "trial", "robustness", "prune", "inspect", "explain", "plot"
-_MANY_RUNS = "sweep", "evaluate", "report", "export", "merge"
-for _name in (*_ONE_RUN, *_MANY_RUNS, "bench"):
-    _command = getattr(import_module(f".commands.{_name}", __name__), _name)
-    app.command(_name)(guarding_json(_command))
+_ONE_RUN = learn, trial, robustness, prune, inspect, explain, plot
+_MANY_RUNS = sweep, evaluate, report, export, merge
+for _command in (*_ONE_RUN, *_MANY_RUNS, bench):
+    app.command()(guarding_json(_command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -44,12 +57,33 @@ def _options(
     pass
 
 
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """A repeat within the grace period is ignored, or it would interrupt the saving.
+
+    Programs such as `timeout` signal both the process and its group.
+    """
+    last = -inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if monotonic() - last > GRACE_SECONDS:
+            last = monotonic()
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
 def main() -> None:
     # Numba's objects are many and lasting. Searching them for garbage slows the start and the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        with private_output(), sigterm_as_ctrl_c(), compiling_shown():
+        with private_output(), _sigterm_as_ctrl_c(), compiling_shown():
             app(prog_name="fastcog")
     except SystemExit as stop:
         if stop.code != 130:  # Typer's status for Ctrl-C

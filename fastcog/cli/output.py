@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import wraps
 from io import TextIOWrapper
 from typing import Any, TextIO
@@ -82,10 +82,6 @@ def print_json(fields: Mapping[str, Any]) -> None:
     print(json.dumps(strict), file=_json_output[-1])
 
 
-def verdict(solved: bool, aimless: bool) -> str:
-    return "solved" if solved else "done, with no target" if aimless else "not solved"
-
-
 def print_summary(title: str, rows: Mapping[str, Any]) -> None:
     print(printable(title))
     width = max(map(len, rows))
@@ -94,12 +90,9 @@ def print_summary(title: str, rows: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def progress_bar(first: str = "starting") -> Iterator[Callable[..., None] | None]:
-    """Yields `show(description, done, total)`, or None unless standard error is a terminal.
-
-    Meanwhile, whatever a user's task prints goes to standard error.
-    """
-    with redirect_stdout(sys.stderr), _bar(first) if sys.stderr.isatty() else nullcontext() as show:
+def progress_bar(first: str = "starting") -> Iterator[Callable[..., None]]:
+    """Yields `show(description, done, total)`. What a user's task prints goes to standard error."""
+    with redirect_stdout(sys.stderr), _bar(first) as show:
         yield show
 
 
@@ -117,7 +110,7 @@ def compiling_shown() -> Iterator[None]:
 def _compiling(name: str) -> Iterator[None]:
     text = f"compiling {name}"
     if not _bars:
-        with _bar(text) if sys.stderr.isatty() else nullcontext():
+        with _bar(text):
             yield
         return
     progress = _bars[0]
@@ -130,28 +123,23 @@ def _compiling(name: str) -> Iterator[None]:
 
 @contextmanager
 def _bar(first: str) -> Iterator[Callable[..., None]]:
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress as rich
     from rich.console import Console
-    from rich.progress import (
-        BarColumn,
-        Progress,
-        TextColumn,
-        TimeElapsedColumn,
-        TimeRemainingColumn,
-    )
 
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-    )
+    text = rich.TextColumn("{task.description}", markup=False)
+    columns = text, rich.BarColumn(), rich.TimeElapsedColumn(), rich.TimeRemainingColumn()
     # Rich must not wrap our own output: Numba may keep the wrapper, and use it at exit.
     redirect = sys.stdout is sys.stderr
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=redirect) as progress:
+    progress = rich.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=redirect
+    )
+    with progress:
         bar = progress.add_task(first, total=None)
 
-        def show(description: str, done: int, total: int | None) -> None:
+        def show(description: str, done: int = 0, total: int | None = None) -> None:
             progress.tasks[0].total = total  # `update` would forget the speed, and ignore None
             progress.update(bar, description=description, completed=done)
 

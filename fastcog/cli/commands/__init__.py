@@ -1,1 +1,1 @@
-"""One module a command, each holding a function of its own name."""
+"""The commands. Each is a function of its own name."""

@@ -1,12 +1,12 @@
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from ..options import Json, OwnTask, option, parse_changes
-from ..output import print_json, print_summary
-from ..runs import Jobs, MasterSeed, Scheduler, Shard, count_statuses, end_summary, watching_runs
+from ..options import Changes, Json, OwnTask, option, parse_changes
+from ..output import print_json, print_summary, progress_bar
+from .sweeps import Jobs, MasterSeed, Scheduler, Shard, count_statuses, end_summary, show_tally
 
-SET_HELP = "Change a setting, a task parameter or a condition. May be repeated."
 SOURCE_HELP = (
     "A policy file, or one of boxes-162, geva-sitte, diagonal, grid-10x10, vrdp, enhanced-vrdp, "
     "hu and random:N."
@@ -21,7 +21,7 @@ def evaluate(
     preset: Annotated[str, option("curve, best-trial or likas.", "NAME")] = "curve",
     controller: Annotated[str | None, option(CONTROLLER_HELP, "NAME")] = None,
     steps: Annotated[str | None, option("Training steps a run: max_steps.")] = None,
-    changes: Annotated[list[str] | None, option(SET_HELP, "KEY=VALUE", "--set")] = None,
+    changes: Changes = None,
     task: OwnTask = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -38,8 +38,8 @@ def evaluate(
         if value is not None and settings.setdefault(name, value) != value:
             raise InputError(f"{name!r} is given twice")
     typed: dict[str, Any] = {"seeds": seeds, "seed": seed, "jobs": jobs, "scheduler": scheduler}
-    with watching_runs() as progress:
-        typed |= {"shard": shard, "out": out, "progress": progress}
+    with progress_bar() as show:
+        typed |= {"shard": shard, "out": out, "progress": partial(show_tally, show)}
         results = run(source, task=task, preset=preset, settings=settings, **typed)
     curve = _mean_curve(results)
     if json:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any
 
 from ..options import Conditions, Device, Json, OwnTask, PolicyFile, Seed, option, parse_changes
@@ -33,8 +34,7 @@ def trial(
     first["settings"] = parse_changes(changes)
     typed: dict[str, Any] = first | {"trials": trials, "jobs": jobs}
     with progress_bar() as show:
-        progress = show and (lambda done, total: show("running trials", done, total))
-        result = run(opened, device=device, progress=progress, **typed)
+        result = run(opened, device=device, progress=partial(show, "running trials"), **typed)
     if animate is not None:
         animation.animate(opened, animate, **first)
     if diverged := int(np.isnan(result.returns).sum()):

@@ -32,7 +32,7 @@ from .places import OURS, installed, is_local
 UNCOUNTED = {"name", "params", "limits", "settings", "state_names", "actions", "units"}
 TRUSTED = {*OURS, "numpy", "numba", *sys.stdlib_module_names}  # known by name alone
 SCALARS = {type(None), type(...), bool, int, float, complex, str, range}
-UNSTEADY = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
+OPAQUE = random.Random, np.random.Generator, np.random.RandomState, type(os.environ)
 SOURCES = "its source files"
 
 Digests = dict[str, str]
@@ -58,7 +58,7 @@ def running(task: Description) -> Iterator[None]:
 
 
 def _roots(task: Description) -> dict[str, Any]:
-    """What stands for a task. Any function here may be replaced by a digest of its graph."""
+    """The fields from which the walk begins."""
     roots = {
         field.name: getattr(task, field.name)
         for field in dataclasses.fields(Description)
@@ -83,7 +83,7 @@ class _Walk:
         self.mentioned = set(_roots(task))  # by the task's code
         self.in_modules: set[str] = set()
         self.sources: set[str] = set()
-        self.in_doubt = False
+        self.met_opaque = False
 
     def digests(self) -> Digests:
         while self.waiting:
@@ -97,7 +97,7 @@ class _Walk:
             if name in self.mentioned or name not in self.in_modules:
                 found = {_file_digest(os.path.join(folder, text)) for folder in folders}
                 self.hashes[name].update("".join(sorted(found)).encode())
-        if self.in_doubt:
+        if self.met_opaque:
             self.hashes[SOURCES].update("".join(sorted(map(_file_digest, self.sources))).encode())
         return {name: total.hexdigest()[:16] for name, total in sorted(self.hashes.items())}
 
@@ -118,7 +118,7 @@ class _Walk:
             return self.users_code(value) if self.is_users(value) else _library_code(value)
         if parts := _parts(value):
             return parts
-        self.in_doubt = True
+        self.met_opaque = True
         return ["opaque", type(value)]
 
     def is_users(self, code: Any) -> bool:
@@ -169,7 +169,7 @@ def _parts(value: Any) -> list[Any] | None:
     wraps = inspect.getattr_static(value, "__wrapped__", None) is not None
     if wraps and _package(kind) in TRUSTED:  # staticmethod, numba.njit, functools.cache
         return [kind.__name__, value.__wrapped__]
-    return None if isinstance(value, UNSTEADY) else _pickled(value)
+    return None if isinstance(value, OPAQUE) else _pickled(value)
 
 
 def _pickled(value: Any) -> list[Any] | None:
