@@ -27,7 +27,7 @@ SOURCE_NAME = re.compile(
     r"|f(90)?|lua|pl|rb|sql|(ba|z)?sh|bat|ps1|sbatch|slurm|tex|mk|cmake)|makefile|dockerfile",
     re.IGNORECASE,
 )
-PATIENCE = 0.01, 0.1, 0.5, 1.0, 3.0  # seconds between tries at replacing a file that is open
+RETRY_SECONDS = 0.01, 0.1, 0.5, 1.0, 3.0  # between tries at replacing a file that is open
 
 
 def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
@@ -108,11 +108,11 @@ def check_writable(path: PathLike, hdf5: bool = False, ours: bool = False) -> No
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def free_name(path: PathLike, tag: str = "unconfirmed") -> Path:
-    """A name beside `path` that nothing has: pole.TAG.json, then pole.TAG-2.json and so on."""
+def free_name(path: PathLike) -> Path:
+    """A name beside `path` that nothing has: pole.unconfirmed.json, then -2 and so on."""
     path = Path(path)
-    tags = (f"{tag}-{number}" if number > 1 else tag for number in count(1))
-    names = (path.with_name(f"{path.stem}.{each}{path.suffix}") for each in tags)
+    numbers = (f"-{number}" if number > 1 else "" for number in count(1))
+    names = (path.with_stem(f"{path.stem}.unconfirmed{number}") for number in numbers)
     return next(name for name in names if not os.path.lexists(name))
 
 
@@ -145,7 +145,7 @@ def replacing(target: Path, folder: Path, like: Path) -> Iterator[Path]:
 
 def _replace(draft: Path, target: Path) -> None:
     """Try several times, because Windows refuses while another program reads the target."""
-    for seconds in PATIENCE:
+    for seconds in RETRY_SECONDS:
         with suppress(PermissionError):
             return os.replace(draft, target)
         sleep(seconds)

@@ -93,7 +93,7 @@ def _draw(
     frugal = {method.settings.get("learner") == "frugal" for method in methods}
     along = "learning steps" if True in frugal else "training steps"
     if len(frugal) > 1:
-        along += " (training alone, for the thesis's learner)"
+        along += "\n(training alone, for the thesis's learner)"
     ax.set(xscale="log", xlabel=along, ylabel=plain(LABELS.get(measure, measure)))
     _scale(ax, measure)
     ax.grid(alpha=0.25)

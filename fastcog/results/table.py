@@ -67,7 +67,7 @@ def _index_of(record: Record) -> Index:
 
 def stack(parts: Sequence[Index]) -> Index:
     """One table's rows after another's."""
-    tables = [{name: np.zeros(0, kind) for name, kind in KEYS.items()}]
+    tables: list[Columns] = [{name: np.zeros(0, kind) for name, kind in KEYS.items()}]
     tables += [part.columns for part in parts]
     dtypes = {name: column.dtype for table in tables for name, column in table.items()}
     columns = {

@@ -134,7 +134,7 @@ def test_a_bad_option_is_named(tmp_path, capsys, monkeypatch, options, message):
 
 
 def test_a_legend_of_long_labels_stays_inside_the_figure():
-    grid = {"epsilon": [0.1, 0.3], "consolidate_trigger": [100, 500], "task.gravity": [9.8, 3.7]}
+    grid = {"epsilon": [0.1, 0.3], "max_prototypes": [100, 500], "task.gravity": [9.8, 3.7]}
     results = fastcog.sweep("pole", seeds=1, settings=CHEAP, grid=grid)
     figure = fastcog.plot(results, measures="length,solved")
     figure.draw_without_rendering()

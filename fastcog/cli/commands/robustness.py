@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from math import isnan
 from typing import Annotated, Any
@@ -40,14 +41,13 @@ def robustness(
         check_axes(len(axes))
     typed: dict[str, Any] = {"steps": steps, "trials": trials, "seed": seed, "jobs": jobs}
     with progress_bar() as show:
-        progress = show and (lambda done, total: show("running trials", done, total))
         found = run(
             policy,
             axes,
             settings=parse_changes(changes),
             task=task,
             device=device,
-            progress=progress,
+            progress=partial(show, "running trials"),
             **typed,
         )
     if found.diverged:
