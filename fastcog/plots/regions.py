@@ -87,7 +87,8 @@ def _palette(actions: int) -> np.ndarray:
 def _draw_regions(
     ax: Axes, policy: Policy, task: Task, plane: Slice, colours: np.ndarray | None
 ) -> list[Artist]:
-    palette, regions = _palette(len(task.actions)), plane.regions(policy.partition._locate_rows)
+    palette, partition = _palette(len(task.actions)), policy.partition
+    regions = np.take(partition.region, plane.image(partition._cells_of))
     fills = palette[list(policy.action)] if colours is None else colours
     image = fills[regions]
     image[borders(regions)] = BORDER

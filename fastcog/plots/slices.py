@@ -27,8 +27,8 @@ class Slice(NamedTuple):
         """As x and y. With one variable, y is 0."""
         return np.pad(observations[:, self.shown], ((0, 0), (0, 2 - len(self.shown))))
 
-    def regions(self, locate: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """An image of region numbers, bottom row first. `locate` takes rows of observations."""
+    def image(self, locate: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """What `locate` gives at each pixel, bottom row first. It takes rows of observations."""
         across, up = (np.linspace(low, high, PIXELS) for low, high in self.limits)
         points, rows = np.tile(self.origin, (PIXELS, 1)), []
         points[:, self.shown[0]] = across

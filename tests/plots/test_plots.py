@@ -35,7 +35,7 @@ def test_every_pixel_has_its_region():
     def locate(point):
         return int(point[2] * 9 + point[3] / 2 > point[0]) + 2 * (point[3] > 1)
 
-    image = slices.choose_slice(POLE, None, "X=0.5").regions(lambda rows: [*map(locate, rows)])
+    image = slices.choose_slice(POLE, None, "X=0.5").image(lambda rows: [*map(locate, rows)])
     across, up = (np.linspace(*POLE.extents[name], len(image)) for name in ("theta", "theta_dot"))
     assert image.tolist() == [[locate([0.5, 0, x, y]) for x in across] for y in up]
 
