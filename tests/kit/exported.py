@@ -78,6 +78,7 @@ def partitions():
         "plane": fastcog.Hyperplane(weights=[0.3, -0.1], offset=0.1),
         "boxes": fastcog.Boxes(edges=[[-1, -0.1234, 0, 0.5, 0.5001], [-0.5, 1 / 3]]),
         "strips": fastcog.Boxes(edges=[[], [-0.5, 0.25]]),
+        "uncut": fastcog.Boxes(edges=[[], []]),
         "tree": fastcog.Tree(coordinates=2, nodes=random_tree(rng, 30, np.arange(-6, 7) / 4)),
         "deep tree": fastcog.Tree(coordinates=2, nodes=random_tree(rng, 200, np.ravel(points))),
     }
