@@ -48,19 +48,19 @@ class Inspection:
     """|V1 - V|: how far the state's best value lies from its region's."""
     adequate: np.ndarray
     """Whether `regret` and `value_error` are both within `epsilon`."""
-    values_margin: np.ndarray
+    values_margin: np.ndarray | float = 0.0
     """The margin of `values`."""
-    look_ahead_margin: np.ndarray
+    look_ahead_margin: np.ndarray | float = 0.0
     """The margin of `look_ahead`."""
-    regret_margin: np.ndarray
+    regret_margin: np.ndarray | float = 0.0
     """The margin of `regret`."""
-    decided: np.ndarray
+    decided: np.ndarray | bool = True
     """Whether `adequate` would be the same anywhere within the margins."""
-    skipped: int
+    skipped: int = 0
     """Visits that the budget left unexamined."""
-    rollouts: int
+    rollouts: int = 1
     """How many of each action were run from a state where the task is noisy."""
-    steps: int
+    steps: int = 0
     """The steps of the trials and the rollouts together."""
 
     @property
@@ -105,13 +105,14 @@ class Inspection:
 
     def _adequacy(self) -> tuple[np.ndarray, np.ndarray]:
         """The states that are surely adequate, and those that may be."""
-        return self.adequate & self.decided, self.adequate | ~self.decided
+        return self.adequate & self.decided, self.adequate | np.logical_not(self.decided)
 
     def _regret_interval(self) -> np.ndarray:
         return np.maximum([self.regret - self.regret_margin, self.regret + self.regret_margin], 0)
 
     def _regions(self) -> list[dict[str, Any]]:
         partition, importance = self.policy.partition, theory.importance(self.values)
+        margin = np.broadcast_to(self.values_margin, self.values.shape)
         visits = np.bincount(self.region, minlength=partition.regions)
         adequate = np.bincount(self.region, self.adequate, partition.regions)
         bounds = np.transpose([np.bincount(self.region, x, len(visits)) for x in self._adequacy()])
@@ -120,7 +121,7 @@ class Inspection:
                 "region": region,
                 "action": self.task.actions[action],
                 "values": self.values[region].tolist(),
-                "values_margin": self.values_margin[region].tolist(),
+                "values_margin": margin[region].tolist(),
                 "importance": float(importance[region]),
                 "visits": float(visits[region] / len(self.region)),
                 "adequate": float(adequate[region] / visits[region]) if visits[region] else None,
