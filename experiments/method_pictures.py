@@ -141,7 +141,7 @@ def splitting(out: Path, quick: bool) -> None:
             run = fastcog.learn(CAR, seed=SEED, preset="thesis", settings={"max_trials": trials})
         draw_partition(ax, run.policy, legend=ax is axes[-1])
         ax.set_title(
-            f"{run.trials} trials, {run.total_steps:,} steps\n"
+            f"{run.trials} trials, {run.total_steps - run.score_steps:,} steps\n"
             f"{run.regions} regions, return {mean_return(run.policy):.0f}"
         )
     save(figure, out / "method_splitting.png")
@@ -179,7 +179,8 @@ def main() -> None:
     facts = {
         "Investigations": f"{len(last.solution.rows):,}",
         "Steps in mini-trials": f"{learned.probe_steps:,}",
-        "Total steps": f"{learned.total_steps:,}",
+        "Learning steps": f"{learned.total_steps - learned.score_steps:,}",
+        "Steps of the confirmation": f"{learned.score_steps:,}",
         "Prototypes before pruning": learned.learned_prototypes,
         "Prototypes": learned.prototypes,
         "Return": f"{mean_return(learned.policy):.1f}",
