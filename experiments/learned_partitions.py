@@ -45,16 +45,16 @@ class Run(NamedTuple):
     policy: Policy
 
 
-def runs_of(
-    case: str, seeds: range, settings: dict[str, Any], out: Path, preset: str = "thesis"
-) -> list[Run]:
+def runs_of(case: str, seeds: range, settings: dict[str, Any], out: Path) -> list[Run]:
     if case == TWO_POINTS:
         learned = (
-            fastcog.learn("puck", seed=s, preset=preset, settings=settings, partition=seed_points())
+            fastcog.learn(
+                "puck", seed=s, preset="thesis", settings=settings, partition=seed_points()
+            )
             for s in seeds
         )
         return [Run(run.solved, run.trials, run.policy) for run in learned]
-    swept = learning_runs(case, preset, seeds, settings, out)
+    swept = learning_runs(case, "thesis", seeds, settings, out)
     return list(map(Run, swept["solved"], swept["trials"], map(swept.policy, swept["run"])))
 
 
@@ -87,9 +87,9 @@ def summary(case: str, rule: str, runs: list[Run], quick: bool) -> dict[str, str
 
 
 def draw(path: Path, policies: dict[str, Policy]) -> None:
-    figure = Figure((12, 4.2), layout="constrained")
-    for axes, (title, policy) in zip(figure.subplots(1, 3), policies.items(), strict=True):
-        draw_partition(axes, policy, legend=policy.preset == "default")
+    figure = Figure((9, 4.2), layout="constrained")
+    for axes, (title, policy) in zip(figure.subplots(1, 2), policies.items(), strict=True):
+        draw_partition(axes, policy, legend=axes is figure.axes[-1])
         axes.axline((0, 0), slope=SLOPE, color="k", linewidth=0.8, linestyle="--")
         axes.set_title(f"{title}\n{policy.partition.regions} regions")
     save(figure, path)
@@ -100,14 +100,10 @@ def main() -> None:
     seeds, short = range(REPORTED, REPORTED + (2 if quick else 20)), QUICK_LEARNING if quick else {}
     rules = {"100,000,000": short or PUBLISHED_RULE, "100,000": short}
     found = {(c, r): runs_of(c, seeds, rules[r], out) for c in PUBLISHED for r in rules}
-    found["puck", "the default preset's check"] = default = runs_of(
-        "puck", seeds, short, out, "default"
-    )
     write_table(out / "learned.md", [summary(*key, runs, quick) for key, runs in found.items()])
     shown = {
         "Figure 40: thesis preset, from scratch": found["puck", "100,000,000"],
         "Figure 41: thesis preset, from two points": found[TWO_POINTS, "100,000,000"],
-        "Default preset, from scratch": default,
     }
     draw(out / "puck_learned.png", {title: runs[0].policy for title, runs in shown.items()})
     rows = [

@@ -37,7 +37,7 @@ UNLIMITED = {"trial_steps": 5_000_000, "step_interval": 0, "trial_interval": 0}
 
 FIGURES = {
     "Figure 45": ("vrdp", "hu", "random"),
-    "Figure 46": ("diagonal", "learned, thesis", "learned, default", "grid-10x10", "enhanced-vrdp"),
+    "Figure 46": ("diagonal", "learned, thesis", "grid-10x10", "enhanced-vrdp"),
 }
 PUBLISHED = {
     "diagonal": "5,000,000",
@@ -61,8 +61,7 @@ def partitions(first: int, runs: int, quick: bool, out: Path) -> dict[str, list[
     """A policy for each run. Learned and random partitions differ from run to run."""
     seeds = range(first, first + runs)
     found = {"diagonal": [baseline("diagonal")] * runs}
-    for preset in ("thesis", "default"):
-        found[f"learned, {preset}"] = learned("puck", preset, seeds, quick, out)
+    found["learned, thesis"] = learned("puck", "thesis", seeds, quick, out)
     for name in ("grid-10x10", "enhanced-vrdp", "vrdp", "hu"):
         found[name] = [baseline(name)] * runs
     found["random"] = random_like(found["learned, thesis"], seeds)
