@@ -96,6 +96,17 @@ def split(values: Any) -> list[Any]:
     return list(values) if has_items(values) else [values]
 
 
+def assignments(name: str, texts: Iterable[str], form: str) -> list[tuple[str, str]]:
+    """The two sides of each text such as "gravity=3.7". A refusal shows the `form`."""
+    pairs = []
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{name} needs {form}, not {quoted(text)}")
+        pairs.append((key.strip(), value.strip()))
+    return pairs
+
+
 def has_items(value: Any) -> bool:
     """Whether it can be iterated. A 0-d array claims to be iterable, but is not."""
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0

@@ -43,12 +43,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def parse_changes(pairs: list[str] | None) -> dict[str, str]:
-    from ..base.inputs import InputError
+    from ..base.inputs import assignments
 
-    changes = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise InputError(f"--set needs KEY=VALUE, not {pair!r}")
-        changes[key.strip()] = value.strip()
-    return changes
+    return dict(assignments("--set", pairs or (), "KEY=VALUE"))

@@ -1,11 +1,11 @@
 """A plane through a task's observations, and the regions that it cuts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.inputs import InputError, number, split
+from ..base.inputs import InputError, assignments, number, split
 from ..tasks.task import Task
 from .labels import choose
 
@@ -46,7 +46,7 @@ def borders(image: np.ndarray) -> np.ndarray:
 
 
 def choose_slice(
-    task: Task, axes: str | Sequence[str] | None, at: str | Mapping[str, float] | None
+    task: Task, axes: str | Sequence[str] | None, at: str | Mapping[str, Any] | None
 ) -> Slice:
     names = list(task.extents)
     typed = names[-2:] if axes is None else split(axes)
@@ -54,19 +54,12 @@ def choose_slice(
     if not len(shown) == len(set(shown)) == min(2, len(names)):
         raise InputError(f"axes needs two different variables, from {', '.join(names)}")
     origin = [(low + high) / 2 for low, high in task.extents.values()]
-    for name, value in _pairs(at):
+    if isinstance(at, str):
+        at = dict(assignments("at", at.split(","), "NAME=VALUE with commas between"))
+    for name, value in (at or {}).items():
         coordinate = names.index(choose("variable", name, names))
         if coordinate in shown:
             raise InputError(f"{names[coordinate]} is on an axis, so it cannot be held")
         origin[coordinate] = number(names[coordinate], value)
     limits = [task.extents[names[coordinate]] for coordinate in shown]
     return Slice(names, shown, origin, [*limits, (-1.0, 1.0)][:2])
-
-
-def _pairs(at: str | Mapping[str, float] | None) -> list[tuple[str, object]]:
-    if not isinstance(at, str):
-        return list((at or {}).items())
-    pairs = [pair.partition("=") for pair in at.split(",")]
-    if not all(equals for _, equals, _ in pairs):
-        raise InputError(f"at needs NAME=VALUE with commas between, not {at!r:.40}")
-    return [(name, value) for name, _, value in pairs]

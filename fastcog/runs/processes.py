@@ -20,8 +20,8 @@ import cloudpickle
 from ..results.table import Record
 from .job import Order, attempt
 
-PATIENCE = 1.0  # seconds from the end of the first run, which compiles, until processes start
-LOST = OSError, EOFError, ValueError, pickle.PickleError
+START_DELAY = 1.0  # seconds from the end of the first run, which compiles, until processes start
+PIPE_ERRORS = OSError, EOFError, ValueError, pickle.PickleError
 
 
 class Processes:
@@ -35,7 +35,7 @@ class Processes:
 
     def attempt(self, order: Order) -> Record | None:
         process = None
-        with suppress(IndexError, *LOST):
+        with suppress(IndexError, *PIPE_ERRORS):
             process = self.idle.pop()
             record = _ask(process, order)
             if not record.row["error"]:
@@ -48,11 +48,11 @@ class Processes:
         return record
 
     def _start_and_hold(self) -> None:
-        while not (self.compiled.wait(PATIENCE) or self.stop.is_set()):
+        while not (self.compiled.wait(START_DELAY) or self.stop.is_set()):
             pass
-        if self.stop.wait(PATIENCE):
+        if self.stop.wait(START_DELAY):
             return
-        with suppress(TypeError, *LOST), ExitStack() as stack:
+        with suppress(TypeError, *PIPE_ERRORS), ExitStack() as stack:
             process = stack.enter_context(_started())
             stack.callback(process.kill)
             _ask(process, self.run)
@@ -84,7 +84,7 @@ def _serve() -> None:
     os.dup2(2, 1)  # a task may print
 
     def listen() -> None:
-        with suppress(*LOST):
+        with suppress(*PIPE_ERRORS):
             while True:
                 messages.put(pickle.load(sys.stdin.buffer))
         os._exit(0)

@@ -18,7 +18,7 @@ from sweep_kit import ENVIRONMENT, contents, placed_run, toy_job
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(processes, "PATIENCE", 0.01)
+    monkeypatch.setattr(processes, "START_DELAY", 0.01)
 
 
 def test_runs_move_to_a_process_and_give_the_same_records(tmp_path):

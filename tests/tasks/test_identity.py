@@ -5,7 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -118,6 +118,29 @@ def test_what_a_sweep_changes_in_an_object_is_no_edit():
     assert task_digests(task) == first
     plant.gain = 2
     assert task_digests(task) != first
+
+
+def test_the_methods_and_constants_of_a_dataclass_of_params_count():
+    def digests(substeps, gain):
+        @dataclass
+        class Plant:
+            mass: float = 1.0
+            count: int = substeps
+
+            def pay(self):
+                return gain * self.count
+
+        task = fastcog.Task(
+            step=lambda p, state, action, rng: (state, p.pay(), False),
+            params=Plant(),
+            extents={"x": 1},
+            actions=2,
+            success=fastcog.Survive(4),
+            compiled=False,
+        )
+        return task_digests(task)
+
+    assert digests(1, 1) == digests(1, 1) not in (digests(2, 1), digests(1, 2))
 
 
 ENVIRONMENT = """

@@ -34,6 +34,7 @@ def learn(
 ) -> None:
     """Learn a partition and a policy from scratch."""
     from ...base.files import check_writable
+    from ...base.inputs import MAX_SEED, count
     from ...learning import session
 
     if out is not None:
@@ -47,7 +48,7 @@ def learn(
 
         result = session.learn(
             task,
-            seed=seed,
+            seed=count("seed", seed, 0, MAX_SEED),  # before a slow task is loaded
             preset=preset,
             settings=parse_changes(changes),
             partition=partition,

@@ -67,13 +67,10 @@ def robustness(
 
 
 def _axes(grid: list[str]) -> dict[str, str]:
-    from ...base.inputs import InputError
+    from ...base.inputs import InputError, assignments
 
     axes: dict[str, str] = {}
-    for pair in grid:
-        key, equals, values = (part.strip() for part in pair.partition("="))
-        if not equals:
-            raise InputError(f"--grid needs KEY=A,B,C or KEY=LOW:HIGH:COUNT, not {pair!r}")
+    for key, values in assignments("--grid", grid, "KEY=A,B,C or KEY=LOW:HIGH:COUNT"):
         if key in axes:
             raise InputError(f"{key} is given twice")
         axes[key] = values

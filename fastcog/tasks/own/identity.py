@@ -67,6 +67,8 @@ def _roots(task: Description) -> dict[str, Any]:
     if sources := getattr(task, "sources", None):  # we derive an environment's other fields
         roots = {name: x for name, x in roots.items() if callable(x) and _package(x) not in OURS}
         roots |= {"environment": sources, "success": task.success}
+    if hasattr(task.params, "template"):  # a dataclass, whose methods and constants the step reads
+        roots["the class of params"] = task.params.template
     return roots | {"actions": len(task.actions), "params": tuple(task.params)}
 
 
