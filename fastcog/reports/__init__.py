@@ -25,14 +25,16 @@ class Report:
         (2, 2)
     """
 
+    results: Results
+    """The sweep, or the first of several."""
+    baseline: int
+    """The point that the others are compared with."""
+    sweeps: tuple[Sweep, ...] = ()
+    """The `name` and `results` of each."""
+
     def __init__(self, sweeps: tuple[Sweep, ...], baseline: int) -> None:
-        self._methods = methods_of(sweeps)
-        self.results: Results = sweeps[0].results
-        """The sweep, or the first of several."""
-        self.baseline: int = count("baseline", baseline, 0, len(self._methods) - 1)
-        """The point that the others are compared with."""
-        self.sweeps: tuple[Sweep, ...] = sweeps
-        """The `name` and `results` of each."""
+        self.sweeps, self.results, self._methods = sweeps, sweeps[0].results, methods_of(sweeps)
+        self.baseline = count("baseline", baseline, 0, len(self._methods) - 1)
 
     @cached_property
     def points(self) -> list[Summary]:
