@@ -15,7 +15,7 @@ from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 
 TRAINING, PROBE, CHECK = "steps", "probe_steps", "check_steps"
-AUDITS = 50  # an environment adds at most one step to every so many, to audit its restoring
+AUDIT_INTERVAL = 50  # steps, which is a little less than the true one
 
 
 class BudgetExhausted(Exception):
@@ -41,10 +41,13 @@ class Budget:
     @property
     def room(self) -> int:
         """The steps that may still be asked for."""
-        left, task = self.limit - self.total, self.simulator.task
-        if task.costly and task.restorable:
-            left -= left // AUDITS + 1
-        return max(left, 0)
+        left = self.limit - self.total
+        return max(left - self.audits(left), 0)
+
+    def audits(self, steps: int) -> int:
+        """The most that an environment may add to so many steps, to audit its restoring."""
+        task = self.simulator.task
+        return steps // AUDIT_INTERVAL + 1 if task.costly and task.restorable else 0
 
     @contextmanager
     def until(self, total: float) -> Iterator[None]:

@@ -49,6 +49,10 @@ TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its be
 
 DIVERGED = "In the last check, a step gave a number that is NaN or infinite."
 TOO_NEAR = "The last check was too near the target to tell."
+UNPAID = (
+    "The policy is unconfirmed, since the budget of max_steps={:,} could not pay for a check. That "
+    "takes at least {:,} trials of up to {:,} steps, beside learning and scoring."
+)
 UNSEEN_LOSSES = (
     "The last check was over the target, but the run met a return of {:.4g}, and too few trials "
     "could be run to rule out rare losses so large. If poor policies diverge, end their trials or "
@@ -209,14 +213,17 @@ class Confirmation:
     def learning_limit(self) -> int:
         """The total at which learning must stop. Checks are paid from the reserve at first."""
         last = self.success.steps * (ROUND + self.sizes.allowed + self.sizes.scoring)
-        return self.limit - max(self.reserved - self.steps, min(self.reserved, last))
+        kept = max(self.reserved - self.steps, min(self.reserved, last))
+        return min(self.limit - kept, self.checking_limit)
 
     @property
     def checking_limit(self) -> int:
         """The total at which all but the scoring must stop."""
         steps = self.success.steps
         share = self.reserved if self.target == inf else self.reserved // SCORING_SHARE
-        if 2 * (least := steps * self._fewest_scored) <= self.limit:  # unless that starves the rest
+        least = steps * self._fewest_scored
+        least += 2 * self.budget.audits(least)
+        if 2 * least <= self.limit:  # unless that starves the rest
             share = max(share, least)
         return self.limit - min(share, steps * (ROUND + self.sizes.scoring))
 
@@ -296,7 +303,7 @@ class Confirmation:
         length = self.success.steps if self.surviving else float(pilot.steps.mean())
         affordable = int(budget.room / length)
         if affordable < min(sizes.least, self.most):
-            yield self._unpaid(self._verdict(pilot), length)
+            yield self._unpaid(self._verdict(pilot))
             return
         fewest = min(sizes.usual, max(affordable // 2, sizes.least), self.most)
         effort = inf if last else EFFORT * (self.earlier + budget.total - self.steps) / length
@@ -316,7 +323,7 @@ class Confirmation:
                 yield self._verdict(sample, True, _unvarying_note(sample.count))
                 return
             short = sample.count < fewest or (self.surviving and sample.mean == 1)
-            yield self._unpaid(self._verdict(sample), length) if short else self._failed(sample)
+            yield self._unpaid(self._verdict(sample)) if short else self._failed(sample)
             more = min(max(sample.count // 4, ROUND // 2), most - sample.count)
             sample = sample.plus(self._run(policy, min(more, max(int(budget.room / length), 1))))
         yield self._failed(sample)
@@ -362,12 +369,8 @@ class Confirmation:
         latest = int(sample.steps[sample.ended].max(initial=0))
         return Verdict(passed, sample.mean, float(sample.steps.mean()), latest, note=note)
 
-    def _unpaid(self, verdict: Verdict, length: float | None = None) -> Verdict:
-        steps = round((length or self.success.steps) * min(self.sizes.least, self.most))
-        note = (
-            f"The policy is unconfirmed, since the budget of max_steps={self.limit:,} could not "
-            f"pay for a check. That takes {steps:,} steps or more, beside learning and scoring."
-        )
+    def _unpaid(self, verdict: Verdict) -> Verdict:
+        note = UNPAID.format(self.limit, min(self.sizes.least, self.most), self.success.steps)
         return verdict._replace(unpaid=True, note=note)
 
     def _interval(self, results: np.ndarray) -> tuple[float, float]:

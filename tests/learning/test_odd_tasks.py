@@ -146,7 +146,7 @@ register(
     [("Market", True), ("Legacy", True), ("Enclosed", True), ("Recorded", True), ("Sealed", False)],
 )
 def test_solved_is_what_plain_gymnasium_gives(name, restorable):
-    result, env = learn(environment(f"{name}-v0"), max_steps=60_000), gymnasium.make(f"{name}-v0")
+    result, env = learn(environment(f"{name}-v0"), max_steps=200_000), gymnasium.make(f"{name}-v0")
     assert (result.solved, result.probe_steps > 0) == (True, restorable)
     returns = [play(env, result.policy, seed)[0] for seed in range(20)]
     assert np.mean(returns) >= environment(f"{name}-v0").success.at_least
