@@ -19,10 +19,9 @@ import gpu_peer
 from fastcog.base.inputs import InputError
 from fastcog.benchmarks import hardware
 from fastcog.benchmarks.workloads import default_policy, small_policy
-from fastcog.engine.cuda import routing
-from fastcog.engine.cuda.devices import checked_device, simulated
-from fastcog.engine.score import Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import gpu, simulator_for
+from fastcog.engine.backends.devices import checked_device, simulated
+from fastcog.engine.rollouts import Rollouts, new_trials
 from fastcog.tasks.builtin import POLE
 from gpu_bits import same_bits
 
@@ -76,8 +75,8 @@ def peer(ours: fastcog.Trials, name: str, run: gpu_peer.Runner) -> tuple[float, 
 
 def routing_costs() -> None:
     """The costs that decide which of a sweep's batches go to the GPU, beside their estimates."""
-    simulator = Simulator(POLE, {}, device="cuda")
-    score = Score(simulator, small_policy())
+    simulator = simulator_for(POLE, {}, device="cuda")
+    score = Rollouts(simulator, small_policy())
 
     def seconds(trials: int, cap: int) -> float:
         starts = new_trials(POLE, trials, 0)
@@ -85,9 +84,9 @@ def routing_costs() -> None:
 
     launch = seconds(1, 1)
     costs = {
-        "A launch": (launch, routing.LAUNCH),
-        "Copying a trial": ((seconds(TRIALS, 1) - launch) / TRIALS, routing.COPY),
-        "A step of one thread": ((seconds(1, STEPS) - launch) / STEPS, routing.GPU_STEP),
+        "A launch": (launch, gpu.LAUNCH),
+        "Copying a trial": ((seconds(TRIALS, 1) - launch) / TRIALS, gpu.COPY),
+        "A step of one thread": ((seconds(1, STEPS) - launch) / STEPS, gpu.GPU_STEP),
     }
     for name, (measured, estimate) in costs.items():
         row(name, f"{measured * 1e6:.3g} µs", f"sweeps assume {estimate * 1e6:g} µs")

@@ -26,7 +26,7 @@ def trials(policy: fastcog.Policy, device: str, **options: Any) -> list:
 
 def runs(device: str, **options: Any) -> list:
     options |= {"seeds": 3, "jobs": 1, "test_trials": 8, "test_cap": 500}
-    with patch("fastcog.engine.cuda.routing.gains", return_value=True):  # send every batch
+    with patch("fastcog.engine.backends.gpu.gains", return_value=True):  # send every batch
         found = fastcog.sweep("pole", device=device, **options)
     if any(found["error"]):
         raise SystemExit(f"a run failed: {set(found['error'])}")

@@ -24,7 +24,7 @@ from fastcog.learning.frugal.fitting import Fit, Fitter
 from fastcog.learning.frugal.kept import Solution
 from fastcog.learning.frugal.space import Space
 from fastcog.learning.frugal.valuing import Valuer
-from fastcog_kernels.frugal.probing import TEST_START
+from fastcog_kernels.frozen.transitions import TEST_START
 from journal import Journal, Line, Runs, noted
 from judging import learning_steps, simulated
 

@@ -9,7 +9,7 @@ import fastcog
 from common import write_table
 from fastcog import Survive, Task
 from fastcog.learning.settings import set_up
-from fastcog.tasks.success import bar
+from fastcog.tasks.success import threshold
 from fastcog_kernels.core.rng import streams
 from held_out_tasks import REFERENCES
 from journal import Journal, Line, noted
@@ -41,12 +41,12 @@ def run(task: Task, quick: bool, seed: int) -> Line:
         "max_steps": 2000 if quick else STEPS + reserved,
         "reserved_steps": reserved,
     }
-    settings["target"] = bar(task.success)
+    settings["target"] = threshold(task.success)
     found = fastcog.learn(task, seed=seed, settings=settings)
     sample = simulated(found.policy, task)
     scores, judged = sample(2 if quick else TRIALS, seed), UNCLAIMED
     if found.solved:
-        judged = verdict(sample, scores, bar(task.success), 2 if quick else MOST_TRIALS, seed)
+        judged = verdict(sample, scores, threshold(task.success), 2 if quick else MOST_TRIALS, seed)
     return noted(found) | {"score": scores.mean(), "verdict": judged}
 
 
@@ -61,7 +61,7 @@ def main() -> None:
         form = ".1%" if isinstance(task.success, Survive) else ".1f"
         score = reference(task, 2 if journal.quick else REFERENCE_TRIALS)
         about = {"Task": name, "Dimensions": len(task.extents), "Reference": f"{score:{form}}"}
-        table.append(about | summary(runs, bar(task.success), form))
+        table.append(about | summary(runs, threshold(task.success), form))
     write_table(journal.out / "held_out.md", table)
 
 

@@ -5,9 +5,9 @@ import numba
 import pytest
 from hypothesis import settings
 
-from fastcog.engine.tiers import Tiers
+from fastcog.engine.backends.tiers import Tiers
 
-os.environ["NUMBA_ENABLE_CUDASIM"] = "1"  # the test of a real card runs in a process of its own
+os.environ["NUMBA_ENABLE_CUDASIM"] = "1"  # the test of a real GPU runs in a process of its own
 numba.config.reload_config()
 
 # A shell's background job inherits an ignored Ctrl-C, which some tests send.

@@ -5,17 +5,17 @@ import numpy as np
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count, number
-from ..engine.score import Score
-from ..engine.simulator import Simulator
+from ..engine.backends import cost_of, simulator_for
+from ..engine.rollouts import Rollouts
 from ..learning.settings import set_up_like
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import under
 from ..tasks.task import Task
 from .findings import Inspection
+from .look_ahead import Measured, measure, visited
 from .margins import margins, region_means
-from .rollouts import Measured, measure, visited
 
-BUDGET, UNCOMPILED_BUDGET = 50_000_000, 100_000  # steps, which take a few seconds
+SECONDS = 2.5  # worth of steps in the default budget
 ROUNDING = 1e-11  # of a return, as a share of the largest
 
 
@@ -52,16 +52,16 @@ def inspect(
     policy, task = open_policy(policy, task)
     if not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state, which a look-ahead needs")
-    usual = BUDGET if task.compiled else UNCOMPILED_BUDGET
+    usual = cost_of(task).steps_in(SECONDS)
     budget = count("budget", usual if budget is None else budget, 1, MAX_STEPS)
     seed, setup = count("seed", seed, 0, MAX_SEED), set_up_like(policy, task)
     if epsilon is not None and (epsilon := number("epsilon", epsilon)) < 0:
         raise InputError(f"epsilon may not be negative, as {epsilon} is")
 
     run = under(task, world_of(policy, task).conditions)
-    simulator, settings = Simulator(run, setup.params, brief=True), setup.settings
+    simulator, settings = simulator_for(run, setup.params, tiered=True), setup.settings
     states, observations, _ = visited(simulator, policy, trials, steps, seed)
-    score = Score(simulator, policy)
+    score = Rollouts(simulator, policy)
     measured = measure(score, policy.partition, states, settings.gamma, budget, seed)
     values = measured.sites["value"]
     if not np.isfinite(values).all():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .rollouts import Measured
+from .look_ahead import Measured
 
 CONFIDENCE = 0.95  # that all the intervals of one kind hold together
 

@@ -14,20 +14,20 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count
 from ..base.keys import DELAY, NOISE
-from ..engine.cuda.devices import checked_device
-from ..engine.score import Score, new_trials
-from ..engine.simulator import Simulator
+from ..engine.backends import cost_of, simulator_for
+from ..engine.backends.devices import checked_device
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.starts import disturbed_starts, is_fixed
 from ..engine.trials import MAX_TRIALS, finish
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, row, under
 from ..tasks.conditions import World
-from ..tasks.success import Survive, bar, scores
+from ..tasks.success import Survive, scores, threshold
 from ..tasks.task import Task
 from .grids import cells, read_grid, shown
 
 # By default, a map that could take more steps than its budget has trials of SHORT steps.
-BUDGET, UNCOMPILED_BUDGET = 2_000_000_000, 10_000_000
+SECONDS = 100
 SHORT = 10_000
 
 
@@ -154,9 +154,9 @@ def robustness(
     seed, jobs = count("seed", seed, 0, MAX_SEED), count("jobs", jobs, 1, MAX_JOBS)
 
     began = perf_counter()
-    simulator = Simulator(conditioned, worlds[0].params, device=checked_device(device, task))
+    simulator = simulator_for(conditioned, worlds[0].params, device=checked_device(device, task))
     rows = [row(conditioned, world) for world in worlds]
-    score = Score(simulator, policy, rows)
+    score = Rollouts(simulator, policy, rows)
     batch = _starts(score, trials, seed)
     score.run(batch[:0], cap)  # compiles the kernel
     ready = perf_counter()
@@ -168,14 +168,14 @@ def robustness(
     # Rounding could put the mean of equal scores just below a target that they equal.
     mean = each.mean(-1).clip(each.min(-1), each.max(-1))
     low, high = _wilson(mean, trials) if survival else _student(mean, each)
-    has_target = isfinite(bar(success)) and (survival or cap == success.steps)
+    has_target = isfinite(threshold(success)) and (survival or cap == success.steps)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
         score=mean,
         low=low,
         high=high,
         measure="share that survived" if survival else "mean return",
-        target=bar(success) if has_target else None,
+        target=threshold(success) if has_target else None,
         trained={shown(key): _span(world_of(policy, task), key) for key in axes},
         fixed=base.described(task, but=[shown(key) for key in axes]),
         trials=trials,
@@ -190,19 +190,21 @@ def robustness(
 
 def _usual_steps(task: Task, trials: int) -> int:
     steps = task.success.steps
-    too_long = trials * steps > (BUDGET if task.compiled else UNCOMPILED_BUDGET)
+    too_long = trials * steps > cost_of(task).steps_in(SECONDS)
     return min(steps, SHORT) if too_long and isinstance(task.success, Survive) else steps
 
 
-def _starts(score: Score, trials: int, seed: int) -> np.ndarray:
+def _starts(score: Rollouts, trials: int, seed: int) -> np.ndarray:
     """A row of new trials for each cell."""
     task = score.simulator.task
     given = new_trials(task, trials, seed, purposes.TRIAL)
     batch = score.batch(given)[0].T.copy()
     if isinstance(task.success, Survive) and _has_one_start(task.plain):
         # Copies of one trial would count as many, though it may have lasted by luck.
-        for cell, params in zip(batch, score.rows.tolist(), strict=True):
-            simulator = Simulator(task, dict(zip(task.params, params, strict=True)), brief=True)
+        for cell, params in zip(batch, score.field.conditions.tolist(), strict=True):
+            simulator = simulator_for(
+                task, dict(zip(task.params, params, strict=True)), tiered=True
+            )
             moved = disturbed_starts(simulator, given)
             for field in ("start", "state", "status", "rng"):
                 cell[field][1:] = moved[field][1:]
@@ -210,7 +212,7 @@ def _starts(score: Score, trials: int, seed: int) -> np.ndarray:
 
 
 def _has_one_start(task: Task) -> bool:
-    return is_fixed(Simulator(task, {}, brief=True), new_trials(task, 1, 0, purposes.TRIAL))
+    return is_fixed(simulator_for(task, {}, tiered=True), new_trials(task, 1, 0, purposes.TRIAL))
 
 
 def _wilson(share: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:

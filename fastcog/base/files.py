@@ -12,7 +12,7 @@ from time import sleep
 from typing import Any, TypeVar, get_args
 from uuid import uuid4
 
-from .inputs import InputError, Model, fold, fold_keys
+from .inputs import InputError, Model, normalise, normalise_keys
 from .parsing import parse_json
 from .texts import naming
 
@@ -46,8 +46,8 @@ def read_json(path: PathLike, model: type[M]) -> M:
     format = model.model_fields["format"].default
     version = max(get_args(model.model_fields["version"].annotation))
     fields = parse_json(read_bytes(path), path)
-    fields = fold_keys(fields) if isinstance(fields, dict) else {}
-    if fold(fields.get("format")) != format:
+    fields = normalise_keys(fields) if isinstance(fields, dict) else {}
+    if normalise(fields.get("format")) != format:
         raise InputError(f'{path} is not a {format} file: it lacks "format": "{format}"')
     if "version" not in fields:
         raise InputError(f'{path} lacks "version": {version}')

@@ -112,17 +112,17 @@ def has_items(value: Any) -> bool:
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
 
 
-def fold(word: Any) -> Any:
+def normalise(word: Any) -> Any:
     """Keywords are the same in any letter case."""
     return word.strip().lower() if isinstance(word, str) else word
 
 
-def fold_keys(fields: Mapping[Any, Any]) -> dict[Any, Any]:
+def normalise_keys(fields: Mapping[Any, Any]) -> dict[Any, Any]:
     folded: dict[Any, Any] = {}
     for key, value in fields.items():
-        if fold(key) in folded:
-            raise InputError(f"{quoted(fold(key))} is given twice")
-        folded[fold(key)] = value
+        if normalise(key) in folded:
+            raise InputError(f"{quoted(normalise(key))} is given twice")
+        folded[normalise(key)] = value
     return folded
 
 
@@ -159,7 +159,7 @@ class Model(BaseModel):
     @classmethod
     def _known_keys(cls, fields: Any) -> Any:
         if isinstance(fields, Mapping):
-            fields = fold_keys(fields)
+            fields = normalise_keys(fields)
             for key in fields:
                 if key not in cls.model_fields:
                     raise unknown("key", key, cls.model_fields)

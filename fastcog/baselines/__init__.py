@@ -13,7 +13,7 @@ from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
 from ..base import purposes
 from ..base.arguments import typed
-from ..base.inputs import MAX_SEED, InputError, count, fold, unknown
+from ..base.inputs import MAX_SEED, InputError, count, normalise, unknown
 from ..engine.trials import trajectory
 from ..learning.settings import set_up
 from ..policies.partitions import Boxes, Hyperplane, Partition, Prototypes, Tree
@@ -60,7 +60,7 @@ def baseline(name: str, *, task: str | Task | None = None, seed: int = 0) -> Pol
         >>> boxes.task, boxes.partition.regions
         ('pole', 162)
     """
-    name = fold(str(name))
+    name = normalise(str(name))
     if name.startswith(RANDOM):
         if task is None:
             raise InputError(f"{name:.40} needs a task: say which with `task=`")
@@ -72,7 +72,7 @@ def baseline(name: str, *, task: str | Task | None = None, seed: int = 0) -> Pol
 
 
 def is_baseline(name: str) -> bool:
-    return fold(name) in _BUILDERS or fold(name).startswith(RANDOM)
+    return normalise(name) in _BUILDERS or normalise(name).startswith(RANDOM)
 
 
 @cache

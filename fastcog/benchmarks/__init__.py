@@ -15,9 +15,9 @@ from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..base.arguments import typed
 from ..base.files import PathLike, read_json
-from ..base.inputs import InputError, Model, count, fold, unknown
+from ..base.inputs import InputError, Model, count, normalise, unknown
 from ..base.versions import versions
-from ..engine.cuda.devices import checked_device, gpu_name
+from ..engine.backends.devices import checked_device, gpu_name
 from ..tasks.registry import get_task, label
 from ..tasks.task import Task
 from .compiling import COMPILING, compile_wait
@@ -75,7 +75,7 @@ def bench(
         task: The task to time. Benchmarks that cannot suit it are left out.
         repeats: How many times each is timed, but for the compiler's, which run once.
         compare: A file of `fastcog bench --json`, which gives each timing a `speedup`.
-        device: "cpu", or "cuda" to time Score on an NVIDIA card.
+        device: "cpu", or "cuda" to time frozen trials on an NVIDIA GPU.
         progress: Called before each benchmark with its name, its index and their number.
 
     Returns:
@@ -114,7 +114,7 @@ def bench(
 
 
 def _chosen(part: str, task: Task, known: Sequence[str]) -> list[str]:
-    named = [name for name in known if fold(part) in name]
+    named = [name for name in known if normalise(part) in name]
     if not named:
         raise unknown("benchmark", part, known)
     restores = task.restorable and task.settings.get("investigation") in (None, "mini-trials")
@@ -127,7 +127,7 @@ def _chosen(part: str, task: Task, known: Sequence[str]) -> list[str]:
 
 def _saved(path: PathLike, task: Task) -> dict[str, Timing]:
     saved = read_json(path, Bench)
-    if fold(saved.task) != fold(label(task)):
+    if normalise(saved.task) != normalise(label(task)):
         raise InputError(f"{path} timed {saved.task!r:.80}, not {label(task)!r}: use `task=`")
     return saved.timings
 

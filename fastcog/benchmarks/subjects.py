@@ -7,7 +7,8 @@ import numpy as np
 from fastcog_kernels.core.records import State
 
 from ..base import purposes
-from ..engine.score import Score, new_trials
+from ..engine.backends import cost_of, simulator_for
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 from ..policies.partitions import Prototypes
@@ -22,11 +23,11 @@ class Subject:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.steps = 200_000 if task.compiled else 1000  # in a piece of work
+        self.steps = 200_000 if cost_of(task).cheap else 1000  # in a piece of work
         self.cap = min(task.success.steps, self.steps)
 
     def simulator(self, device: str = "cpu") -> Simulator:
-        return Simulator(self.task, {}, device=device)
+        return simulator_for(self.task, {}, device=device)
 
     def starts(self, trials: int) -> np.ndarray:
         start = self.start if trials == 1 else None
@@ -43,7 +44,7 @@ class Subject:
     @cached_property
     def paths(self) -> list[Trajectory]:
         """Trials of the policy of 28 prototypes."""
-        score, paths, steps = Score(self.simulator(), self.policy(28)), [], 0
+        score, paths, steps = Rollouts(self.simulator(), self.policy(28)), [], 0
         for start in self.starts(1 if self.start else MOST_TRIALS):
             paths.append(follow(score, start, min(self.cap, self.steps)))
             if (steps := steps + len(paths[-1].actions)) >= self.steps:

@@ -1,4 +1,4 @@
-"""The loops that `fastcog bench` times: the pieces of the core, and Score.
+"""The loops that `fastcog bench` times: the pieces of the core, and rollouts.
 
 Each workload prepares itself and gives a function that does some work and says how much.
 """
@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from fastcog_kernels import microbench
-from fastcog_kernels.frozen.trials import score_in_turn
+from fastcog_kernels.frozen.trials import run_in_turn
 
 from ..base.inputs import MAX_STEPS
-from ..engine.cuda.devices import simulated
-from ..engine.score import Population, Score
+from ..engine.backends import cost_of
+from ..engine.backends.devices import simulated
+from ..engine.lookups import Population
+from ..engine.rollouts import Rollouts
 from ..engine.trials import Trajectory, trajectory
 from ..learning.agent import Learner
 from ..learning.frugal.contest import HORIZON
@@ -161,10 +163,10 @@ def frozen_step(size: int, subject: Subject = BALANCED) -> Work:
     batch = subject.starts(subject.trials_for(subject.steps))
 
     def work() -> int:
-        score = Score(simulator, policy)
+        score = Rollouts(simulator, policy)
         if len(batch) == 1:
             return score.run(batch.copy(), subject.cap)
-        in_turn = simulator.kernel(score_in_turn, **score.bindings)
+        in_turn = simulator.kernel(run_in_turn, **score.bindings)
         return sum(simulator.drive(in_turn, score.field, batch.copy(), subject.cap))
 
     return work
@@ -179,12 +181,12 @@ def frozen_batch(size: int, subject: Subject = BALANCED, device: str = "cpu") ->
     if device == "cuda":
         trials, cap = _gpu_batch(subject)
     else:
-        steps = (20 if subject.task.compiled else 2) * subject.steps
+        steps = (20 if cost_of(subject.task).cheap else 2) * subject.steps
         trials = max(min(subject.trials_for(steps), 2**16), BATCH)
         cap = min(subject.cap, steps // BATCH)
     simulator, policy = subject.simulator(device), subject.policy(size)
     batch = subject.starts(trials)
-    return lambda: Score(simulator, policy).run(batch.copy(), cap)
+    return lambda: Rollouts(simulator, policy).run(batch.copy(), cap)
 
 
 def population(subject: Subject = BALANCED, device: str = "cpu") -> Work:
@@ -194,13 +196,13 @@ def population(subject: Subject = BALANCED, device: str = "cpu") -> Work:
         rounds, size = 1, trials // STARTS
     else:
         cap = min(subject.cap, HORIZON, subject.steps // STARTS // 10)
-        rounds, size = 20 if subject.task.compiled else 1, POLICIES
+        rounds, size = 20 if cost_of(subject.task).cheap else 1, POLICIES
     simulator, policy, starts = subject.simulator(device), subject.policy(2), subject.starts(STARTS)
     near, action = prototypes_of(policy), np.tile(policy.action, (size, 1))
     shape = rounds, size, *np.shape(near.prototypes)
     nudges = np.random.default_rng(0).uniform(-0.01, 0.01, shape) * near.scale
     generations = [Population(near.scale, near.period, x + near.prototypes, action) for x in nudges]
-    return lambda: sum(int(Score(simulator, x)(starts, cap)["steps"].sum()) for x in generations)
+    return lambda: sum(int(Rollouts(simulator, x)(starts, cap)["steps"].sum()) for x in generations)
 
 
 WORKLOADS: dict[str, Callable[..., Work]] = {

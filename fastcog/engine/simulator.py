@@ -1,27 +1,56 @@
-"""A task's kernels, and running them in slices so that Ctrl-C and progress get a turn."""
+"""The interface of a back end: rollouts of policies from starts, and transitions from states.
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property, partial
+Compiled code on the processor, a GPU and plain Python each supply them. Work is done in short
+slices, so that Ctrl-C and progress get a turn.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from threading import get_ident
 from time import perf_counter
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
-from fastcog_kernels.cpu.calls import Entries
+import numpy as np
+
+from fastcog_kernels.core.records import STREAM, State, aligned
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
-from fastcog_kernels.cpu.link import BY_POINTER, PYTHON, Kernel, Target, digest, link
+from fastcog_kernels.cpu.link import Kernel, link
+from fastcog_kernels.frozen import lanes, transitions, trials
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
-from ..tasks.own.graphs import graphs
 from ..tasks.own.guards import Fault
 from ..tasks.own.places import explained
 from ..tasks.own.probing import cause
-from ..tasks.params import unnamed
 from ..tasks.task import Task
-from .tiers import Tiers
+from .lookups import Lookup, Policies, lookup_of
 
 SLICE_SECONDS = 0.05
+CHUNK = 4096  # trials that a thread takes at once, at most
 
-_kernels: dict[tuple, Any] = {}
+
+class Cost(NamedTuple):
+    """What a back end's steps cost. It is nominal, so that no result depends on a clock."""
+
+    steps_per_second: int
+    threadsafe: bool  # whether several threads may step one task
+
+    @property
+    def cheap(self) -> bool:
+        """Whether millions of steps go unnoticed."""
+        return self.steps_per_second >= 10**6
+
+    def steps_in(self, seconds: float) -> int:
+        return int(seconds * self.steps_per_second)
+
+
+class Prepared(NamedTuple):
+    """Policies and rows of parameters, ready for one thread's use."""
+
+    policies: Policies
+    field: trials.Field  # what kernels read them from
+    bindings: dict[str, Any]  # the slots that read the field
 
 
 @cache
@@ -30,66 +59,67 @@ def shared_kernel(function: Callable) -> Kernel:
     return link(function, {})
 
 
-class Simulator:
+class Simulator(ABC):
     """A task with checked changes to its parameters, for the length of one job.
 
-    `pulse` is called between slices. It may raise to stop the job. A job that may be `brief` starts
-    on kernels that are ready sooner, and changes to the fastest if it goes on.
+    `backends.simulator_for` makes one. `on_slice` is called between slices, and may raise to stop
+    the job.
     """
 
+    cost: ClassVar[Cost]
+
     def __init__(
-        self,
-        task: Task,
-        params: Mapping[str, float],
-        pulse: Callable[[], None] | None = None,
-        brief: bool = False,
-        device: str = "cpu",
+        self, task: Task, params: Mapping[str, float], on_slice: Callable[[], None] | None = None
     ) -> None:
-        self.task, self.pulse = task, pulse or (lambda: None)
-        self.brief, self.on_card = brief, device == "cuda"
+        self.task, self.on_slice = task, on_slice or (lambda: None)
         self.params = tuple({**task.params, **params}.values())
-        self.graphs = graphs(task.plain)
-        self._identity = digest(self.bindings) if self.graphs and not is_built_in(task) else task
-        self._kernels = _kernels if self.graphs else {}
-        self._budgets: dict[Kernel, int] = {}
+        self._slice_steps: dict[Kernel, int] = {}
+        self._lanes: dict[tuple, tuple] = {}
+
+    @abstractmethod
+    def rollouts(self, prepared: Prepared, batch: np.ndarray, cap: int) -> Iterator[int]:
+        """Run a flat batch of trials to their ends or to `cap`, and yield each slice's steps.
+
+        The caller may stop early, and go on with the batch later.
+        """
+
+    def transitions(self, rows: np.ndarray, hold: int, gamma: float) -> Iterator[int]:
+        """From each row's state, hold each action for so many steps. Yield each slice's steps."""
+        kernel, done = self.kernel(transitions.investigate_all), np.zeros(1, np.int64)
+        yield from self.drive(kernel, self.params, rows, done, hold, gamma)
+        self.audit(rows["state"])
+
+    @abstractmethod
+    def kernel(self, function: Callable, /, **bindings: Any) -> Kernel:
+        """Any other kernel, linked for this task and any further slots."""
+
+    def audit(self, states: np.ndarray) -> None:
+        """Offer states that the job has met, for a check of the back end against the task."""
+        return
+
+    def split(self, batch: np.ndarray, jobs: int) -> list[np.ndarray]:
+        """The pieces in which so many threads should take a flat batch."""
+        return np.array_split(batch, min(len(batch), max(jobs, len(batch) // CHUNK)))
 
     @cached_property
     def bindings(self) -> dict[str, Any]:
         """The task's slots. A job's kernels share them, and so share an environment."""
         return self.task.bindings()
 
-    def kernel(
-        self, function: Callable, first: Callable | None = None, /, **bindings: Any
-    ) -> Kernel:
-        """A kernel linked for this task and any further slots.
+    def prepare(self, policies: Policies, rows: Sequence[State] | None) -> Prepared:
+        task, conditions = self.task, np.array(rows or [self.params], float)
+        lookup = self._lookup(policies)
+        seen = 0 if task.observes_state else task.state_size
+        dtype = lanes.lanes_dtype(seen + len(task.extents), len(task.params), **lookup.lane_fields)
+        # Lanes are empty between slices, so all of a thread's batches share them.
+        if (key := (get_ident(), id(dtype))) not in self._lanes:
+            self._lanes[key] = aligned(1, dtype)[0], np.zeros(lanes.LANES, STREAM)
+        field = trials.Field(lookup.data, conditions, *self._lanes[key])
+        bindings = lookup.bindings | {"VARIED": len(conditions) > 1, "SEEN": seen}
+        return Prepared(policies, field, bindings)
 
-        `first` does the same work as `function`, and is a brief job's first tier in its place.
-        """
-        key = (self._identity, self.brief, function, *bindings.items())
-        if key not in self._kernels:
-            self._kernels[key] = self._linked(function, first or function, bindings)
-        return self._kernels[key]
-
-    def kernel_for(self, target: Target, function: Callable, bindings: Mapping[str, Any]) -> Any:
-        """As `kernel`, for another target."""
-        key = (self._identity, target, function, *bindings.items())
-        if key not in self._kernels:
-            self._kernels[key] = link(function, {**bindings, **self.bindings}, target)
-        return self._kernels[key]
-
-    def _linked(self, function: Callable, first: Callable, more: dict[str, Any]) -> Callable:
-        bindings = more | self.bindings
-        if not self.graphs:  # lookups are vector code
-            lookups = bindings.keys() & {"act", "locate"}
-            bindings |= {name: link(bindings[name], bindings) for name in lookups}
-            return link(function, bindings, PYTHON)
-        if not self.brief:
-            return link(function, bindings)
-        # The quick tier knows only the task's shape, and so outlasts an edit to it.
-        entries, shape = Entries(self.graphs), bindings | {"Params": unnamed(len(self.params))}
-        return Tiers(
-            lambda: partial(entries.call, link(first, shape, BY_POINTER)), link(function, bindings)
-        )
+    def _lookup(self, policies: Policies) -> Lookup:
+        return lookup_of(policies, len(self.task.actions))
 
     def drive(self, kernel: Kernel, *args: Any) -> Iterator[int]:
         """Call a kernel slice after slice, and yield the steps that each took.
@@ -98,15 +128,15 @@ class Simulator:
         when it has finished. No result may depend on where the slices fall.
         """
         while True:
-            budget, began = self._budgets.get(kernel, 64), perf_counter()
+            budget, began = self._slice_steps.get(kernel, 64), perf_counter()
             taken = self.call(kernel, *args, budget)
             seconds = perf_counter() - began
             if seconds < SLICE_SECONDS / 4 and taken >= budget:
-                self._budgets[kernel] = budget * 4
+                self._slice_steps[kernel] = budget * 4
             elif seconds > SLICE_SECONDS * 2:
-                self._budgets[kernel] = max(budget // 4, 1)
+                self._slice_steps[kernel] = max(budget // 4, 1)
             yield taken
-            self.pulse()
+            self.on_slice()
             if taken < budget:
                 return
 

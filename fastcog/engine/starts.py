@@ -9,7 +9,8 @@ import numpy as np
 
 from fastcog_kernels.core.records import RUNNING
 
-from .score import Population, Score
+from .lookups import Population
+from .rollouts import Rollouts
 from .simulator import Simulator
 
 SIZE = 1e-6  # of the distance that a variable usually moves
@@ -27,12 +28,12 @@ class Disturbance(NamedTuple):
         return bool((self.high > self.low).any())
 
 
-def constant_policies(simulator: Simulator) -> Score:
+def constant_policies(simulator: Simulator) -> Rollouts:
     """One policy for each action, which always takes it."""
     task = simulator.task
     actions = np.arange(len(task.actions))[:, None]
     points = np.zeros((len(actions), 1, len(task.extents)))
-    return Score(simulator, Population(task.scale, task.period, points, actions))
+    return Rollouts(simulator, Population(task.scale, task.period, points, actions))
 
 
 def is_fixed(simulator: Simulator, start: np.ndarray) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import chain
 from threading import Event, Lock
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -21,15 +21,15 @@ from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count, vect
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
-from .cuda.devices import checked_device
-from .score import Score, new_trials
+from .backends import simulator_for
+from .backends.devices import checked_device
+from .rollouts import Rollouts, new_trials
 from .simulator import Simulator, work_seconds
 
 MAX_TRIALS = 1_000_000
 MAX_TRAJECTORY = 10_000_000
 MAX_START = 1e9
-CHUNK = 4096  # trials that a thread takes at once, at most
-BRIEF = 1_000_000  # steps; from here people read a trial's speed, so it gets the fastest kernel
+TIERED = 1_000_000  # steps; from here people read a trial's speed, so it gets the fastest kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def trial(
         settings: Changes to the parameters and conditions that the policy was learned under,
             such as `{"gravity": "8:12", "delay": 2, "sensor_noise": 0.01}`.
         jobs: The number of threads, on the processor.
-        device: "cpu", or "cuda" for an NVIDIA card, which gives the same results.
+        device: "cpu", or "cuda" for an NVIDIA GPU, which gives the same results.
         task: The policy's task, where it is not built in.
         progress: Called with the steps taken so far, and their total if no more trials fail.
 
@@ -103,12 +103,13 @@ def trial(
     policy, task = open_policy(policy, task)
     cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
     jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
-    simulator = _simulator(policy, task, settings)
-    simulator.on_card = checked_device(device, task) == "cuda"
-    trials = count("trials", trials, 1, most_states(simulator.task, MAX_TRIALS))
-    simulator.brief = jobs == 1 and cap * trials < BRIEF
+    world = world_of(policy, task, settings)
+    conditioned, device = under(task, world.conditions), checked_device(device, task)
+    trials = count("trials", trials, 1, most_states(conditioned, MAX_TRIALS))
+    tiered = jobs == 1 and cap * trials < TIERED
+    simulator = simulator_for(conditioned, world.params, tiered=tiered, device=device)
     batch = _checked_trials(simulator, trials, seed, start)
-    Score(simulator, policy).run(batch[:0], cap)
+    Rollouts(simulator, policy).run(batch[:0], cap)
     ready = work_seconds()
     finish(simulator, policy, batch, cap, jobs, progress)
     seconds = work_seconds() - ready
@@ -132,52 +133,41 @@ def finish(
     progress: Callable[[int, int], None] | None,
     rows: Sequence[State] | None = None,
 ) -> None:
-    """Run a flat batch of Score's to its end, a chunk at a time in each of `jobs` threads."""
-    if simulator.on_card:
-        return _on_card(Score(simulator, policy, rows), batch, cap, progress or (lambda *_: None))
+    """Run a flat batch to its end, a piece at a time in each of `jobs` threads."""
     stop, lock, tally = Event(), Lock(), np.array([0.0, cap * len(batch)], float)
 
-    def work(chunk: np.ndarray) -> None:
-        counted = np.zeros(2)
-        for _ in () if stop.is_set() else Score(simulator, policy, rows).slices(chunk, cap):
+    def work(piece: np.ndarray) -> None:
+        counted, taken = np.zeros(2), 0
+        slices = () if stop.is_set() else Rollouts(simulator, policy, rows).slices(piece, cap)
+        # The last report has no steps, since a back end may fill in the records only at the end.
+        for steps in chain(slices, [0]):
             if stop.is_set():
                 return
             if progress:
-                taken = chunk["steps"].astype(float)
-                now = np.array([taken.sum(), (taken - cap)[chunk["status"] == TERMINAL].sum()])
+                taken += steps
+                spared = (cap - piece["steps"][piece["status"] == TERMINAL].astype(float)).sum()
+                now = np.array([taken, -spared])
                 with lock:
                     tally[:], counted = tally + now - counted, now
                     progress(*map(int, tally))
 
-    jobs = jobs if simulator.task.compiled else 1
-    chunks = np.array_split(batch, min(len(batch), max(jobs, len(batch) // CHUNK)))
+    jobs = jobs if simulator.cost.threadsafe else 1
+    pieces = simulator.split(batch, jobs)
     if jobs == 1:
-        for chunk in chunks:
-            work(chunk)
+        for piece in pieces:
+            work(piece)
     else:
-        _in_threads(work, chunks, jobs, stop)
+        _in_threads(work, pieces, jobs, stop)
 
 
-def _on_card(score: Score, batch: np.ndarray, cap: int, progress: Callable) -> None:
-    """Which trials have failed is known here only at the end."""
-    for taken in accumulate(score.slices(batch, cap)):
-        progress(taken, cap * len(batch))
-    progress(taken, taken)
-
-
-def _in_threads(work: Callable, chunks: list[np.ndarray], jobs: int, stop: Event) -> None:
+def _in_threads(work: Callable, pieces: list[np.ndarray], jobs: int, stop: Event) -> None:
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            futures = [pool.submit(work, chunk) for chunk in chunks]
+            futures = [pool.submit(work, piece) for piece in pieces]
             for future in wait(futures, return_when=FIRST_EXCEPTION).done:
                 future.result()
         finally:
             stop.set()
-
-
-def _simulator(policy: Policy, task: Task, settings: Mapping[str, Any] | None) -> Simulator:
-    world = world_of(policy, task, settings)
-    return Simulator(under(task, world.conditions), world.params, brief=True)
 
 
 def _checked_trials(
@@ -232,13 +222,14 @@ def trajectory(
         (200, 4)
     """
     policy, task = open_policy(policy, task)
-    simulator = _simulator(policy, task, settings)
+    world = world_of(policy, task, settings)
+    simulator = simulator_for(under(task, world.conditions), world.params, tiered=True)
     steps = count("steps", steps, 1, most_states(simulator.task, MAX_TRAJECTORY))
-    path = follow(Score(simulator, policy), _checked_trials(simulator, 1, seed, start)[0], steps)
+    path = follow(Rollouts(simulator, policy), _checked_trials(simulator, 1, seed, start)[0], steps)
     return path._replace(states=path.states[:, : task.state_size])
 
 
-def follow(score: Score, one: Any, steps: int) -> Trajectory:
+def follow(score: Rollouts, one: Any, steps: int) -> Trajectory:
     """Record one of `new_trials`."""
     simulator, task = score.simulator, score.simulator.task
     path = Trajectory(

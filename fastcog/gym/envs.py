@@ -15,7 +15,7 @@ from fastcog_kernels.core.rng import streams
 from fastcog_kernels.episodes import BLOCK, block_dtype, reset_episodes, step_episodes
 
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
-from ..engine.simulator import Simulator
+from ..engine.backends import simulator_for
 from ..tasks.builtin import POLE, PUCK
 from ..tasks.registry import get_task
 
@@ -30,7 +30,7 @@ class _Episodes:
     def __init__(self, task: str, params: Mapping[str, float], size: int, limit: int) -> None:
         self.task, self.size, self.limit = get_task(task), size, limit
         self.params = self.task.parameters(params)
-        self.simulator = Simulator(self.task, self.params)
+        self.simulator = simulator_for(self.task, self.params)
         self.kernel = self.simulator.kernel(step_episodes)
         self.blocks = aligned(-(-size // BLOCK), block_dtype(self.task.state_size))
         self.streams: np.ndarray | None = None
@@ -40,7 +40,7 @@ class _Episodes:
         return vars(self) | {"simulator": None, "kernel": None}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields, simulator=Simulator(fields["task"], fields["params"]))
+        vars(self).update(fields, simulator=simulator_for(fields["task"], fields["params"]))
         self.kernel = self.simulator.kernel(step_episodes)
 
     def spaces(self) -> tuple[spaces.Box, spaces.Discrete]:

@@ -85,7 +85,9 @@ class Trainee:
     def advance(self, last_trial: int, last_step: int) -> None:
         """Train until the kernel's next pause."""
         self.run.paused = False
-        sum(self.simulator.drive(self.kernel, self.agent, int(last_trial), int(last_step)))
+        for _ in self.simulator.drive(self.kernel, self.agent, int(last_trial), int(last_step)):
+            if self.run.in_trial or self.run.capped:
+                self.simulator.audit(self.run.state[None])
 
 
 class Learner(Trainee):
@@ -152,6 +154,7 @@ class Learner(Trainee):
     def snapshot(self) -> tuple[Prototypes, np.ndarray]:
         """The partition as it stands, and its regions' action values."""
         regions = self.agent.regions[: self.prototypes]
+        self.simulator.audit(regions["state"])
         primaries, region = np.unique(regions["primary"], return_inverse=True)
         partition = Prototypes(
             scale=self.scale,

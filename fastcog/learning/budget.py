@@ -10,7 +10,7 @@ import numpy as np
 from fastcog_kernels.core.records import CAPPED, TERMINAL
 
 from ..base import purposes
-from ..engine.score import Score, new_trials
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 
@@ -78,7 +78,7 @@ class Budget:
         self._draws += 1
         return new_trials(self.simulator.task, count, self.seed, purposes.CHECK, self._draws)
 
-    def score(self, kind: str, score: Score, starts: np.ndarray, cap: int) -> np.ndarray:
+    def score(self, kind: str, score: Rollouts, starts: np.ndarray, cap: int) -> np.ndarray:
         """Finished trials, as policies by starts."""
         batch = score.batch(starts)
         waiting = batch.reshape(-1)
@@ -93,7 +93,7 @@ class Budget:
         self._note(batch)
         return batch[..., 0]
 
-    def follow(self, kind: str, score: Score, cap: int) -> Trajectory:
+    def follow(self, kind: str, score: Rollouts, cap: int) -> Trajectory:
         """One trial, step by step."""
         length = min(cap, self.affordable(1))
         self._admit(kind, 1)

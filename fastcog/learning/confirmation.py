@@ -28,8 +28,8 @@ import numpy as np
 from fastcog_kernels.core.records import TERMINAL
 
 from ..engine import starts
-from ..engine.score import Score
-from ..tasks.success import Success, Survive, bar, scores
+from ..engine.rollouts import Rollouts
+from ..tasks.success import Success, Survive, scores, threshold
 from .budget import CHECK, Budget, BudgetExhausted
 
 ERROR_RATE = 0.025
@@ -68,11 +68,11 @@ class Sizes(NamedTuple):
     scoring: int
 
     @classmethod
-    def of(cls, success: Success, compiled: bool) -> Self:
+    def of(cls, success: Success, cheap: bool) -> Self:
         # n trials miss a loss of one in n/3 only 5% of the time, so more are run if they are short.
         plenty = min(max(10**6 // success.steps, 4096), 65_536)
-        usual = min(max(2 * 10**8 // success.steps, 300), plenty) if compiled else 300
-        least = min(usual, 1000) if compiled else 100
+        usual = min(max(2 * 10**8 // success.steps, 300), plenty) if cheap else 300
+        least = min(usual, 1000) if cheap else 100
         if not isinstance(success, Survive):
             return cls(least, usual, usual)
         if success.share == 1:
@@ -86,9 +86,9 @@ class Sizes(NamedTuple):
         return max(2 * self.usual, 8 * ROUND)
 
 
-def reserve(success: Success, compiled: bool) -> int:
+def reserve(success: Success, cheap: bool) -> int:
     """The steps that a default budget keeps for a few checks and the score."""
-    sizes, checks = Sizes.of(success, compiled), CHECKS if bar(success) < inf else 0
+    sizes, checks = Sizes.of(success, cheap), CHECKS if threshold(success) < inf else 0
     return success.steps * (checks * (ROUND + sizes.allowed) + ROUND + sizes.scoring)
 
 
@@ -199,8 +199,8 @@ class Confirmation:
         earlier: int = 0,
     ) -> None:
         self.budget, self.success, self.reserved = budget, success, reserved
-        self.target, self.surviving = bar(success), isinstance(success, Survive)
-        self.sizes = Sizes.of(success, budget.simulator.task.compiled)
+        self.target, self.surviving = threshold(success), isinstance(success, Survive)
+        self.sizes = Sizes.of(success, budget.simulator.cost.cheap)
         self.most = rounds * ROUND if rounds else max(MOST_TRIALS, self.sizes.allowed)
         self.limit = budget.limit
         self.checks = self.steps = 0  # that have begun to bet, and the steps of all
@@ -227,7 +227,7 @@ class Confirmation:
             share = max(share, least)
         return self.limit - min(share, steps * (ROUND + self.sizes.scoring))
 
-    def check(self, policy: Score, horizon: float = inf, last: bool = False) -> Verdict:
+    def check(self, policy: Rollouts, horizon: float = inf, last: bool = False) -> Verdict:
         """Test a policy on fresh starts, until the answer is known or would cost too much.
 
         A failure after `horizon` steps fails the check at once, for a learner that can mend such a
@@ -242,7 +242,7 @@ class Confirmation:
         self.steps += self.budget.total - began
         return verdict._replace(steps=self.budget.total - began)
 
-    def score(self, policy: Score, verdict: Verdict) -> Estimate:
+    def score(self, policy: Rollouts, verdict: Verdict) -> Estimate:
         """Score the final policy, whose last check gave `verdict`."""
         began, estimate = self.budget.total, Estimate()
         with self.budget.until(inf):
@@ -274,7 +274,7 @@ class Confirmation:
             return verdict
         return verdict._replace(passed=False, note=note)
 
-    def _verdicts(self, policy: Score, last: bool) -> Iterator[Verdict]:
+    def _verdicts(self, policy: Rollouts, last: bool) -> Iterator[Verdict]:
         """The verdict after each stage, since the budget may end the check at any of them."""
         nominal = self._nominal(policy)
         if nominal and not (nominal.mean >= self.target and self._disturbance):
@@ -298,7 +298,7 @@ class Confirmation:
             return [(steps, ROUND)]
         return [(min(steps, SHORT), ROUND)] + [(steps // 10, ROUND // 2)] * (steps > 10 * SHORT)
 
-    def _bets(self, policy: Score, pilot: Sample, last: bool) -> Iterator[Verdict]:
+    def _bets(self, policy: Rollouts, pilot: Sample, last: bool) -> Iterator[Verdict]:
         sizes, budget = self.sizes, self.budget
         length = self.success.steps if self.surviving else float(pilot.steps.mean())
         affordable = int(budget.room / length)
@@ -399,14 +399,14 @@ class Confirmation:
         budget.charge(CHECK, [found.steps])
         return found
 
-    def _nominal(self, policy: Score) -> Sample | None:
+    def _nominal(self, policy: Rollouts) -> Sample | None:
         """The one trial that stands for all, if nothing in it is random."""
         if not self._fixed:
             return None
         sample = self._sampled(policy, self.budget.fresh(1), self.success.steps)
         return None if sample.random[0] else sample
 
-    def _exact_sample(self, policy: Score) -> Sample | None:
+    def _exact_sample(self, policy: Rollouts) -> Sample | None:
         """The nominal trial, unless disturbed ones show that it was lucky."""
         nominal = self._nominal(policy)
         try:
@@ -423,7 +423,7 @@ class Confirmation:
     def _lucky(self, nominal: Sample, disturbed: Sample) -> bool:
         return not disturbed.mean >= nominal.mean - self._slack(nominal)
 
-    def _run(self, policy: Score, count: int, length: int | None = None) -> Sample:
+    def _run(self, policy: Rollouts, count: int, length: int | None = None) -> Sample:
         """Fresh trials, by default at full length. A fixed start is disturbed."""
         parts = []
         for first in range(0, count, CHUNK):
@@ -433,7 +433,7 @@ class Confirmation:
             parts.append(self._sampled(policy, new, length or self.success.steps))
         return Sample.plus(*parts)
 
-    def _sampled(self, policy: Score, new: np.ndarray, length: int) -> Sample:
+    def _sampled(self, policy: Rollouts, new: np.ndarray, length: int) -> Sample:
         (trials,) = self.budget.score(CHECK, policy, new, length)
         ended, random = trials["status"] == TERMINAL, trials["rng"] != new["rng"]
         return Sample(scores(self.success, trials).copy(), trials["steps"].copy(), ended, random)

@@ -8,7 +8,7 @@ from fastcog_kernels.core.rng import streams
 from fastcog_kernels.frozen.estimate import Tally, sample_all
 
 from ..base import purposes
-from ..engine.score import Rule, table
+from ..engine.lookups import Rule, cell_map
 from .budget import CHECK, Budget
 from .settings import Setup
 
@@ -42,7 +42,7 @@ def estimate_values(rule: Rule, setup: Setup, budget: Budget) -> np.ndarray | No
     )
     kernel = simulator.kernel(sample_all, **partition._bindings())
     rng = streams(1, budget.seed, purposes.ESTIMATE)[0]
-    budget.charge(CHECK, simulator.drive(kernel, simulator.params, table(rule), tally, rng))
+    budget.charge(CHECK, simulator.drive(kernel, simulator.params, cell_map(rule), tally, rng))
     values = np.zeros(())
     for axis in (None, 1, ()):  # each finer mean replaces the last wherever it has samples
         total, count = (x.sum(axis, keepdims=True) for x in (tally.total, tally.samples))

@@ -5,8 +5,9 @@ from typing import cast
 
 import numpy as np
 
-from ..engine.score import Rule, Score
-from ..tasks.success import bar
+from ..engine.lookups import Rule
+from ..engine.rollouts import Rollouts
+from ..tasks.success import threshold
 from .agent import Learner
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .confirmation import Verdict
@@ -114,14 +115,14 @@ class Online(Run):
         success, confirm, budget = self.setup.success, self.settings.confirm, self.budget
         if self.surviving and not confirm:
             return Verdict(self._trial_succeeded(), nan, 0.0)
-        policy = Score(budget.simulator, Rule(draft.partition, draft.action))
+        policy = Rollouts(budget.simulator, Rule(draft.partition, draft.action))
         if confirm:
             return self.confirmation.check(policy, last=last)
         # A training trial may have begun beside the goal, so one from a test start follows it.
         earned = nan
         with budget.until(self.confirmation.checking_limit):
             earned = budget.score(CHECK, policy, budget.fresh(1), success.steps)["earned"].item()
-        passed = self._trial_succeeded() and earned >= bar(success)
+        passed = self._trial_succeeded() and earned >= threshold(success)
         if passed and self.setup.task.costly:  # an environment is solved by its mean return
             return self.confirmation.check(policy, last=last)
         return Verdict(passed, earned, earned)
@@ -137,7 +138,7 @@ class Online(Run):
         run, success = self.learner.run, self.setup.success
         if self.surviving:
             return bool(run.capped)
-        return not run.in_trial and bool(run.earned >= bar(success))
+        return not run.in_trial and bool(run.earned >= threshold(success))
 
     def _snapshot(self) -> Draft:
         partition, values = self.learner.snapshot()

@@ -8,8 +8,10 @@ from typing import Any
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
-from ..engine.score import Rule, Score
-from ..engine.simulator import Simulator, work_seconds
+from ..engine.backends import simulator_for
+from ..engine.lookups import Rule
+from ..engine.rollouts import Rollouts
+from ..engine.simulator import work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.registry import find_task
@@ -104,8 +106,8 @@ def prune(
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
-    simulator = Simulator(
-        setup.conditioned, setup.params, progress and (lambda: progress(budget.total)), brief=True
+    simulator = simulator_for(
+        setup.conditioned, setup.params, progress and (lambda: progress(budget.total)), tiered=True
     )
     budget: Budget = Budget(simulator, seed, MAX_STEPS, 0)
     confirmation = Confirmation(
@@ -126,10 +128,10 @@ def prune(
         return policy._changed(params=world[0], conditions=world[1] or None, controls=controls)
 
     try:
-        verdict = confirmation.check(Score(simulator, policy))
+        verdict = confirmation.check(Rollouts(simulator, policy))
         for draft, verdict in economised(confirmation, setup, given, verdict):  # noqa: B007, B020
             pass
-        estimate = confirmation.score(Score(simulator, Rule(*draft[:2])), verdict)
+        estimate = confirmation.score(Rollouts(simulator, Rule(*draft[:2])), verdict)
     except KeyboardInterrupt as stop:
         rescue(stop, as_policy())
         raise

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.versions import versions
-from ..engine.score import Rule, Score
+from ..engine.lookups import Rule
+from ..engine.rollouts import Rollouts
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, task_fields
 from .budget import Budget
@@ -81,9 +82,9 @@ class Run(ABC):
     def notes(self) -> list[str]:
         """What else may explain the result."""
 
-    def rollouts(self) -> Score:
+    def rollouts(self) -> Rollouts:
         """The best policy so far, ready to run."""
-        return Score(self.budget.simulator, Rule(*self.draft()[:2]))
+        return Rollouts(self.budget.simulator, Rule(*self.draft()[:2]))
 
     @property
     def solved_by_learner(self) -> bool:

@@ -14,7 +14,8 @@ from fastcog_kernels.cpu.kernel import compile_seconds
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, InputError, count
-from ..engine.simulator import Simulator, work_seconds
+from ..engine.backends import simulator_for
+from ..engine.simulator import work_seconds
 from ..policies.matching import match_actions, match_observations
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy
@@ -162,7 +163,7 @@ def learn(
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})
-    learned = run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, brief=True)
+    learned = run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, tiered=True)
     compiling = compile_seconds() - compiled_before
     return replace(learned, seconds=work_seconds() - began, compile_seconds=compiling)
 
@@ -172,16 +173,18 @@ def run_learner(
     seed: int,
     given: Draft | None,
     progress: Watcher | None,
-    brief: bool = False,
+    tiered: bool = False,
     device: str = "cpu",
 ) -> Learned:
-    def pulse() -> None:
+    def on_slice() -> None:
         if progress:
             run.count()
             progress(Progress.of(run))
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
-    simulator = Simulator(setup.conditioned, setup.params, pulse, brief, device)
+    simulator = simulator_for(
+        setup.conditioned, setup.params, on_slice, tiered, device, selective=True
+    )
     budget = Budget(simulator, seed, settings.max_steps, settings.max_trials)
     run = (Frugal if settings.learner == "frugal" else Online)(budget, setup, given)
     notes, estimate = [], Estimate()
@@ -191,7 +194,9 @@ def run_learner(
         except Unsound:  # the default learner goes on by itself, and the thesis's must start again
             run.count()
             setup, notes = _without_restoring(setup), [UNSOUND]
-            budget.simulator = Simulator(setup.conditioned, setup.params, pulse, brief, device)
+            budget.simulator = simulator_for(
+                setup.conditioned, setup.params, on_slice, tiered, device, selective=True
+            )
             run = Online(budget, setup, given)
             final = run.learn()
         if scored(setup.task, settings):

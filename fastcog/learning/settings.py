@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.partitions.prototypes import MAX_PROTOTYPES
 
-from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, fold, split, unknown
+from ..base.inputs import LARGEST, MAX_STEPS, Count, InputError, Model, normalise, split, unknown
 from ..base.keys import CONDITIONS, PARAM_PREFIX
+from ..engine.backends import cost_of
 from ..policies.partitions import Length
 from ..policies.policy import Policy
 from ..tasks.conditioned import under
@@ -23,12 +24,12 @@ from .confirmation import ROUND, Sizes, reserve
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
 Natural = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
-Keyword = BeforeValidator(fold)
+Keyword = BeforeValidator(normalise)
 Stack = Annotated[Literal["latest", "first", "random"], Keyword]
 Discount = Annotated[Literal["stepwise", "once"], Keyword]
 
 LONG_TRIAL = 100_000
-LEARNING_STEPS, UNCOMPILED_LEARNING_STEPS = 100_000_000, 2_000_000  # in a default budget
+LEARNING_STEPS, COSTLY_LEARNING_STEPS = 100_000_000, 2_000_000  # in a default budget
 RESERVED_SHARE = 4  # the confirmation keeps at most one part in so many of a user's own budget
 
 
@@ -155,8 +156,8 @@ def canonical(task: Task, key: str, model: type[Model] = ThesisSettings) -> str:
         return key
     params = [PARAM_PREFIX + name for name in task.params]
     names = spellings(task, CONDITIONS)
-    names |= {fold(name): name for name in model.model_fields}
-    spelling = fold(str(key)).replace("-", "_")
+    names |= {normalise(name): name for name in model.model_fields}
+    spelling = normalise(str(key)).replace("-", "_")
     if key not in params and spelling not in names:
         raise unknown("setting", key, names)
     return key if key in params else names[spelling]
@@ -173,14 +174,14 @@ def _prefixed(params: Mapping[str, float]) -> dict[str, float]:
 
 def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | None = None) -> Setup:
     """Later ones win: the defaults, the task's own settings, the preset, and `changes`."""
-    preset = fold(preset)
+    preset = normalise(preset)
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     changed = _named(task, changes or {})
     task = for_learning(task, changed.get("max_steps"))
     own = {} if task.settings == task.thesis_settings else _named(task, task.settings)
     asked = own | PRESETS[preset] | changed
-    thesis = fold(asked.get("learner")) == "thesis"
+    thesis = normalise(asked.get("learner")) == "thesis"
     if thesis:
         defaults = _for_thesis(task, preset, asked)
     else:
@@ -217,14 +218,14 @@ def _refuse_thesis_settings(given: list[str]) -> None:
 def _check_rounds_suffice(task: Task, settings: Settings) -> None:
     success = _success(task, settings)
     if isinstance(success, Survive) and success.share < 1 and settings.check_rounds:
-        needed = ceil(Sizes.of(success, task.compiled).least / ROUND)
+        needed = ceil(Sizes.of(success, cost_of(task).cheap).least / ROUND)
         if settings.check_rounds < needed:
             raise InputError(f"check_rounds must be {needed:,} or more, to show this target")
 
 
 def _budgeted(task: Task, settings: Settings, asked: Mapping[str, Any]) -> Settings:
     """A default budget grows to hold the confirmation. A user's own gives up a share to it."""
-    steps, wanted = settings.max_steps, reserve(_success(task, settings), task.compiled)
+    steps, wanted = settings.max_steps, reserve(_success(task, settings), cost_of(task).cheap)
     if not scored(task, settings):
         wanted = 0
     if "max_steps" in asked:
@@ -266,7 +267,10 @@ def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = 
     if "learner" not in stored and stored.keys() & THESIS_ONLY:  # format 1 had one learner
         stored["learner"] = "thesis"
     changed, preset = _named(task, changes or {}), policy.preset or "default"
-    if fold((PRESETS.get(fold(preset), {}) | stored | changed).get("learner")) != "thesis":
+    if (
+        normalise((PRESETS.get(normalise(preset), {}) | stored | changed).get("learner"))
+        != "thesis"
+    ):
         stored = {key: value for key, value in stored.items() if key not in THESIS_ONLY}
     return set_up(task, preset, stored | changed)
 
@@ -284,11 +288,13 @@ def _from_task(task: Task) -> dict[str, Any]:
 
 
 def _for_frugal(task: Task, changed: Mapping[str, Any]) -> dict[str, Any]:
-    steps = LEARNING_STEPS if task.compiled else UNCOMPILED_LEARNING_STEPS
+    steps = LEARNING_STEPS if cost_of(task).cheap else COSTLY_LEARNING_STEPS
     defaults: dict[str, Any] = {"max_steps": steps}
     if isinstance(task.success, Return):
         defaults["gamma"] = 1 - 1 / min(max(task.success.steps, 20), 400)
-        defaults["spend"] = task.compiled and "max_steps" in changed and "target" not in changed
+        defaults["spend"] = (
+            cost_of(task).cheap and "max_steps" in changed and "target" not in changed
+        )
     return defaults
 
 
@@ -296,4 +302,6 @@ def _for_thesis(task: Task, preset: str, asked: Mapping[str, Any]) -> dict[str, 
     defaults = {"scale": task.scale, "max_steps": LEARNING_STEPS, **task.thesis_settings}
     if isinstance(task.success, Survive) and preset != "thesis":
         defaults["trial_steps"] = min(task.success.steps, 2000)
-    return defaults | (WITHOUT_INVESTIGATION if fold(asked.get("investigation")) == "none" else {})
+    return defaults | (
+        WITHOUT_INVESTIGATION if normalise(asked.get("investigation")) == "none" else {}
+    )

@@ -16,7 +16,7 @@ from ..analysis.findings import Inspection
 from ..analysis.robustness import Robustness
 from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
-from ..base.inputs import InputError, fold, split
+from ..base.inputs import InputError, normalise, split
 from ..policies.policy import Policy
 from ..reports import Report
 from ..reports.methods import Sources, Sweep, open_sweeps
@@ -119,7 +119,7 @@ def _sweeps_figure(
         several = len(sweeps) > 1 or PRESET in sweeps[0].results.points[0]
         compared = several and any(SCORE in results.columns for _, results in sweeps)
     else:
-        names = list(map(fold, split(measures)))
+        names = list(map(normalise, split(measures)))
         if (compared := SCORE in names) and len(names) > 1:
             raise InputError(f"{SCORE} is no curve, and has a picture of its own: give it alone")
     if compared:

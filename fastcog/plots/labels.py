@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib import colormaps
 
-from ..base.inputs import InputError, count, fold, split, unknown
+from ..base.inputs import InputError, count, normalise, split, unknown
 from ..base.texts import printable
 
 MAX_METHODS = 100
@@ -19,10 +19,12 @@ def plain(text: Any) -> str:
 def choose(kind: str, name: Any, known: Iterable[str]) -> str:
     """One of the known names, typed in any letter case."""
     known = list(known)
-    spellings = {fold(option): option for option in known} | {option: option for option in known}
-    if name not in spellings and fold(name) not in spellings:
+    spellings = {normalise(option): option for option in known} | {
+        option: option for option in known
+    }
+    if name not in spellings and normalise(name) not in spellings:
         raise unknown(kind, name, known)
-    return spellings.get(name) or spellings[fold(name)]
+    return spellings.get(name) or spellings[normalise(name)]
 
 
 def chosen_points(total: int, points: str | Sequence[int] | None) -> list[int]:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from ..base.arguments import typed
 from ..base.files import PathLike, is_hdf5, read_json, write_atomically
-from ..base.inputs import Count, InputError, Model, fold
+from ..base.inputs import Count, InputError, Model, normalise
 from ..tasks.builtin import BUILT_IN
 from ..tasks.conditions import Conditions
 from ..tasks.controls import Controls
@@ -37,7 +37,7 @@ class Policy(Model):
     # The task that it was made with. A slot is not saved, compared or pickled.
     __slots__ = ("_task",)
 
-    format: Annotated[Literal["fastcog-policy"], BeforeValidator(fold)] = "fastcog-policy"
+    format: Annotated[Literal["fastcog-policy"], BeforeValidator(normalise)] = "fastcog-policy"
     """What marks a policy file."""
     version: Literal[1, 2, 3] = 1
     """The lowest version of the file that holds this policy, whatever is given."""
@@ -190,12 +190,12 @@ class Policy(Model):
 
     def _for_step(self, action: int) -> Any:
         taken = self.action_space
-        controls = self.controls or getattr(BUILT_IN.get(fold(self.task)), "controls", None)
+        controls = self.controls or getattr(BUILT_IN.get(normalise(self.task)), "controls", None)
         if controls is None:
             return action + (taken.start or 0 if taken else 0)
         if taken:
             return taken.value(controls[action])
-        twin = fold(self.task).startswith(GYM)
+        twin = normalise(self.task).startswith(GYM)
         return np.array(controls[action], np.float32) if twin else controls[action]
 
 

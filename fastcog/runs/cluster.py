@@ -18,7 +18,8 @@ from distributed.versions import VersionMismatchWarning
 
 from ..base.inputs import InputError
 from ..base.versions import __version__
-from ..engine.cuda.devices import lack
+from ..engine.backends import cost_of
+from ..engine.backends.devices import lack
 from ..results.table import Record
 from .job import Job, Order, Pool, attempt
 
@@ -42,7 +43,7 @@ class _Client(Client):
 @contextmanager
 def cluster(job: Job, address: str, jobs: int | None) -> Iterator[Pool]:
     try:
-        pickled = cloudpickle.dumps((job.run, job.task.compiled, job.device))
+        pickled = cloudpickle.dumps((job.run, cost_of(job.task).threadsafe, job.device))
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"{job.task.name} cannot be sent to a cluster: {error}") from None
     with ExitStack() as stack:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import InputError, fold
+from ..base.inputs import InputError, normalise
 from ..base.keys import CONDITIONS
 from ..baselines import RANDOM, baseline, is_baseline
 from ..learning.settings import canonical, spelt_out
@@ -21,7 +21,7 @@ from ..results.plan import Point
 from ..results.table import RunResult
 from ..tasks.conditions import World
 from ..tasks.registry import get_task
-from ..tasks.success import bar
+from ..tasks.success import threshold
 from ..tasks.task import Task
 from ..tester import REVISION
 from ..tester.protocol import Protocol, make_protocol
@@ -70,9 +70,9 @@ def evaluate(
     """
     policy, task = open_policy(_policy(source, task), task)
     name = partial(_setting, task)
-    redrawn = isinstance(source, str) and fold(source).startswith(RANDOM)
+    redrawn = isinstance(source, str) and normalise(source).startswith(RANDOM)
     return fan_out(
-        _job(task, policy, redrawn, fold(preset), named(settings, name), named(grid, name)),
+        _job(task, policy, redrawn, normalise(preset), named(settings, name), named(grid, name)),
         seeds=seeds,
         seed=seed,
         jobs=jobs,
@@ -84,8 +84,8 @@ def evaluate(
 
 
 def _setting(task: Task, key: str) -> str:
-    condition = fold(str(key)).replace("-", "_")
-    if condition in CONDITIONS and condition not in map(fold, task.params):
+    condition = normalise(str(key)).replace("-", "_")
+    if condition in CONDITIONS and condition not in map(normalise, task.params):
         return condition
     return canonical(task, key, Protocol)
 
@@ -118,7 +118,7 @@ def _job(task: Task, policy: Policy, redrawn: bool, preset: str, fixed: Point, g
     described = f"{kind}, {partition.regions} regions, {digest}"
     tested = any(protocol.test_trials for protocol, _ in setups)
     identity: dict[str, Any] = {"preset": preset, "partition": described, "settings": shared}
-    identity["target"] = None if bar(task.success) == inf else bar(task.success)
+    identity["target"] = None if threshold(task.success) == inf else threshold(task.success)
     return Job(
         kind="evaluate",
         task=task,

@@ -14,6 +14,7 @@ from joblib import cpu_count
 
 from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, InputError, count
+from ..engine.backends import cost_of
 from ..results.catalogue import Catalogue
 from ..results.loading import Results, load
 from ..results.plan import Plan
@@ -83,7 +84,7 @@ def fan_out(
 
 @contextmanager
 def _threads(job: Job, jobs: int | None, stop: Event) -> Iterator[Pool]:
-    jobs = (jobs or cpu_count()) if job.task.compiled else 1  # plain Python may hold state
+    jobs = (jobs or cpu_count()) if cost_of(job.task).threadsafe else 1
     threads = ThreadPoolExecutor(jobs)
     processes = Processes(job.run, jobs - 1 if job.holds_gil else 0, stop)
     try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.cuda.devices import GpuError
+from ..engine.backends.devices import GpuError
 from ..results.plan import Point
 from ..results.table import CURVES, ERROR, POLICIES, SOLVED, UNSOLVED, Record, RunResult
 from ..tasks import gym

@@ -8,10 +8,9 @@ from typing import Any
 
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import InputError, brief, fold
-from ..engine.cuda.devices import checked_device
-from ..engine.cuda.routing import only_batches_that_gain
-from ..engine.simulator import Simulator
+from ..base.inputs import InputError, brief, normalise
+from ..engine.backends import simulator_for
+from ..engine.backends.devices import checked_device
 from ..learning import REVISION
 from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
@@ -110,12 +109,12 @@ def _spec_and_task(source: Any) -> tuple[Spec, Task]:
 
 
 def _axis(task: Task, key: str) -> str:
-    return PRESET if fold(key) == PRESET and key not in task.params else _setting(task, key)
+    return PRESET if normalise(key) == PRESET and key not in task.params else _setting(task, key)
 
 
 def _setting(task: Task, key: str) -> str:
     """A setting's own name. An option typed at the end of a spec lands among the settings."""
-    option = fold(str(key)).replace("-", "_")
+    option = normalise(str(key)).replace("-", "_")
     if option in OPTIONS and option not in spellings(task):
         raise InputError(
             f"{option} is not a setting: put it at the top of a spec, or give `{option}=`"
@@ -151,8 +150,8 @@ def _learn(
     task: Task, test: FinalTest, device: str, rest: tuple, seed: int, on_slice: OnSlice
 ) -> RunResult:
     setup = Setup(suited(task, rest[1]), *rest)
-    with only_batches_that_gain():
-        run = run_learner(setup, seed, None, lambda _: on_slice(), device=device)
-        simulator = Simulator(setup.conditioned, setup.params, on_slice, device=device)
-        tested = test.columns(simulator, run.policy, seed)
+    run = run_learner(setup, seed, None, lambda _: on_slice(), device=device)
+    task, params = setup.conditioned, setup.params
+    simulator = simulator_for(task, params, on_slice, device=device, selective=True)
+    tested = test.columns(simulator, run.policy, seed)
     return RunResult(run.to_dict() | tested, run.curve, run.policy)

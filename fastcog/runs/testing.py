@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from ..base import purposes
 from ..base.inputs import MAX_STEPS, count
-from ..engine.score import Score, new_trials
+from ..engine.backends import cost_of
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..learning.settings import LONG_TRIAL
 from ..policies.policy import Policy
@@ -24,7 +25,7 @@ class FinalTest(NamedTuple):
         if not self.trials:
             return {}
         starts = new_trials(simulator.task, self.trials, seed, purposes.TRIAL)
-        ended = Score(simulator, policy)(starts, self.cap).ravel()
+        ended = Rollouts(simulator, policy)(starts, self.cap).ravel()
         score = scores(simulator.task.success, ended).mean()
         return {"test_score": float(score), "test_steps": int(ended["steps"].sum())}
 
@@ -36,5 +37,7 @@ def final_test(task: Task, trials: Any, cap: Any) -> FinalTest:
         cap = min(success.steps, LONG_TRIAL) if isinstance(success, Survive) else success.steps
     cap = count("test_cap", cap, 1, MAX_STEPS)
     if trials is None:
-        trials = TRIALS if task.compiled else min(max(SLOW_STEPS // cap, FEWEST_TRIALS), TRIALS)
+        trials = (
+            TRIALS if cost_of(task).cheap else min(max(SLOW_STEPS // cap, FEWEST_TRIALS), TRIALS)
+        )
     return FinalTest(count("test_trials", trials, 0, MAX_TRIALS), cap)

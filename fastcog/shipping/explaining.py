@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..analysis.rollouts import visited
+from ..analysis.look_ahead import visited
 from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, count
-from ..engine.simulator import Simulator
+from ..engine.backends import simulator_for
 from ..policies.partitions import Boxes, Hyperplane, Tree
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import under
@@ -67,7 +67,7 @@ def explain(
     first = count("digits", FEWEST_DIGITS if digits is None else digits, 1, rules.EXACT)
     last = rules.EXACT if digits is None else first
     world = world_of(policy, task)
-    simulator = Simulator(under(task, world.conditions), world.params, brief=True)
+    simulator = simulator_for(under(task, world.conditions), world.params, tiered=True)
     seed = count("seed", seed, 0, MAX_SEED)
     visits = visited(simulator, policy, trials, steps, seed).observations
 

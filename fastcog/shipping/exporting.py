@@ -7,7 +7,7 @@ from zlib import crc32
 
 from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
-from ..base.inputs import InputError, fold
+from ..base.inputs import InputError, normalise
 from ..policies.policy import Policy, open_policy
 from ..results.loading import Results, opened
 from ..tasks.builtin import BUILT_IN
@@ -65,7 +65,7 @@ def export(
 
 
 def knows_task(policy: Policy) -> bool:
-    return policy._remembered() is not None or fold(policy.task) in BUILT_IN
+    return policy._remembered() is not None or normalise(policy.task) in BUILT_IN
 
 
 def _chosen(source: Results | Policy | PathLike, run: int | None) -> Policy:

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.score import Score, new_trials
+from ..engine.backends import cost_of
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..engine.starts import disturbed_starts
 from ..learning.confirmation import interval
 from ..policies.policy import Policy
 from ..tasks.conditioned import most_states
-from ..tasks.success import Survive, bar, scores
+from ..tasks.success import Survive, scores, threshold
 
-BUDGET, UNCOMPILED_BUDGET = 50_000_000, 30_000  # steps for each policy that is tried
+SECONDS = 2.5  # worth of steps for each policy that is tried
 FEWEST, MOST = 10, 1000  # trials
 SHARE_TOLERANCE = 0.02  # of the trials
 RETURN_TOLERANCE = 0.01  # of the exact policy's mean return
@@ -59,7 +60,7 @@ class Comparison:
     def __init__(self, simulator: Simulator, policy: Policy, seed: int, purpose: int) -> None:
         task = simulator.task
         self.simulator, self.success, self.policy = simulator, task.success, policy
-        budget = BUDGET if task.compiled else UNCOMPILED_BUDGET
+        budget = cost_of(task).steps_in(SECONDS)
         count = min(max(budget // task.success.steps, FEWEST), most_states(task, MOST))
         given = new_trials(task, count, seed, purpose)
         self.starts = disturbed_starts(simulator, given).copy()
@@ -67,7 +68,7 @@ class Comparison:
         self.starts[0] = given[0]
 
     def __call__(self, rules: Policy) -> Performance:
-        target, survival = bar(self.success), isinstance(self.success, Survive)
+        target, survival = threshold(self.success), isinstance(self.success, Survive)
         rounded = self._scores(rules)
         loss = self._exact - rounded
         # Each interval allows for an unseen trial that is as extreme as any could be, or has been.
@@ -88,7 +89,7 @@ class Comparison:
         return self._scores(self.policy)
 
     def _scores(self, policy: Policy) -> np.ndarray:
-        trials = Score(self.simulator, policy)(self.starts, self.success.steps)
+        trials = Rollouts(self.simulator, policy)(self.starts, self.success.steps)
         return scores(self.success, trials).ravel()
 
 

@@ -19,7 +19,7 @@ from fastcog_kernels.tasks import (
     two_action,
 )
 
-from ..base.inputs import fold
+from ..base.inputs import normalise
 from .controls import Table
 from .success import Return, Survive
 from .task import Task
@@ -40,12 +40,12 @@ class BuiltIn(Task):
 
     def __reduce__(self) -> tuple:
         """Workers have their own copy, unless `dataclasses.replace` made this one."""
-        key = fold(self.name), self.controls
+        key = normalise(self.name), self.controls
         return (_built_in, key) if is_built_in(self) else super().__reduce__()
 
     def _with_controls(self, controls: Table) -> Any:
         if is_built_in(self):
-            return _built_in(fold(self.name), controls)
+            return _built_in(normalise(self.name), controls)
         return super()._with_controls(controls)
 
 
@@ -60,7 +60,7 @@ def _built_in(name: str, controls: Table | None = None) -> Task:
 
 
 def is_built_in(task: Task) -> bool:
-    name = fold(task.name)
+    name = normalise(task.name)
     return BUILT_IN.get(name) is task or _varied.get((name, task.controls)) is task
 
 

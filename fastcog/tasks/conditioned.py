@@ -29,9 +29,18 @@ def under(task: Task, *conditions: Conditions) -> Task:
 
 
 def row(task: Task, world: World) -> State:
-    """A row of parameters for Score, on a task that `under` gave."""
+    """A row of parameters for Rollouts, on a task that `under` gave."""
     extra = task.numbers(world.conditions) if isinstance(task, Conditioned) else ()
     return (*world.params.values(), *extra)
+
+
+def without_conditions(task: Task, row: Any, state: Any) -> tuple[State, State]:
+    """The parameters and the state that the task inside is given, for a row and a whole state."""
+    size = task.plain.state_size
+    params = np.array(row[: len(task.plain.params)], float)
+    if isinstance(task, Conditioned):
+        params[list(task.layout.drawn)] = state[size : task.layout.seen_at]
+    return tuple(params.tolist()), tuple(map(float, state[:size]))
 
 
 def most_states(task: Task, limit: int) -> int:

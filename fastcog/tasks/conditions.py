@@ -5,7 +5,17 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
-from ..base.inputs import LARGEST, InputError, Model, brief, count, fold, number, split, unknown
+from ..base.inputs import (
+    LARGEST,
+    InputError,
+    Model,
+    brief,
+    count,
+    normalise,
+    number,
+    split,
+    unknown,
+)
 from ..base.keys import CONDITIONS, DELAY, NOISE, PARAM_PREFIX
 from .declarations import Range
 from .description import Description
@@ -129,7 +139,7 @@ def spellings(task: Description, conditions: Iterable[str] = CONDITIONS) -> dict
     """The canonical name for each folded one: a condition's own, or `task.NAME` for a parameter."""
     names = {name: name for name in conditions}
     for prefix in ("", PARAM_PREFIX):
-        names |= {fold(prefix + name): PARAM_PREFIX + name for name in task.params}
+        names |= {normalise(prefix + name): PARAM_PREFIX + name for name in task.params}
     return names
 
 
@@ -139,7 +149,7 @@ def canonical_names(task: Description, changes: Mapping[str, Any] | None) -> dic
     for key, value in (changes or {}).items():
         name = PARAM_PREFIX + str(key).removeprefix(PARAM_PREFIX)
         if name.removeprefix(PARAM_PREFIX) not in task.params:  # two may differ in case alone
-            name = names.get(fold(str(key)).replace("-", "_"), "")
+            name = names.get(normalise(str(key)).replace("-", "_"), "")
         if not name:
             raise unknown("parameter or condition", key, [*task.params, *CONDITIONS])
         if name in found:

@@ -8,7 +8,7 @@ from fastcog_kernels.core.records import State
 from fastcog_kernels.tasks import enter_freely, never_truncated
 
 from ..base.arguments import typed
-from ..base.inputs import InputError, fold, number, unknown
+from ..base.inputs import InputError, normalise, number, unknown
 from .controls import Table, control_name
 from .declarations import Declared
 from .params import OfDataclass, flattened
@@ -155,9 +155,9 @@ class Description:
     def parameters(self, changes: Mapping[str, Any]) -> dict[str, float]:
         """All the parameters, with `changes` checked and applied."""
         params, given = dict(self.params), set()
-        names = {fold(name): name for name in params}
+        names = {normalise(name): name for name in params}
         for key, value in changes.items():
-            name = key if key in params else names.get(fold(key), key)
+            name = key if key in params else names.get(normalise(key), key)
             if name not in params:
                 raise unknown(f"{self.name} parameter", name, params)
             if name in given:

@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 
 from ..base.arguments import typed
-from ..base.inputs import MAX_STEPS, InputError, count, fold, unknown
+from ..base.inputs import MAX_STEPS, InputError, count, normalise, unknown
 from ..base.keys import OWN
 from .builtin import BUILT_IN, is_built_in
 from .own import sources
@@ -61,17 +61,17 @@ def _named(task: str) -> Task:
         raise InputError(f"the task must be a name or a fastcog.Task, not {task!r:.80}")
     text = os.fspath(task).strip()
     for name, built_in in BUILT_IN.items():
-        if fold(text) in (name, name.partition("-v")[0]):  # Gymnasium's version is optional
+        if normalise(text) in (name, name.partition("-v")[0]):  # Gymnasium's version is optional
             if not name.startswith(GYM) or _is_stock(built_in.name.removeprefix(GYM)):
                 return built_in
             text = built_in.name
-    if fold(text).startswith(GYM):
+    if normalise(text).startswith(GYM):
         if not find_spec("gymnasium"):
             raise InputError(f"{text} needs Gymnasium: install the extra fastcog[gym]")
         from .gym.wrapped import wrap
 
         return wrap(text[len(GYM) :])
-    if fold(text).endswith(".py"):
+    if normalise(text).endswith(".py"):
         return _load(text, None)
     where, _, name = text.rpartition(":")
     if not where:
@@ -107,7 +107,9 @@ def _load(where: str, name: str | None) -> Task:
 
 def label(task: Task) -> str:
     """The name that a file knows a task by."""
-    plain = is_built_in(task) or (task.name.startswith(GYM) and fold(task.name) not in BUILT_IN)
+    plain = is_built_in(task) or (
+        task.name.startswith(GYM) and normalise(task.name) not in BUILT_IN
+    )
     return task.name if plain else OWN + task.name
 
 
@@ -115,8 +117,8 @@ def task_of_file(stored: str, task: str | Task | None) -> Task:
     """The task that a file names, unless the user names one. A file never causes an import."""
     if task is not None:
         return get_task(task)
-    if fold(stored) in BUILT_IN:
-        return BUILT_IN[fold(stored)]
+    if normalise(stored) in BUILT_IN:
+        return BUILT_IN[normalise(stored)]
     if ":" in stored:
         name = stored.removeprefix(OWN)
         raise InputError(f"{name!r:.80} is not a built-in task: say where it is with `task=`")

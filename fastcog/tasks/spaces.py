@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.core.records import State
 
-from ..base.inputs import MAX_DIMENSIONS, Count, InputError, Model, fold, fold_keys
+from ..base.inputs import MAX_DIMENSIONS, Count, InputError, Model, normalise, normalise_keys
 
 MAX_DEPTH = 8
 Dtype = Annotated[str, Field(pattern=r"^(bool|u?int(8|16|32|64)|float(16|32|64))$")]
@@ -26,10 +26,10 @@ _NEEDS = {
 class Space(Model):
     """A whole number, an array, or a tuple or dict of spaces. Flattened, it is a row of numbers."""
 
-    kind: Annotated[Literal["discrete", "array", "tuple", "dict"], BeforeValidator(fold)]
+    kind: Annotated[Literal["discrete", "array", "tuple", "dict"], BeforeValidator(normalise)]
     start: Count | None = None
     shape: Shape | None = None
-    dtype: Annotated[Dtype, BeforeValidator(fold)] | None = None
+    dtype: Annotated[Dtype, BeforeValidator(normalise)] | None = None
     keys: Annotated[tuple[str | int, ...], Field(max_length=MAX_DIMENSIONS)] | None = None
     parts: tuple["Space", ...] | None = None
 
@@ -38,7 +38,7 @@ class Space(Model):
     def _small(cls, fields: Any) -> Any:
         level = [fields]
         for _ in range(MAX_DEPTH):
-            lists = (fold_keys(x).get("parts") for x in level if isinstance(x, dict))
+            lists = (normalise_keys(x).get("parts") for x in level if isinstance(x, dict))
             level = [x for parts in lists if isinstance(parts, list | tuple) for x in parts]
             if len(level) > MAX_DIMENSIONS:
                 break

@@ -53,7 +53,7 @@ class Return:
 Success = Survive | Return
 
 
-def bar(success: Success) -> float:
+def threshold(success: Success) -> float:
     """The mean score that counts as solved."""
     if isinstance(success, Survive):
         return success.share

@@ -8,7 +8,7 @@ from ..base import purposes
 from ..engine.simulator import Simulator
 from ..learning.agent import SIMULATED, Trainee, as_record
 from ..policies.partitions import Partition
-from ..tasks.success import Return, Survive, bar
+from ..tasks.success import Return, Survive, threshold
 from .protocol import Protocol
 
 
@@ -24,7 +24,9 @@ class Controller(Trainee):
             "explore": protocol.explore * (protocol.exploration == "epsilon-greedy"),
             "temperature": protocol.temperature * (protocol.exploration == "softmax"),
             "pause_at_cap": watching and isinstance(success, Survive),
-            "pause_at_return": bar(success) if watching and isinstance(success, Return) else np.inf,
+            "pause_at_return": threshold(success)
+            if watching and isinstance(success, Return)
+            else np.inf,
         }
         self.control = as_record(traces.CONTROL, fields)
         memory = traces.Memory(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..base.inputs import Count, InputError, Model, fold, split, unknown
+from ..base.inputs import Count, InputError, Model, normalise, split, unknown
 from ..engine.trials import MAX_START
 from ..learning.settings import Discount, Natural, Positive, Share, Stack, check_tolerances
 from ..tasks.success import Survive
@@ -16,7 +16,7 @@ MAX_TEST_TRIALS = 100_000
 UNLIMITED = 10**15
 CAP, LIKAS_CAP = 5_000_000, 120_000
 
-Hyphenated = BeforeValidator(lambda word: fold(str(word)).replace("_", "-"))
+Hyphenated = BeforeValidator(lambda word: normalise(str(word)).replace("_", "-"))
 Start = tuple[Annotated[float, Field(ge=-MAX_START, le=MAX_START)], ...]
 
 
@@ -97,9 +97,9 @@ ACTOR_CRITIC = {"alpha": 1000.0, "gamma": 0.95, "exploration": "softmax"}  # as 
 def make_protocol(task: Task, preset: str, changes: Mapping[str, Any]) -> Protocol:
     """Later ones win: the defaults, those that follow from other settings, the preset, and
     `changes`, whose names must be canonical."""
-    if fold(preset) not in PRESETS:
+    if normalise(preset) not in PRESETS:
         raise unknown("preset", preset, PRESETS)
-    chosen = PRESETS[fold(preset)] | dict(changes)
+    chosen = PRESETS[normalise(preset)] | dict(changes)
     protocol = Protocol(**_implied(task, Protocol(**chosen)) | chosen)
     if protocol.start is not None and len(protocol.start) != task.state_size:
         raise InputError(f"start needs {task.state_size} numbers, not {len(protocol.start)}")

@@ -11,14 +11,16 @@ from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
 from ..base.versions import versions
-from ..engine.score import Rule, Score, new_trials
-from ..engine.simulator import Simulator, work_seconds
+from ..engine.backends import simulator_for
+from ..engine.lookups import Rule
+from ..engine.rollouts import Rollouts, new_trials
+from ..engine.simulator import work_seconds
 from ..policies.partitions import Partition
 from ..policies.policy import Policy, task_fields
 from ..results.table import RunResult
 from ..tasks.conditioned import under
 from ..tasks.conditions import NONE, Conditions
-from ..tasks.success import Survive, bar, scores
+from ..tasks.success import Survive, scores, threshold
 from ..tasks.task import Task
 from .controllers import Controller
 from .protocol import Protocol
@@ -49,7 +51,7 @@ class Tester:
         self.began = work_seconds()
         self.task, self.params, self.seed = task, params, seed
         self.partition, self.protocol, self.conditions = partition, protocol, conditions
-        self.simulator = Simulator(under(task, conditions), params, on_slice)
+        self.simulator = simulator_for(under(task, conditions), params, on_slice)
         self.controller = Controller(self.simulator, partition, protocol, seed)
         self.starts = self.test_starts()
         self.tested: dict[bytes, Batch] = {}
@@ -84,21 +86,21 @@ class Tester:
     def test(self) -> None:
         key = sha256(self.controller.values.argmax(axis=1)).digest()
         if key not in self.tested:
-            score = Score(self.simulator, Rule(self.partition, self.controller.greedy()))
+            score = Rollouts(self.simulator, Rule(self.partition, self.controller.greedy()))
             trials, success = score(self.starts, self.protocol.test_cap), self.task.success
             self.test_steps += int(trials["steps"].sum())
             mean = float(scores(success, trials).mean())
             self.tested[key] = Batch(
                 score=float(np.median(trials["steps"])) if isinstance(success, Survive) else mean,
                 capped=float(np.mean(trials["status"] == CAPPED)),
-                passed=mean >= bar(success),
+                passed=mean >= threshold(success),
             )
         self.last, run = self.tested[key], self.controller.run
         self.points.append((run.steps, run.trials, self.last.score, self.last.capped))
 
     def solved(self) -> bool:
         run, success = self.controller.run, self.task.success
-        trained = run.capped if isinstance(success, Survive) else run.earned >= bar(success)
+        trained = run.capped if isinstance(success, Survive) else run.earned >= threshold(success)
         passed = self.last.passed
         verdicts = {"budget": passed, "success": trained, "confirmed": trained and passed}
         return bool(verdicts[self.protocol.until])

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import fastcog
-from fastcog.analysis.rollouts import horizon
+from fastcog.analysis.look_ahead import horizon
 from fastcog.engine.simulator import Simulator
 from fastcog.tasks.builtin import GRIDWORLD, TWO_ACTION
 from odd_envs import always

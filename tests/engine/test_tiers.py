@@ -8,10 +8,11 @@ import pytest
 from numba.core import event
 
 import fastcog
-from fastcog.engine import tiers
-from fastcog.engine.score import Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for, tiers
+from fastcog.engine.rollouts import Rollouts, new_trials
 from fastcog_kernels.cpu.kernel import Kernel
+from fastcog_kernels.frozen.lanes import run_in_lanes
+from fastcog_kernels.frozen.trials import run_in_turn
 
 POLICY = fastcog.Policy(
     task="own:task",
@@ -60,13 +61,14 @@ def test_threads_share_a_kernel_and_keep_their_own_tasks():
 def test_a_change_of_tier_in_mid_batch_changes_no_bit(monkeypatch):
     task = fastcog.get_task("gridworld")
     policy = POLICY.model_copy(update={"task": "gridworld"})
-    brief = Score(Simulator(task, {"slip": 0.5}, brief=True), policy)
+    tiered = Rollouts(simulator_for(task, {"slip": 0.5}, tiered=True), policy)
     mixed, fast = (new_trials(task, 40, 1) for _ in range(2))
     turns = iter([False, False, True, False])
     monkeypatch.setattr(tiers.Tiers, "due", lambda self, args: next(turns, True))
-    while brief.kernel(brief.field, mixed, 100, 97) >= 97:
+    kernel = tiered.simulator._kernel(run_in_lanes, run_in_turn, tiered.bindings)
+    while kernel(tiered.field, mixed, 100, 97) >= 97:
         pass
-    Score(Simulator(task, {"slip": 0.5}), policy).run(fast, 100)
+    Rollouts(simulator_for(task, {"slip": 0.5}), policy).run(fast, 100)
     assert (mixed.tobytes(), list(turns)) == (fast.tobytes(), [])
 
 

@@ -10,10 +10,11 @@ import pytest
 import fastcog
 from fastcog.base import purposes
 from fastcog.benchmarks.workloads import large_policy, small_policy
-from fastcog.engine.score import Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
+from fastcog.engine.rollouts import Rollouts, new_trials
 from fastcog.tasks.builtin import GRIDWORLD
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.frozen.lanes import run_in_lanes
 
 FIELDS = "start", "steps", "capped", "returns", "final_state"
 
@@ -57,11 +58,12 @@ def test_trials_equal_a_plain_loop(policy, cap, tier):
 def test_lanes_equal_single_trials_in_any_slices(policy, cap, count):
     policy = policy()
     task = fastcog.get_task(policy.task)
-    frozen = Score(Simulator(task, policy.params), policy)
+    frozen = Rollouts(simulator_for(task, policy.params), policy)
     alone, together, sliced = (new_trials(task, count, 1) for _ in range(3))
     steps = sum(frozen.run(alone[index : index + 1], cap) for index in range(count))
     assert frozen.run(together, cap) == steps == alone["steps"].sum()
-    while frozen.kernel(frozen.field, sliced, cap, 97) >= 97:
+    kernel = frozen.simulator.kernel(run_in_lanes, **frozen.bindings)
+    while kernel(frozen.field, sliced, cap, 97) >= 97:
         pass
     assert alone.tobytes() == together.tobytes() == sliced.tobytes()
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 import fastcog
-from fastcog.engine.score import Population, Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
+from fastcog.engine.lookups import Population
+from fastcog.engine.rollouts import Rollouts, new_trials
 
 
 def guarded_cosine(angle):
@@ -28,7 +29,7 @@ def test_a_step_that_meets_a_wide_angle_is_taken_once():
     policy = Population((1.0, 9.0), None, points, np.array([[0, 1]]))
     starts = new_trials(task, 70, 0, start=(0.0, 0.0))
     for cap in range(18, 40):  # so that some trials end at the very step that is undone
-        score = Score(Simulator(task, {}), policy)
+        score = Rollouts(simulator_for(task, {}), policy)
         alone, together = starts.copy(), starts.copy()
         steps = sum(score.run(alone[index : index + 1], cap) for index in range(len(alone)))
         assert not score.field.lanes.wide

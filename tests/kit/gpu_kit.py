@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 import fastcog
-from fastcog.engine.cuda import gpu
-from fastcog.engine.score import Population, Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import launching, simulator_for
+from fastcog.engine.lookups import Population
+from fastcog.engine.rollouts import Rollouts, new_trials
 from sweep_kit import ENVIRONMENT
 
 UNSIMULATED = {name: x for name, x in ENVIRONMENT.items() if name != "NUMBA_ENABLE_CUDASIM"}
@@ -27,14 +27,16 @@ def policy(task, size):
     return fastcog.Policy(task=task.name, partition=partition, action=action[0].tolist())
 
 
-def score(task, policies, device, conditions=None, pulse=None):
-    return Score(Simulator(task, {}, pulse, device=device), policies, conditions)
+def score(task, policies, device, conditions=None, on_slice=None):
+    return Rollouts(simulator_for(task, {}, on_slice, device=device), policies, conditions)
 
 
 def watch(monkeypatch, method):
-    """A list that gains the batch at each call of one of `gpu.Batch`'s methods."""
-    batches, original = [], getattr(gpu.Batch, method)
-    monkeypatch.setattr(gpu.Batch, method, lambda batch: batches.append(batch) or original(batch))
+    """A list that gains the batch at each call of one of `launching.Batch`'s methods."""
+    batches, original = [], getattr(launching.Batch, method)
+    monkeypatch.setattr(
+        launching.Batch, method, lambda batch: batches.append(batch) or original(batch)
+    )
     return batches
 
 

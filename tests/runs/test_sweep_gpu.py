@@ -4,7 +4,7 @@ import pytest
 
 import fastcog
 from fastcog.base.inputs import InputError
-from fastcog.engine.cuda import gpu, routing
+from fastcog.engine.backends import gpu, launching
 from gpu_kit import watch
 from sweep_kit import CHEAP, contents
 
@@ -15,7 +15,7 @@ THESIS |= {"settings": {"max_trials": 150, "trial_steps": 500}}
 @pytest.fixture
 def batches(monkeypatch):
     """Those that the GPU finishes, where every batch gains."""
-    monkeypatch.setattr(routing, "gains", lambda trials, cap: True)
+    monkeypatch.setattr(gpu, "gains", lambda trials, cap: True)
     return watch(monkeypatch, "copy_back")
 
 
@@ -24,14 +24,11 @@ def batches(monkeypatch):
     [(100, 10**9, False), (10**6, 10, False), (1000, 100, False), (1000, 10**4, True)],
 )
 def test_only_many_long_trials_gain(trials, cap, gains):
-    assert routing.gains(trials, cap) == gains
-    with routing.only_batches_that_gain():
-        assert routing.goes_to_gpu(trials, cap) == gains
-    assert routing.goes_to_gpu(trials, cap)
+    assert gpu.gains(trials, cap) == gains
 
 
 def test_a_sweep_sends_only_the_batches_that_gain(batches, monkeypatch):
-    monkeypatch.setattr(routing, "gains", lambda trials, cap: trials == 7)
+    monkeypatch.setattr(gpu, "gains", lambda trials, cap: trials == 7)
     options = {"seeds": 2, "settings": CHEAP, "test_trials": 7, "test_cap": 500}
     ours = fastcog.sweep("pole", device="cuda", **options)
     assert contents(ours) == contents(fastcog.sweep("pole", **options))
@@ -57,6 +54,6 @@ def test_a_sweep_resumes_and_merges_across_devices(batches, tmp_path):
 
 
 def test_a_failing_gpu_ends_the_sweep(batches, monkeypatch):
-    monkeypatch.setattr(gpu.launch, "upload", lambda words: 1 / 0)
+    monkeypatch.setattr(launching.launch, "upload", lambda words: 1 / 0)
     with pytest.raises(InputError, match="the GPU failed"):
         fastcog.sweep("pole", seeds=4, device="cuda", **THESIS)

@@ -14,8 +14,8 @@ from fastcog.base import purposes
 from fastcog.baselines import NAMES, baseline
 from fastcog.cli import app
 from fastcog.cli.commands.evaluate import SOURCE_HELP
-from fastcog.engine.score import Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
+from fastcog.engine.rollouts import Rollouts, new_trials
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "policy-1-boxes.json"
 SHORT = {"max_steps": 20_000, "test_cap": 500}
@@ -36,7 +36,7 @@ def test_a_fresh_learner_improves():
 def test_the_last_batch_is_that_of_the_saved_policy():
     results = grid(max_steps=60_000)
     policy, trials = results.policy(0), new_trials(PUCK, 50, 1, purposes.TESTER, 1)
-    Score(Simulator(PUCK, {}), policy).run(trials, 500)
+    Rollouts(simulator_for(PUCK, {}), policy).run(trials, 500)
     assert results["score"][0] == results.curve(0)["score"][-1] == np.median(trials["steps"])
     assert 0 < results["capped"][0] == np.mean(trials["steps"] == 500) < 1
     assert results["solved"][0] == (results["capped"][0] >= PUCK.success.share)

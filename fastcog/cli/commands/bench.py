@@ -17,7 +17,7 @@ def bench(
     device: Device = "cpu",
     json: Json = False,
 ) -> None:
-    """Time the pieces of the core, Score, the learner's stages and the compiler."""
+    """Time the pieces of the core, frozen trials, the learner's stages and the compiler."""
     from ...benchmarks import bench as run
 
     with progress_bar() as show:

@@ -91,9 +91,9 @@ def report(
 ) -> None:
     """Summarise and compare sweeps with intervals, even while they run."""
     from ... import reports
-    from ...base.inputs import InputError, fold, unknown
+    from ...base.inputs import InputError, normalise, unknown
 
-    if (format := fold(format)) not in FORMATS:
+    if (format := normalise(format)) not in FORMATS:
         raise unknown("format", format, FORMATS)
     if csv and json:
         raise InputError("choose --csv or --json, not both")

@@ -9,13 +9,14 @@ from typing import Self
 import numpy as np
 
 from fastcog_kernels.core.records import CAPPED
-from fastcog_kernels.frugal.probing import observe_all
+from fastcog_kernels.frozen.transitions import observe_all
 
 from ...base import purposes
-from ...engine.score import Population, Score, joined
+from ...engine.lookups import Population
+from ...engine.rollouts import Rollouts, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
-from ...tasks.success import Survive, bar, scores
+from ...tasks.success import Survive, scores, threshold
 from ..budget import CHECK, Budget
 from ..run import Draft
 from ..settings import Setup
@@ -37,7 +38,7 @@ class Candidate:
     action: np.ndarray
     table: bool = False  # whether each prototype is known to be needed somewhere
     trials: dict[int, np.ndarray] = field(default_factory=dict)  # on the shared starts, by horizon
-    ready: tuple[Space, Score] | None = None  # its Score, and the space that it measures in
+    ready: tuple[Space, Rollouts] | None = None  # its Rollouts, and the space that it measures in
 
     @classmethod
     def of(cls, draft: Draft) -> Self:
@@ -79,18 +80,18 @@ class Contest:
         """Look further ahead, now that a policy has failed late."""
         self.horizon = min(2 * self.horizon, self.success.steps, self.settings.trial_steps)
 
-    def score(self, points: np.ndarray, action: np.ndarray) -> Score:
+    def score(self, points: np.ndarray, action: np.ndarray) -> Rollouts:
         """For policies that share their actions."""
         space, action = self.space, action[None].repeat(len(points), axis=0)
         policies = Population(tuple(space.scale.tolist()), space.period, points, action)
-        return Score(self.budget.simulator, policies)
+        return Rollouts(self.budget.simulator, policies)
 
-    def solo(self, candidate: Candidate) -> Score:
+    def solo(self, candidate: Candidate) -> Rollouts:
         if not candidate.ready or candidate.ready[0] is not self.space:
             candidate.ready = self.space, self.score(candidate.points[None], candidate.action)
         return candidate.ready[1]
 
-    def run(self, kind: str, score: Score, starts: np.ndarray, cap: int) -> np.ndarray:
+    def run(self, kind: str, score: Rollouts, starts: np.ndarray, cap: int) -> np.ndarray:
         cap = cap if kind == CHECK else min(cap, self.settings.trial_steps)
         trials = self.budget.score(kind, score, starts, cap)
         self.random = self.random or bool((trials["rng"] != starts["rng"]).any())
@@ -150,7 +151,7 @@ class Contest:
         error = scores(self.success, trials).std() * sqrt(
             trials["steps"].mean() / self.budget.total
         )
-        return bool(self.estimate(trials) - DOUBT * error >= bar(self.success))
+        return bool(self.estimate(trials) - DOUBT * error >= threshold(self.success))
 
     def beats(self, rival: Candidate, holder: Candidate) -> bool:
         """Is the rival better, once each has paid for its prototypes?"""

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from ...base import purposes
-from ...engine.score import Rule
+from ...engine.lookups import Rule
 from ..budget import CHECK
 from ..confirmation import UNCHECKED, Confirmation, Verdict
 from ..estimation import estimate_values
@@ -37,7 +37,7 @@ def economised(
     space, draws = Space.of(setup.task, partition), Draws(budget.seed, purposes.NUDGE)
     # Prototypes have their price, even in a policy that was learned without economy.
     thrifty = setup._replace(settings=settings.model_copy(update={"economy": True}))
-    contest = Contest(budget, thrifty, space, CAREFUL if setup.task.compiled else FEWEST)
+    contest = Contest(budget, thrifty, space, CAREFUL if budget.simulator.cost.cheap else FEWEST)
     stages, kept = [Candidate.of(given)], (given, verdict)
     allowed = min(settings.economy_steps, budget.room / 2)
     with budget.until(budget.total + allowed):

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.frugal import probing, solving
+from fastcog_kernels.frozen import transitions
+from fastcog_kernels.frugal import solving
 
 from ...engine.simulator import shared_kernel
 from ..budget import PROBE, Budget
@@ -19,15 +20,15 @@ SLIP = 0.2  # the chance of a random action, which spreads the expected visits r
 def probe(budget: Budget, origin: int, states: Any, hold: int, gamma: float) -> np.ndarray:
     """The investigations of these states, or of so many starts."""
     simulator, task = budget.simulator, budget.simulator.task
-    dtype = probing.investigation_dtype(task.state_size, len(task.extents), len(task.actions))
-    rows = np.zeros(len(states) if origin == probing.GIVEN else states, dtype)
+    dtype = transitions.investigation_dtype(task.state_size, len(task.extents), len(task.actions))
+    rows = np.zeros(len(states) if origin == transitions.GIVEN else states, dtype)
     rows["origin"], rows["rng"], rows["state"] = origin, budget.fresh(len(rows))["rng"], states
-    kernel, done = simulator.kernel(probing.investigate_all), np.zeros(1, np.int64)
-    before = budget.taken[PROBE]
+    before, waiting = budget.taken[PROBE], rows
     try:
-        while done[0] < len(rows):
-            part = rows[: done[0] + budget.affordable(hold * len(task.actions))]
-            budget.charge(PROBE, simulator.drive(kernel, simulator.params, part, done, hold, gamma))
+        while len(waiting):
+            count = budget.affordable(hold * len(task.actions))
+            budget.charge(PROBE, simulator.transitions(waiting[:count], hold, gamma))
+            waiting = waiting[count:]
     finally:  # an environment that proves unsound raises in mid-slice
         budget.taken[PROBE] = before + int(rows["steps"].sum())
     budget.meet(rows["earned"])
@@ -92,7 +93,7 @@ class Solution:
 
     def expected_visits(self, sweeps: int) -> np.ndarray:
         """Each node's share of the time, in trials from test starts that follow the values."""
-        arriving = np.bincount(self.nodes.of, self.rows["origin"] == probing.TEST_START)
+        arriving = np.bincount(self.nodes.of, self.rows["origin"] == transitions.TEST_START)
         actions, visits = self.q.shape[1], np.zeros(len(arriving))
         chance = (1 - SLIP) * np.eye(actions)[self.q.argmax(axis=1)] + SLIP / actions
         shared_kernel(solving.occupy)(self.model, chance, arriving / arriving.sum(), visits, sweeps)

@@ -7,8 +7,9 @@ import numpy as np
 from fastcog_kernels.core.records import CAPPED
 
 from ...base import purposes
-from ...engine.score import Rule, Score
-from ...tasks.success import bar
+from ...engine.lookups import Rule
+from ...engine.rollouts import Rollouts
+from ...tasks.success import threshold
 from ..budget import Budget
 from ..confirmation import Verdict
 from ..estimation import estimate_values
@@ -65,7 +66,7 @@ class Frugal(Run):
     def draft(self) -> Draft:
         return self.contest.draft(self.ways.best)
 
-    def rollouts(self) -> Score:
+    def rollouts(self) -> Rollouts:
         return self.contest.solo(self.ways.best)
 
     @property
@@ -110,7 +111,7 @@ class Frugal(Run):
     def _ripe(self) -> bool:
         """Is the best policy worth a check?"""
         contest, total, best = self.contest, self.budget.total, self.ways.best
-        known, target = contest.known(best), bar(contest.success)
+        known, target = contest.known(best), threshold(contest.success)
         estimate = contest.estimate(known)
         if estimate > self.top:
             self.top, self.gained_at = estimate, total
@@ -130,7 +131,7 @@ class Frugal(Run):
     def _attempt(self) -> bool:
         """Prune and check the best policy, and say whether the run is over."""
         contest, ways, whole = self.contest, self.ways, self.ways.best
-        if self.best_score >= bar(contest.success):
+        if self.best_score >= threshold(contest.success):
             self._prune()
         self._check(last=False)
         # Survival has no score to go on improving, so a check that cannot be paid for ends the run.
@@ -168,7 +169,7 @@ class Frugal(Run):
             horizon = inf if last or self.attempts > STRICT else contest.horizon
             self.verdict = self.confirmation.check(self.rollouts(), horizon, last)
         else:
-            self.verdict = Verdict(self.best_score >= bar(contest.success), self.best_score)
+            self.verdict = Verdict(self.best_score >= threshold(contest.success), self.best_score)
         self.checked_at = self.budget.total
         self._note_progress()
 

@@ -5,8 +5,8 @@ from itertools import count
 
 import numpy as np
 
-from ...engine.score import joined
-from ...tasks.success import bar
+from ...engine.rollouts import joined
+from ...tasks.success import threshold
 from .contest import Candidate, Contest
 from .draws import Draws
 from .evolution import Evolution
@@ -31,7 +31,7 @@ def search(
 ) -> Iterator[Candidate]:
     """The best so far, after each look. It ends once `patience` looks in a row, and a third of
     all, have found no better."""
-    best, gained, target, mark = None, 0, bar(contest.success), -np.inf
+    best, gained, target, mark = None, 0, threshold(contest.success), -np.inf
     for look, candidate in enumerate(_evolve(contest, kind, first, step, draws)):
         if best is None or contest.beats(candidate, best):
             best, estimate = candidate, contest.estimate(contest.known(candidate))

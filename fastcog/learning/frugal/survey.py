@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.frugal.probing import TRAIN_START
+from fastcog_kernels.frozen.transitions import TRAIN_START
 
 from ..budget import TRAINING
 from .contest import Candidate, Contest

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fastcog_kernels.frugal.probing import GIVEN, TEST_START, TRAIN_START
+from fastcog_kernels.frozen.transitions import GIVEN, TEST_START, TRAIN_START
 
 from ..budget import TRAINING
 from .contest import Candidate, Contest
@@ -61,7 +61,7 @@ class Valuer:
         if not solution or solution.rows is not rows:
             solution = Solution(contest.space, rows, contest.surviving, solution)
             for _ in range(LOOKS):
-                contest.budget.simulator.pulse()
+                contest.budget.simulator.on_slice()
                 if solution.improve():
                     break
             self.expected = solution.expected_visits(

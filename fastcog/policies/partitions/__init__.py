@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from ...base.inputs import InputError, brief, fold, fold_keys, quoted, unknown
+from ...base.inputs import InputError, brief, normalise, normalise_keys, quoted, unknown
 from .base import BasePartition, Coordinate, Length
 from .boxes import Boxes
 from .hyperplane import Hyperplane
@@ -20,10 +20,10 @@ def _of_its_kind(fields: Any) -> Any:
         return fields
     if not isinstance(fields, Mapping):
         raise InputError(f'should be an object with a "kind", not {quoted(fields):.40}')
-    fields = {str(key): value for key, value in fold_keys(fields).items()}
+    fields = {str(key): value for key, value in normalise_keys(fields).items()}
     if "kind" not in fields and "prototypes" not in fields:
         raise InputError(f"kind is missing: choose from {', '.join(_KINDS)}")
-    kind = fold(brief(fields.get("kind", "prototypes")))
+    kind = normalise(brief(fields.get("kind", "prototypes")))
     if kind not in _KINDS:
         raise unknown("kind", kind, _KINDS)
     return _KINDS[kind](**fields | {"kind": kind})

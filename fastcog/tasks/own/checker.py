@@ -29,7 +29,7 @@ from .graphs import graphs, retrace, wants_compiling
 from .guards import shown, whence
 from .hints import hint
 from .places import explained, is_local, place
-from .probing import prober, worded
+from .probing import agree, prober, worded
 
 STARTS, STEPS = 8, 24  # of the random walks from each kind of start
 ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
@@ -45,7 +45,6 @@ PURE = (
 SLOWLY = "Change that part, or give the task compiled=False to run it slowly"
 REWRITE = "Write that line with what docs/tasks.md lists"
 INTEGRATE = "Integrate with fastcog.rk4(rates, state, dt, *args)"
-TOLERANCE = 1e-5  # leaves room for the last digit of a float32
 
 passed: WeakKeyDictionary[Description, str] = WeakKeyDictionary()  # with its digest then
 _told: set[str] = set()
@@ -214,7 +213,7 @@ def _compare(task: Description, calls: list[_Call]) -> None:
             text = f"{call.what} raised {worded(stopped)} when compiled. {SLOWLY}"
             raise InputError(text) from None
         expected = plain(*given)
-        if found != expected and not np.allclose(found, expected, TOLERANCE, TOLERANCE**2, True):
+        if not agree(found, expected):
             raise InputError(
                 f"{call.what} gives {shown(expected)} in Python but {shown(found)} when compiled. "
                 f"{SLOWLY}"

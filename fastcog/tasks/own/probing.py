@@ -18,6 +18,8 @@ from .graphs import graphs
 from .guards import Fault
 from .places import explained, place
 
+TOLERANCE = 1e-5  # leaves room for the last digit of a float32
+
 Probe = Callable[[str, State, State, int, Any], State]
 
 
@@ -37,6 +39,14 @@ def prober(task: Description, target: Target = CPU) -> Probe:
         return tuple(map(float, leaves(result)))
 
     return call
+
+
+def agree(found: State, expected: State) -> bool:
+    """To five digits, or to the rounding of the largest number, which may have cancelled."""
+    if found == expected:
+        return True
+    floor = max(TOLERANCE**2, 1e-12 * np.abs(np.nan_to_num(expected, posinf=0, neginf=0)).max())
+    return bool(np.allclose(found, expected, TOLERANCE, floor, equal_nan=True))
 
 
 def worded(stopped: Stopped) -> str:

@@ -37,10 +37,11 @@ ACTIONS: Any = Slot("ACTIONS")
 locate: Any = Slot("locate")  # (partition, observation) -> cell
 PERIODIC: Any = Slot("PERIODIC")  # whether any coordinate is
 
-# Score.
-act: Any = Slot("act")  # (policies, which, observation) -> action
-act_in_lanes: Any = Slot("act_in_lanes")  # (policies, lanes, width): fills lanes.action
-seat: Any = Slot("seat")  # (policies, lanes, lane), when a lane takes a trial
+# Rollouts.
+find_region: Any = Slot("find_region")  # (policies, which, observation) -> region
+find_in_lanes: Any = Slot("find_in_lanes")  # (policies, lanes, width): fills lanes.region
+load_policy: Any = Slot("load_policy")  # (policies, lanes, lane), when a lane takes a trial
+REGIONS: Any = Slot("REGIONS")  # how many a lookup tells apart
 SEEN: Any = Slot("SEEN")  # the lanes' first row of observations, which is 0 if they are the states
 VARIED: Any = Slot("VARIED")  # whether there are several conditions
 

@@ -1,1 +1,1 @@
-"""The target for NVIDIA cards. Only `launch` needs numba-cuda."""
+"""The target for NVIDIA GPUs. Only `launch` needs numba-cuda."""

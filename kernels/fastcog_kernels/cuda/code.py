@@ -1,6 +1,6 @@
-"""From the LLVM code that Numba makes for the processor to PTX, the card's assembly language.
+"""From the LLVM code that Numba makes for the processor to PTX, the GPU's assembly language.
 
-The card thus runs the very operations that the processor does, with the same checks. LLVM gives
+The GPU thus runs the very operations that the processor does, with the same checks. LLVM gives
 each multiply and add its own rounding mode in PTX, which forbids the assembler to fuse them.
 """
 
@@ -17,7 +17,7 @@ from .entry import NAME, TO_SHARED
 from .packing import ALIGNED, CELL
 
 TRIPLE = "nvptx64-nvidia-cuda"
-OLDEST = 7, 0  # compute capability. Its PTX serves every later card.
+OLDEST = 7, 0  # compute capability. Its PTX serves every later GPU.
 
 # The functions that NVIDIA's library supplies. Only fmod, ldexp and nextafter are exact.
 _NAMES = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fmod"
@@ -29,7 +29,7 @@ _EXACT = re.compile(
 )
 _DYNAMIC = "numba.dynamic.globals"  # an address in this process
 
-# A card has no heap. Numba takes memory for an exception's arguments, and raises if it gets none.
+# A GPU has no heap. Numba takes memory for an exception's arguments, and raises if it gets none.
 _RUNTIME = f"""
 define void @NRT_incref(ptr %0) {{ ret void }}
 define void @NRT_decref(ptr %0) {{ ret void }}
@@ -39,7 +39,7 @@ define void @{ALIGNED}(ptr %cell) {{
   ret void
 }}
 """
-# Numba calls the C library for these, and a card has an exact instruction for each.
+# Numba calls the C library for these, and a GPU has an exact instruction for each.
 _RUNTIME += "".join(
     f"define {kind} @{name}{end}({kind} %x) "
     f"{{ %y = call {kind} @llvm.{name}.f{32 if end else 64}({kind} %x) ret {kind} %y }}\n"
@@ -54,7 +54,7 @@ _ON_PROCESSOR = f"define i64 @{TO_SHARED}(i64 %address) {{ ret i64 %address }}"
 
 
 class Unsuitable(Exception):
-    """Code that a card cannot run. Its text completes "it ..."."""
+    """Code that a GPU cannot run. Its text completes "it ..."."""
 
 
 def ptx(*sources: str) -> bytes:
@@ -101,7 +101,7 @@ def _optimised(*sources: str) -> Any:
 
 
 def _parsed(source: str) -> Any:
-    # LLVM's remainder for a card rounds a quotient, and so is not the processor's.
+    # LLVM's remainder for a GPU rounds a quotient, and so is not the processor's.
     for kind, name in (("double", "fmod"), ("float", "fmodf")):
         call = rf"= call {kind} @{name}({kind} \1, {kind} \2)"
         source, found = re.subn(rf"= frem (?:\w+ )*?{kind} ([^,\n]+), ([^,\n]+)", call, source)
@@ -138,7 +138,7 @@ def _faults(module: Any) -> Iterator[str]:
         for value in module.global_variables
     ):
         yield "reads an array of over a megabyte, or calls a C function"
-    yield from (f"needs {name}, which a card does not have" for name in foreign)
+    yield from (f"needs {name}, which a GPU does not have" for name in foreign)
 
 
 def _is_outside(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A kernel's argument as one array of words, so that it travels to the card in one copy.
+"""A kernel's argument as one array of words, so that it travels to the GPU in one copy.
 
 An argument is made of tuples, numbers, records and contiguous arrays. The head of its parcel has
 a word for each number, a place for each record, and a place and a shape for each array. A place

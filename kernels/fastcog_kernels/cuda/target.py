@@ -1,6 +1,6 @@
-"""`link`'s target for a card.
+"""`link`'s target for a GPU.
 
-A card's kernel is `function(fixed, own, thread)`. It reads `fixed`, changes `own`, does a little
+A GPU's kernel is `function(fixed, own, thread)`. It reads `fixed`, changes `own`, does a little
 work, and gives the steps that it took. A thread calls it again and again, until that is none.
 """
 
@@ -19,7 +19,7 @@ from ..cpu.shim import global_compiler_lock, modules_of
 from .entry import entry
 
 
-class CardKernel:
+class GpuKernel:
     def __init__(self, function: Callable) -> None:
         self.function = function
 
@@ -41,4 +41,4 @@ class CardKernel:
         return emit(*modules_of(compiled.library), entry(compiled, staged))
 
 
-CUDA = CPU._replace(name="cuda", kernel=CardKernel)
+CUDA = CPU._replace(name="cuda", kernel=GpuKernel)

@@ -12,7 +12,7 @@ import numpy as np
 from ..core.records import State, Stream
 from ..core.rng import below
 from ..core.slots import ACTIONS, Params, locate, observe, step, test_start, truncated
-from .tables import Table
+from .regions import CellMap, action_in
 
 
 class Tally(NamedTuple):
@@ -25,7 +25,7 @@ class Tally(NamedTuple):
     horizon: int  # steps that a return looks ahead, and the longest approach
 
 
-def sample(params: State, policy: Table, tally: Tally, rng: Stream) -> int:
+def sample(params: State, policy: CellMap, tally: Tally, rng: Stream) -> int:
     """Add one sample, unless the trial ends on the way there. Gives the steps taken."""
     p = Params(*params)
     state = test_start(p, rng)
@@ -40,7 +40,9 @@ def sample(params: State, policy: Table, tally: Tally, rng: Stream) -> int:
         if taken == approach:
             region, holding = tally.region[cell], True
         holding = holding and tally.region[cell] == region and taken < approach + tally.timeout
-        state, reward, terminal = step(p, state, action if holding else policy.action[cell], rng)
+        state, reward, terminal = step(
+            p, state, action if holding else action_in(policy.region[cell]), rng
+        )
         taken, terminal = taken + 1, terminal | truncated(state)
         if region >= 0:
             earned += discount * reward
@@ -51,7 +53,7 @@ def sample(params: State, policy: Table, tally: Tally, rng: Stream) -> int:
     return taken
 
 
-def sample_all(params: State, policy: Table, tally: Tally, rng: Stream, budget: int) -> int:
+def sample_all(params: State, policy: CellMap, tally: Tally, rng: Stream, budget: int) -> int:
     taken = 0
     while tally.allowed[0] > 0 and taken < budget:
         steps = sample(params, policy, tally, rng)

@@ -1,8 +1,8 @@
-"""Score in lockstep, one trial to a lane of the vector units.
+"""Rollouts in lockstep, one trial to a lane of the vector units.
 
 Lanes run the task's own scalar step, which LLVM vectorises, so a trial gives the same bits here
-as alone. A lane whose trial ends takes the next one that waits.
-The books are kept only then.
+as alone. A lane whose trial ends takes the next one that waits. A trial's record is
+brought up to date only then.
 
 Lanes cannot branch apart, so all pay for any rare path of a step. The common one is the reduction
 of a wide angle. So lanes begin without it, and undo and retake the first step that needs it.
@@ -22,15 +22,16 @@ from ..core.slots import (
     STATE_SIZE,
     VARIED,
     Params,
-    act,
-    act_in_lanes,
+    find_in_lanes,
+    find_region,
+    load_policy,
     narrow_step,
     observe,
     out_of_line,
-    seat,
     step,
 )
-from .trials import Field, begin, score_in_turn
+from .regions import action_in
+from .trials import Field, begin, run_in_turn
 
 LANES = 64
 GROUP = 2 * WIDTH  # lanes that advance together, in use or not
@@ -38,29 +39,29 @@ FEW = 4  # trials that are quicker one at a time
 
 
 @cache
-def lanes_dtype(rows: int, params: int, **room: tuple) -> np.dtype:
-    """`room` holds the fields that the kind of policy needs."""
+def lanes_dtype(rows: int, params: int, **fields: tuple) -> np.dtype:
+    """`fields` holds the fields that the kind of policy needs."""
     return record(
         state=("f8", (rows, LANES)),  # and from row `SEEN`, the observation
         params=("f8", (max(params, 1), LANES)),
         policy=("i8", LANES),
-        action=("i8", LANES),
+        region=("i8", LANES),
         earned=("f8", LANES),
         terminal=("i8", LANES),
         trial=("i8", LANES),
         born=("i8", LANES),  # the tick at which the trial had taken no steps
         wide="i8",  # whether a step has met an angle that is not narrow
-        **room,
+        **fields,
     )
 
 
-def act_lane_by_lane(policies: Any, lanes: Any, width: int) -> None:
+def find_lane_by_lane(policies: Any, lanes: Any, width: int) -> None:
     for lane in range(width):
         observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
-        lanes.action[lane] = act(policies, lanes.policy[lane], observation)
+        lanes.region[lane] = find_region(policies, lanes.policy[lane], observation)
 
 
-def seat_nothing(policies: Any, lanes: Any, lane: int) -> None:
+def load_nothing(policies: Any, lanes: Any, lane: int) -> None:
     pass
 
 
@@ -71,7 +72,7 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     while lane < width:  # LLVM would peel the first lane off a `for`, and misalign the rest
         p = Params(*(as_tuple(lanes.params[:, lane], PARAMS) if VARIED else params))
         state = as_tuple(lanes.state[:, lane], STATE_SIZE)
-        action, rng = lanes.action[lane], field.streams[lane]
+        action, rng = action_in(lanes.region[lane]), field.streams[lane]
         if wide:
             state, reward, terminal = step(p, state, action, rng)
         else:
@@ -96,7 +97,7 @@ def run_ticks(field: Field, live: int, ticks: int) -> int:
     params, width = as_tuple(field.conditions[0], PARAMS), in_groups(live)
     tick = ended = 0
     while tick < ticks and not ended:
-        act_in_lanes(field.policies, field.lanes, width)
+        find_in_lanes(field.policies, field.lanes, width)
         if field.lanes.wide:  # two loops, each without the other's step
             ended = step_lanes(params, field, width, True)
         else:
@@ -106,7 +107,7 @@ def run_ticks(field: Field, live: int, ticks: int) -> int:
 
 
 @out_of_line
-def board(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) -> None:
+def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) -> None:
     lanes, trial = field.lanes, trials[index]
     begin(field, trial)
     p = Params(*as_tuple(field.conditions[trial.condition], PARAMS))
@@ -118,11 +119,11 @@ def board(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) ->
     field.streams[lane], lanes.policy[lane] = trial.rng, trial.policy
     lanes.earned[lane], lanes.terminal[lane] = trial.earned, 0
     lanes.trial[lane], lanes.born[lane] = index, tick - trial.steps
-    seat(field.policies, lanes, lane)
+    load_policy(field.policies, lanes, lane)
 
 
 @out_of_line
-def alight(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
+def store_lane(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
     """Write a lane back to its trial, and give the trial's index."""
     lanes, trial = field.lanes, trials[field.lanes.trial[lane]]
     put(trial.state, as_tuple(lanes.state[:, lane], STATE_SIZE))
@@ -150,9 +151,9 @@ def retire(
         if not lanes.terminal[lane] and tick - lanes.born[lane] < cap:
             continue
         undone = lanes.terminal[lane] == FAULT
-        index = alight(field, lane, trials, tick - undone)
+        index = store_lane(field, lane, trials, tick - undone)
         if undone:  # take the step where it can reduce an angle, or raise
-            score_in_turn(field, trials[index : index + 1], cap, 1)
+            run_in_turn(field, trials[index : index + 1], cap, 1)
             lanes.wide = True
         else:
             trials[index].status = TERMINAL if lanes.terminal[lane] else CAPPED
@@ -163,26 +164,26 @@ def retire(
                 live -= 1
                 if lane == live:
                     continue
-                index = alight(field, live, trials, tick)
-        board(field, lane, trials, index, tick)
+                index = store_lane(field, live, trials, tick)
+        load_lane(field, lane, trials, index, tick)
     return live, waiting
 
 
 @out_of_line
-def score_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
-    """As `score_in_turn`, though it may pass `budget` by a step a lane."""
+def run_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
+    """As `run_in_turn`, though it may pass `budget` by a step a lane."""
     prefer_wide_vectors()
     lanes, waiting = field.lanes, unfinished(trials, 0)
     live = tick = taken = 0
     while live < LANES and waiting < len(trials):
-        board(field, live, trials, waiting, tick)
+        load_lane(field, live, trials, waiting, tick)
         live, waiting = live + 1, unfinished(trials, waiting + 1)
     for lane in range(live, LANES):
         lanes.terminal[lane] = 1
     while taken < budget and live > FEW:
         for lane in range(live, in_groups(live)):  # spare lanes shadow a trial, to stay valid
             if lanes.terminal[lane]:
-                board(field, lane, trials, alight(field, 0, trials, tick), tick)
+                load_lane(field, lane, trials, store_lane(field, 0, trials, tick), tick)
         oldest = tick
         for lane in range(live):
             oldest = min(oldest, lanes.born[lane])
@@ -190,5 +191,5 @@ def score_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> i
         tick, taken = tick + ticks, taken + ticks * live
         live, waiting = retire(field, live, trials, waiting, tick, cap)
     for lane in range(live):
-        alight(field, lane, trials, tick)
-    return taken + score_in_turn(field, trials, cap, budget - taken)
+        store_lane(field, lane, trials, tick)
+    return taken + run_in_turn(field, trials, cap, budget - taken)

@@ -17,13 +17,13 @@ from ..core.slots import (
     PARAMS,
     STATE_SIZE,
     Params,
-    act,
     enter,
     locate,
     observe,
     step,
     truncated,
 )
+from .regions import act
 from .trials import Field
 
 PLAN = record(

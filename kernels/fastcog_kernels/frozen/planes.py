@@ -1,8 +1,8 @@
-"""The action of a small frozen policy, without finding the nearest prototype.
+"""The region of a small frozen policy, without finding the nearest prototype.
 
 With w = 1 / scale, the distance from z to p is |wz|² + (|wp|² - 2 w²p·z). The bracket is a plane
-in z, which takes one fused multiply-add a coordinate, and only each action's lowest plane matters.
-Planes round differently from the full scan, so the scan decides whenever two actions come close.
+in z, which takes one fused multiply-add a coordinate, and only each region's lowest plane matters.
+Planes round differently from the full scan, so the scan decides whenever two regions come close.
 """
 
 from math import inf
@@ -24,7 +24,7 @@ from ..core.primitives import (
     store,
 )
 from ..core.records import State, aligned
-from ..core.slots import ACTIONS, DIMENSIONS, SEEN, out_of_line
+from ..core.slots import DIMENSIONS, REGIONS, SEEN, out_of_line
 from ..partitions.prototypes import Lookup, scan
 from .lanes import LANES
 
@@ -33,20 +33,20 @@ MARGIN = 1e-10  # of |wz|² + |wp|², which is well over a tie plus rounding
 
 class Planes(NamedTuple):
     partition: Lookup
-    action: np.ndarray  # of each prototype
-    bounds: np.ndarray  # for each action: its first plane, and the one after its last
+    region: np.ndarray  # of each prototype
+    bounds: np.ndarray  # for each region: its first plane, and the one after its last
     table: np.ndarray  # eight planes at a time: the constants, then a row a coordinate
     largest: np.ndarray  # one value, the greatest |wp|²
 
 
-def allocate(partition: Lookup, action: np.ndarray, actions: int) -> Planes:
-    table = aligned((len(action) + WIDTH * actions) * (len(partition.weight) + 1))
-    return Planes(partition, action, np.zeros(2 * actions, np.int64), table, np.zeros(1))
+def allocate(partition: Lookup, region: np.ndarray, regions: int) -> Planes:
+    table = aligned((len(region) + WIDTH * regions) * (len(partition.weight) + 1))
+    return Planes(partition, region, np.zeros(2 * regions, np.int64), table, np.zeros(1))
 
 
-def room(actions: int) -> dict[str, tuple]:
-    """The field in which each lane holds the lowest plane of each action."""
-    return {"height": ("f8", (actions, LANES))}
+def lane_fields(regions: int) -> dict[str, tuple]:
+    """The field in which each lane holds the lowest plane of each region."""
+    return {"height": ("f8", (regions, LANES))}
 
 
 def at(plane: int, row: int) -> np.uint64:
@@ -55,13 +55,13 @@ def at(plane: int, row: int) -> np.uint64:
 
 
 def fill(policy: Planes) -> None:
-    """Work out the prototypes' planes, sorted by action."""
+    """Work out the prototypes' planes, sorted by region."""
     points, plane = policy.partition.points, 0
     policy.largest[0] = 0.0
-    for action in range(ACTIONS):
-        policy.bounds[2 * action] = first = plane
+    for region in range(REGIONS):
+        policy.bounds[2 * region] = first = plane
         for index in range(policy.partition.head.count):
-            if policy.action[index] == action:
+            if policy.region[index] == region:
                 constant = 0.0
                 for d in range(DIMENSIONS):
                     scaled = points[index, d] * policy.partition.weight[d]
@@ -70,15 +70,15 @@ def fill(policy: Planes) -> None:
                 policy.table[at(plane, 0)] = constant
                 policy.largest[0] = max(policy.largest[0], constant)
                 plane += 1
-        policy.bounds[2 * action + 1] = plane
+        policy.bounds[2 * region + 1] = plane
         while plane == first or plane % WIDTH:  # pad to whole blocks with planes that never win
             policy.table[at(plane, 0)] = inf
             plane += 1
 
 
 @out_of_line
-def act_by_scan(policy: Planes, observation: State) -> int:
-    return policy.action[scan(policy.partition, observation)]
+def find_by_scan(policy: Planes, observation: State) -> int:
+    return policy.region[scan(policy.partition, observation)]
 
 
 def block_heights(policy: Planes, first: int, observation: State) -> Vector:
@@ -89,18 +89,18 @@ def block_heights(policy: Planes, first: int, observation: State) -> Vector:
     return height
 
 
-def lowest_plane(policy: Planes, action: int, observation: State) -> float:
-    first = policy.bounds[2 * action]
+def lowest_plane(policy: Planes, region: int, observation: State) -> float:
+    first = policy.bounds[2 * region]
     lowest = block_heights(policy, first, observation)
-    while first + WIDTH < policy.bounds[2 * action + 1]:
+    while first + WIDTH < policy.bounds[2 * region + 1]:
         first += WIDTH
         lowest = lesser(lowest, block_heights(policy, first, observation))
     return least(lowest)
 
 
-def rank(action: int, height: float, choice: int, best: float, second: float) -> tuple:
-    """Take one more action into the best action, its height and the runner-up's."""
-    choice = action if height < best else choice
+def rank(region: int, height: float, choice: int, best: float, second: float) -> tuple:
+    """Take one more region into the best region, its height and the runner-up's."""
+    choice = region if height < best else choice
     return choice, lesser(height, best), lesser(greater(height, best), second)
 
 
@@ -112,14 +112,14 @@ def margin(largest: float, weight: State, observation: State) -> float:
     return fma(MARGIN, size, 1e-300)
 
 
-def act(policy: Planes, which: int, observation: State) -> int:
+def find_region(policy: Planes, which: int, observation: State) -> int:
     choice, best, second = 0, lowest_plane(policy, 0, observation), inf
-    for action in range(1, ACTIONS):
-        height = lowest_plane(policy, action, observation)
-        choice, best, second = rank(action, height, choice, best, second)
+    for region in range(1, REGIONS):
+        height = lowest_plane(policy, region, observation)
+        choice, best, second = rank(region, height, choice, best, second)
     if second - best > margin(policy.largest[0], policy.partition.weight, observation):
         return choice
-    return act_by_scan(policy, observation)
+    return find_by_scan(policy, observation)
 
 
 def lane_heights(policy: Planes, plane: int, lanes: Any, lane: int) -> Vector:
@@ -130,32 +130,32 @@ def lane_heights(policy: Planes, plane: int, lanes: Any, lane: int) -> Vector:
     return height
 
 
-def act_in_lanes(policy: Planes, lanes: Any, width: int) -> None:
+def find_in_lanes(policy: Planes, lanes: Any, width: int) -> None:
     for lane in range(0, width, 2 * WIDTH):  # two vectors share each load of a plane
-        for action in range(ACTIONS):
+        for region in range(REGIONS):
             left = right = splat(inf)
-            for plane in range(policy.bounds[2 * action], policy.bounds[2 * action + 1]):
+            for plane in range(policy.bounds[2 * region], policy.bounds[2 * region + 1]):
                 left = lesser(left, lane_heights(policy, plane, lanes, lane))
                 right = lesser(right, lane_heights(policy, plane, lanes, lane + WIDTH))
-            store(lanes.height[action], lane, left)
-            store(lanes.height[action], lane + WIDTH, right)
+            store(lanes.height[region], lane, left)
+            store(lanes.height[region], lane + WIDTH, right)
     if choose_in_lanes(policy, lanes, width):
         for lane in range(width):
-            if lanes.action[lane] < 0:
+            if lanes.region[lane] < 0:
                 observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
-                lanes.action[lane] = act_by_scan(policy, observation)
+                lanes.region[lane] = find_by_scan(policy, observation)
 
 
 def choose_in_lanes(policy: Planes, lanes: Any, width: int) -> int:
-    """Set each lane's action, or -1 where it is too close to call, and count those."""
+    """Set each lane's region, or -1 where it is too close to call, and count those."""
     prefer_wide_vectors()
     largest, doubtful = policy.largest[0], 0
     for lane in range(width):
         choice, best, second = 0, lanes.height[0, lane], inf
-        for action in range(1, ACTIONS):
-            choice, best, second = rank(action, lanes.height[action, lane], choice, best, second)
+        for region in range(1, REGIONS):
+            choice, best, second = rank(region, lanes.height[region, lane], choice, best, second)
         observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
         clear = second - best > margin(largest, policy.partition.weight, observation)
-        lanes.action[lane] = choice if clear else -1
+        lanes.region[lane] = choice if clear else -1
         doubtful += not clear
     return doubtful

@@ -1,6 +1,6 @@
 """Small policies that share a measure of distance, so that each lane may run another.
 
-Two prototypes are parted by one plane, and its sign gives the action. The plane rounds differently
+Two prototypes are parted by one plane, and its sign gives the region. The plane rounds differently
 from the scan, so the scan decides wherever it is near zero, as it does among more prototypes.
 """
 
@@ -16,9 +16,9 @@ from ..partitions.prototypes import offset, scan_among
 from .lanes import LANES
 from .planes import MARGIN
 
-SEATS = 16  # prototypes that a lane can hold
-ACTION_BITS = 8  # of a tag, below the prototype's index
-ACTION_MASK = (1 << ACTION_BITS) - 1
+LANE_PROTOTYPES = 16  # prototypes that a lane can hold
+REGION_BITS = 8  # of a tag, below the prototype's index
+REGION_MASK = (1 << REGION_BITS) - 1
 
 
 class Member(NamedTuple):
@@ -29,21 +29,21 @@ class Member(NamedTuple):
     period: State
     frequency: State
     plane: np.ndarray  # its slopes, its constant, and the two terms of its margin
-    action: np.ndarray
+    region: np.ndarray
     blocks: np.ndarray
 
 
-def packed(scale: State, period: State, points: np.ndarray, action: np.ndarray) -> np.ndarray:
+def packed(scale: State, period: State, points: np.ndarray, region: np.ndarray) -> np.ndarray:
     """A row for each `Member`. Python passes one array sooner than a tuple of them."""
     count, size, _ = points.shape
     blank, slots, places = _layout(scale, period, size)
     rows, flat = blank.repeat(count, axis=0), points.reshape(count, -1)
     blocks = rows.shape[1] - len(places)
-    actions = blocks - len(slots)
-    rows[:, actions:blocks], rows[:, blocks:] = action.take(slots, 1), flat.take(places, 1)
+    regions = blocks - len(slots)
+    rows[:, regions:blocks], rows[:, blocks:] = region.take(slots, 1), flat.take(places, 1)
     if size == 2:
         linear, square = _plane_terms(scale)
-        rows[:, actions - len(scale) - 3 : actions] += flat.dot(linear) + (flat * flat).dot(square)
+        rows[:, regions - len(scale) - 3 : regions] += flat.dot(linear) + (flat * flat).dot(square)
     return rows
 
 
@@ -62,7 +62,7 @@ def _layout(scale: State, period: State, size: int) -> tuple[np.ndarray, np.ndar
 def _plane_terms(scale: State) -> tuple[np.ndarray, np.ndarray]:
     """From a pair's coordinates, and their squares, to the first squared distance less the second.
 
-    The margin covers however BLAS may round these, so no action depends on it.
+    The margin covers however BLAS may round these, so no region depends on it.
     """
     squared = np.array(scale, float) ** -2
     linear, square = np.zeros((2, 2 * len(scale), len(scale) + 3))
@@ -72,15 +72,15 @@ def _plane_terms(scale: State) -> tuple[np.ndarray, np.ndarray]:
 
 
 def member(policies: np.ndarray, which: int) -> Member:
-    row, plane, actions = policies[which], 1 + 3 * DIMENSIONS, 4 + 4 * DIMENSIONS
+    row, plane, regions = policies[which], 1 + 3 * DIMENSIONS, 4 + 4 * DIMENSIONS
     return Member(
         int(row[0]),
         as_tuple(row[1:], DIMENSIONS),
         as_tuple(row[1 + DIMENSIONS :], DIMENSIONS),
         as_tuple(row[1 + 2 * DIMENSIONS :], DIMENSIONS),
         row[plane:],
-        row[actions:],
-        row[actions + (len(row) - actions) // (DIMENSIONS + 1) :],
+        row[regions:],
+        row[regions + (len(row) - regions) // (DIMENSIONS + 1) :],
     )
 
 
@@ -93,45 +93,45 @@ def side(plane: np.ndarray, observation: State) -> tuple[bool, bool]:
     return height < 0.0, abs(height) > margin
 
 
-def act(policies: np.ndarray, which: int, observation: State) -> int:
+def find_region(policies: np.ndarray, which: int, observation: State) -> int:
     policy: Any = member(policies, which)
     if not PERIODIC and policy.size == 2:
-        first, second = int(policy.action[0]), int(policy.action[1])
+        first, second = int(policy.region[0]), int(policy.region[1])
         near, clear = side(policy.plane, observation)
         if clear:
             return first if near else second
-    return int(policy.action[scan_among(policy, observation, 0, policy.size)])
+    return int(policy.region[scan_among(policy, observation, 0, policy.size)])
 
 
-def room(dimensions: int) -> dict[str, tuple]:
+def lane_fields(dimensions: int) -> dict[str, tuple]:
     """The fields in which each lane holds its policy."""
     return {
         "plane": ("f8", (dimensions + 3, LANES)),
-        "pair": ("i8", (2, LANES)),  # the actions on its two sides
-        "tag": ("i8", (SEATS, LANES)),
-        "point": ("f8", (SEATS * dimensions, LANES)),
+        "pair": ("i8", (2, LANES)),  # the regions on its two sides
+        "tag": ("i8", (LANE_PROTOTYPES, LANES)),
+        "point": ("f8", (LANE_PROTOTYPES * dimensions, LANES)),
     }
 
 
-def seat(policies: np.ndarray, lanes: Any, lane: int) -> None:
+def load_policy(policies: np.ndarray, lanes: Any, lane: int) -> None:
     policy: Any = member(policies, lanes.policy[lane])
     put(lanes.plane[:, lane], policy.plane[: DIMENSIONS + 3])
-    lanes.pair[0, lane], lanes.pair[1, lane] = int(policy.action[0]), int(policy.action[1])
-    for index in range(policy.size if policy.size <= SEATS else 0):
-        lanes.tag[index, lane] = index << ACTION_BITS | int(policy.action[index])
+    lanes.pair[0, lane], lanes.pair[1, lane] = int(policy.region[0]), int(policy.region[1])
+    for index in range(policy.size if policy.size <= LANE_PROTOTYPES else 0):
+        lanes.tag[index, lane] = index << REGION_BITS | int(policy.region[index])
         first = (index & -WIDTH) * DIMENSIONS + (index & WIDTH - 1)
         for d in range(DIMENSIONS):
             lanes.point[index * DIMENSIONS + d, lane] = policy.blocks[first + d * WIDTH]
 
 
-def act_by_planes(lanes: Any, width: int) -> bool:
-    """Gives whether every lane's action is beyond doubt."""
+def find_by_planes(lanes: Any, width: int) -> bool:
+    """Gives whether every lane's region is beyond doubt."""
     prefer_wide_vectors()
     doubts = lane = 0
     while lane < width:
         first, second = lanes.pair[0, lane], lanes.pair[1, lane]
         near, clear = side(lanes.plane[:, lane], as_tuple(lanes.state[SEEN:, lane], DIMENSIONS))
-        lanes.action[lane] = first if near else second
+        lanes.region[lane] = first if near else second
         doubts, lane = doubts - (not clear), lane + 1
     return not doubts
 
@@ -148,24 +148,24 @@ def distances(measure: Any, lanes: Any, index: int, lane: int) -> Vector:
     return total
 
 
-def act_in_lanes(policies: np.ndarray, lanes: Any, width: int) -> None:
-    if PERIODIC or policies[0, 0] != 2 or not act_by_planes(lanes, width):
-        act_by_scans(policies, lanes, width)
+def find_in_lanes(policies: np.ndarray, lanes: Any, width: int) -> None:
+    if PERIODIC or policies[0, 0] != 2 or not find_by_planes(lanes, width):
+        find_by_scans(policies, lanes, width)
 
 
 @out_of_line
-def act_by_scans(policies: np.ndarray, lanes: Any, width: int) -> None:
+def find_by_scans(policies: np.ndarray, lanes: Any, width: int) -> None:
     measure = member(policies, 0)
-    if measure.size > SEATS:
+    if measure.size > LANE_PROTOTYPES:
         for lane in range(width):
             observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
-            lanes.action[lane] = act(policies, lanes.policy[lane], observation)
+            lanes.region[lane] = find_region(policies, lanes.policy[lane], observation)
         return
     for lane in range(0, width, WIDTH):
         best = nearer(None, distances(measure, lanes, 0, lane), load(lanes.tag[0], lane))
         for index in range(1, measure.size):
             tag = load(lanes.tag[index], lane)
             best = nearer(best, distances(measure, lanes, index, lane), tag)
-        store(lanes.action, lane, best)
+        store(lanes.region, lane, best)
     for lane in range(width):
-        lanes.action[lane] &= ACTION_MASK
+        lanes.region[lane] &= REGION_MASK

@@ -1,7 +1,7 @@
-"""The action of a policy of prototypes, for a card's thread, which has no vector registers.
+"""The region of a policy of prototypes, for a GPU's thread, which has no vector registers.
 
 In scale units, the squared distance from z to p is |z|² + (|p|² - 2 p·z). The bracket is the
-*height* of p. Heights in float32 cost a fraction of a distance, and screen the actions: one that
+*height* of p. Heights in float32 cost a fraction of a distance, and screen the regions: one that
 leads by more than rounding can explain is the nearest prototype's. Otherwise the full scan decides.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.primitives import index_of, nearer, seldom
 from ..core.records import State
-from ..core.slots import ACTIONS, DIMENSIONS
+from ..core.slots import DIMENSIONS, REGIONS
 from ..core.threads import fma32, min32
 from ..partitions.prototypes import distance
 
@@ -28,17 +28,17 @@ class Policies(NamedTuple):
     period: State
     frequency: State
     points: np.ndarray  # a row a prototype, policy after policy
-    action: np.ndarray  # of each
+    region: np.ndarray  # of each
     size: int
     blocks: np.ndarray  # each holds four |p|², and then four -2p for each coordinate
-    bounds: np.ndarray  # each policy's actions' first blocks, and one more
+    bounds: np.ndarray  # each policy's regions' first blocks, and one more
     largest: float  # the greatest |p|², or SMALLEST
 
 
-def screen(scaled: np.ndarray, action: np.ndarray, actions: int) -> tuple[Any, Any, float]:
-    """`blocks`, `bounds` and `largest`, from points in scale units and each policy's actions."""
-    group = (action + actions * np.arange(len(action))[:, None]).ravel()
-    order, sizes = np.argsort(group), np.bincount(group, minlength=actions * len(action))
+def screen(scaled: np.ndarray, region: np.ndarray, regions: int) -> tuple[Any, Any, float]:
+    """`blocks`, `bounds` and `largest`, from points in scale units and each policy's regions."""
+    group = (region + regions * np.arange(len(region))[:, None]).ravel()
+    order, sizes = np.argsort(group), np.bincount(group, minlength=regions * len(region))
     bounds = np.append(0, np.cumsum(-(-sizes // BLOCK)))
     places = np.arange(len(group)) + (BLOCK * bounds[:-1] - np.cumsum(sizes) + sizes)[group[order]]
     rows = np.zeros((BLOCK * bounds[-1], 1 + scaled.shape[1]), np.float32)
@@ -50,13 +50,13 @@ def screen(scaled: np.ndarray, action: np.ndarray, actions: int) -> tuple[Any, A
     return blocks, bounds.astype(np.uint32), max(float(squares.max()), SMALLEST)
 
 
-def act_by_scan(policies: Any, which: int, observation: State) -> int:
+def find_by_scan(policies: Any, which: int, observation: State) -> int:
     first = which * policies.size
     best = nearer(None, distance(policies, observation, np.uint64(first)), 0)  # type: ignore[arg-type]
     for index in range(1, policies.size):
         far = distance(policies, observation, np.uint64(first + index))  # type: ignore[arg-type]
         best = nearer(best, far, index)
-    return policies.action[np.uint64(first + index_of(best))]
+    return policies.region[np.uint64(first + index_of(best))]
 
 
 def lowest_height(policies: Policies, group: int, observation: State) -> Any:
@@ -72,12 +72,12 @@ def lowest_height(policies: Policies, group: int, observation: State) -> Any:
     return lowest
 
 
-def act_by_screen(policies: Policies, which: int, observation: State) -> int:
+def find_by_screen(policies: Policies, which: int, observation: State) -> int:
     """No coordinate may be periodic."""
     choice, best, second = 0, np.float32(np.inf), np.float32(np.inf)
-    for action in range(ACTIONS):
-        height = lowest_height(policies, which * ACTIONS + action, observation)
-        choice, second = (action, best) if height < best else (choice, min32(second, height))
+    for region in range(REGIONS):
+        height = lowest_height(policies, which * REGIONS + region, observation)
+        choice, second = (region, best) if height < best else (choice, min32(second, height))
         best = min32(best, height)
     size = np.float32(policies.largest)
     for d in range(DIMENSIONS):
@@ -87,5 +87,5 @@ def act_by_screen(policies: Policies, which: int, observation: State) -> int:
     # most. The margin is that error for two heights, doubled.
     margin = np.float32(8 * (DIMENSIONS + 2) * ROUNDING) * size
     if seldom(not ((second - best > margin) & (size < np.float32(LARGEST)))):
-        return act_by_scan(policies, which, observation)
+        return find_by_scan(policies, which, observation)
     return choice

@@ -1,4 +1,4 @@
-"""Score on a card: each thread holds one trial, and takes the next when that one ends."""
+"""Rollouts on a GPU: each thread holds one trial, and takes the next when that one ends."""
 
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ class Queue(NamedTuple):
     held: np.ndarray  # each thread's trial, or -1
 
 
-def score_burst(shared: Any, queue: Queue, thread: int) -> int:
+def run_burst(shared: Any, queue: Queue, thread: int) -> int:
     """Take a few steps of this thread's trial. No steps means that no trial is left for it."""
     while queue.held[thread] < len(queue.trials):
         index = queue.held[thread]

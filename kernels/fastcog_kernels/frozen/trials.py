@@ -1,4 +1,4 @@
-"""Score, one trial at a time. A trial names its policy and its condition, and holds all else."""
+"""Rollouts, one trial at a time. A trial names its policy and its condition, and holds all else."""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ from ..core.slots import (
     PARAMS,
     STATE_SIZE,
     Params,
-    act,
     enter,
     observe,
     out_of_line,
@@ -18,6 +17,7 @@ from ..core.slots import (
     test_start,
     truncated,
 )
+from .regions import act
 
 
 class Field(NamedTuple):
@@ -59,7 +59,7 @@ def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
 
 
 @out_of_line
-def score_in_turn(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
+def run_in_turn(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
     """Go on with the unfinished trials in order. Fewer steps than `budget` means all are done."""
     taken = 0
     for index in range(len(trials)):

@@ -12,7 +12,7 @@ from numba import cuda
 
 import fastcog
 from fastcog.base.inputs import InputError
-from fastcog.engine.cuda import devices
+from fastcog.engine.backends import devices
 from fastcog.tasks.builtin import GRIDWORLD
 from gpu_kit import UNSIMULATED, policy
 from sweep_kit import command

@@ -1,4 +1,4 @@
-"""Score on the GPU against the processor. Numba's simulator runs the launches, and each of its
+"""Rollouts on the GPU against the processor. Numba's simulator runs the launches, and each of its
 threads runs the GPU's optimised LLVM code."""
 
 import math
@@ -9,8 +9,9 @@ import pytest
 
 import fastcog
 from fastcog.base.inputs import InputError
-from fastcog.engine.cuda import gpu
-from fastcog.engine.score import Population, new_trials
+from fastcog.engine.backends import launching
+from fastcog.engine.lookups import Population
+from fastcog.engine.rollouts import new_trials
 from fastcog.tasks.builtin import GRIDWORLD, POLE
 from fastcog_kernels.core.records import RUNNING
 from gpu_kit import policy, population, same_bits, score, watch
@@ -41,7 +42,7 @@ def test_robustness_and_bench_reach_the_gpu(monkeypatch):
 
 @pytest.mark.parametrize("size", [5, 9, 30])
 def test_a_population_under_conditions_in_short_slices(size, monkeypatch):
-    monkeypatch.setattr(gpu, "CYCLES", 0)  # each thread takes one burst in a launch
+    monkeypatch.setattr(launching, "CYCLES", 0)  # each thread takes one burst in a launch
     launches = watch(monkeypatch, "run_slice")
     assert same_bits(GRIDWORLD, population(GRIDWORLD, 3, size), SLIPS, trials=5)
     assert len(launches) >= 30 / 8  # the simulated GPU has 8 threads
@@ -60,7 +61,7 @@ def test_the_screen_leaves_close_calls_to_the_scan():
 
 
 def test_a_batch_too_large_for_the_gpu_goes_in_pieces(monkeypatch):
-    monkeypatch.setattr(gpu, "free_bytes", lambda: 6000)
+    monkeypatch.setattr(launching, "free_bytes", lambda: 6000)
     pieces = watch(monkeypatch, "copy_back")
     assert same_bits(POLE, LEARNED, trials=40)
     assert len(pieces) > 1
@@ -69,17 +70,17 @@ def test_a_batch_too_large_for_the_gpu_goes_in_pieces(monkeypatch):
 
 def test_a_large_population_stays_out_of_shared_memory():
     many = population(GRIDWORLD, 200, 11)
-    assert many.points.nbytes > gpu.SHARED_BYTES
+    assert many.points.nbytes > launching.SHARED_BYTES
     assert same_bits(GRIDWORLD, many, SLIPS, trials=1, cap=20)
 
 
 def test_an_interrupted_batch_goes_on_on_the_other_device():
-    def pulse():
+    def on_slice():
         raise KeyboardInterrupt
 
     batch = new_trials(POLE, 20, 0)
     with pytest.raises(KeyboardInterrupt):
-        score(POLE, LEARNED, "cuda", pulse=pulse).run(batch, 10**15)
+        score(POLE, LEARNED, "cuda", on_slice=on_slice).run(batch, 10**15)
     assert RUNNING in batch["status"]
     cap, whole = int(batch["steps"].max()) + 1, new_trials(POLE, 20, 0)
     for trials in (batch, whole):
@@ -89,7 +90,7 @@ def test_an_interrupted_batch_goes_on_on_the_other_device():
 
 def test_a_failing_gpu_is_reported_and_may_be_tried_again(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(gpu.launch, "upload", lambda words: 1 / 0)
+        patch.setattr(launching.launch, "upload", lambda words: 1 / 0)
         with pytest.raises(InputError, match="the GPU failed: division by zero"):
             fastcog.trial(LEARNED, steps=10, device="cuda")
     assert same_bits(POLE, LEARNED)

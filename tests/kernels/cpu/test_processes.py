@@ -71,7 +71,7 @@ def native():
 def test_a_second_run_compiles_nothing(native):
     code = f"""{RESULTS}
 from numba.core import event
-fastcog.engine.tiers.PATIENCE = 1e9
+fastcog.engine.backends.tiers.PATIENCE = 1e9
 with event.install_recorder("numba:compile") as compiled:
     print(results())
 assert not compiled.buffer"""
@@ -82,7 +82,7 @@ assert not compiled.buffer"""
 def test_the_same_bits_on_a_generic_processor_with_bounds_checks_on(native):
     # The lower limit also sends the learner through the candidate tree, and checks that.
     code = f"""{RESULTS}
-from fastcog.engine import tiers
+from fastcog.engine.backends import tiers
 from fastcog_kernels.partitions import candidates
 
 candidates.SCAN_LIMIT, tiers.PATIENCE = 40, 0

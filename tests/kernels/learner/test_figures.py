@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import fastcog
 import twin_learner
 from fastcog.base.inputs import MAX_STEPS
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
 from fastcog.learning.agent import Learner
 from fastcog.learning.settings import set_up
 from fastcog_kernels.core.records import region_dtype
@@ -85,7 +85,7 @@ def figure_35(payoffs, region=(0, 0), updates=3, s=S, last_step=MAX_STEPS, **cha
     )
     settings = set_up(task, "thesis", {"epsilon": 0.25, "enough_samples": 2} | changes).settings
     given = fastcog.Prototypes(scale=[1], prototypes=[[SP], [SP2]], region=region)
-    learner = Learner(Simulator(task, {}), settings, 0, given)
+    learner = Learner(simulator_for(task, {}), settings, 0, given)
     learner.agent.regions["updates"][:2] = updates
     learner.agent.regions["value"][:2] = LEFT
     kernel = learner.simulator.kernel(loop.process_state, **learner.bindings)

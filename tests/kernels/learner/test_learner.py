@@ -10,6 +10,7 @@ import fastcog
 import twin_lookup
 from fastcog.base import purposes
 from fastcog.base.inputs import MAX_STEPS
+from fastcog.engine.backends import simulator_for
 from fastcog.engine.simulator import Simulator
 from fastcog.learning.agent import Learner
 from fastcog.learning.settings import set_up
@@ -32,7 +33,7 @@ def plain(task):
 
 def learner_for(task, changes, seed=0, preset="default", given=None):
     setup = set_up(task, preset, {"learner": "thesis"} | changes)
-    return Learner(Simulator(task, setup.params), setup.settings, seed, given)
+    return Learner(simulator_for(task, setup.params), setup.settings, seed, given)
 
 
 def run_trials(learner, trials):

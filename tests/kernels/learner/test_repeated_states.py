@@ -6,7 +6,7 @@ import pytest
 
 import fastcog
 from fastcog.base.inputs import MAX_STEPS
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
 from fastcog.learning.agent import Learner
 from fastcog.learning.settings import set_up
 from fastcog.tasks.builtin import GRIDWORLD
@@ -41,7 +41,7 @@ CLOCKED = noisy(
 
 def trained(task, changes, trials, given=None):
     setup = set_up(task, "thesis", changes)
-    learner = Learner(Simulator(task, setup.params), setup.settings, 1, given)
+    learner = Learner(simulator_for(task, setup.params), setup.settings, 1, given)
     while learner.run.trials < trials:
         learner.advance(trials, MAX_STEPS)
     return learner

@@ -136,8 +136,8 @@ def test_a_state_that_is_not_finite_still_gives_a_real_prototype(locate):
 
 @cache
 def plane_kernels(dimensions, actions):
-    bindings = {"DIMENSIONS": dimensions, "ACTIONS": actions, "PERIODIC": False, "SEEN": 0}
-    return [link(f, bindings) for f in (planes.fill, planes.act, planes.act_in_lanes)]
+    bindings = {"DIMENSIONS": dimensions, "REGIONS": actions, "PERIODIC": False, "SEEN": 0}
+    return [link(f, bindings) for f in (planes.fill, planes.find_region, planes.find_in_lanes)]
 
 
 @pytest.mark.parametrize("actions", [2, 3])
@@ -147,20 +147,20 @@ def test_planes_give_the_scans_action_alone_and_in_lanes(actions, seed, layout, 
     action = np.random.default_rng(seed).integers(actions, size=count)
     data = lookup_data(scale, None, points, count)
     policy = planes.allocate(data, action, actions)
-    room = np.zeros(1, lanes.lanes_dtype(4, 0, **planes.room(actions)))[0]
-    fill, act, act_in_lanes = plane_kernels(4, actions)
+    room = np.zeros(1, lanes.lanes_dtype(4, 0, **planes.lane_fields(actions)))[0]
+    fill, act, find_in_lanes = plane_kernels(4, actions)
     fill(policy)
     expected = action[cells(prototypes.scan, data, queries)].tolist()
     assert [act(policy, 0, tuple(query)) for query in queries.tolist()] == expected
     room.state = queries.T
-    act_in_lanes(policy, room, lanes.LANES)
-    assert room.action.tolist() == expected
+    find_in_lanes(policy, room, lanes.LANES)
+    assert room.region.tolist() == expected
 
 
 @cache
 def member_kernels(period):
     bindings = {"DIMENSIONS": len(period), "PERIODIC": any(period), "SEEN": 0}
-    slots = populations.act, populations.seat, populations.act_in_lanes
+    slots = populations.find_region, populations.load_policy, populations.find_in_lanes
     return [link(function, bindings) for function in slots]
 
 
@@ -178,11 +178,11 @@ def test_each_lane_acts_by_the_rule_for_its_own_policy(period, seed, layout, siz
         for own, query, actions in zip(points.tolist(), queries.tolist(), action, strict=True)
     ]
     policies = populations.packed(scale, period, points, action)
-    act, seat, act_in_lanes = member_kernels(period)
+    act, load_policy, find_in_lanes = member_kernels(period)
     assert [act(policies, i, tuple(query)) for i, query in enumerate(queries.tolist())] == expected
-    room = np.zeros(1, lanes.lanes_dtype(dimensions, 0, **populations.room(dimensions)))[0]
+    room = np.zeros(1, lanes.lanes_dtype(dimensions, 0, **populations.lane_fields(dimensions)))[0]
     for lane, query in enumerate(queries):
         room.policy[lane], room.state[:, lane] = lane, query
-        seat(policies, room, lane)
-    act_in_lanes(policies, room, lanes.GROUP)
-    assert room.action[: lanes.GROUP].tolist() == expected
+        load_policy(policies, room, lane)
+    find_in_lanes(policies, room, lanes.GROUP)
+    assert room.region[: lanes.GROUP].tolist() == expected

@@ -6,7 +6,7 @@ import pytest
 
 from fastcog import Boxes, get_task
 from fastcog.base import purposes
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
 from fastcog.tester.controllers import Controller
 from fastcog.tester.protocol import UNLIMITED, make_protocol
 from fastcog_kernels.core.rng import streams
@@ -30,7 +30,7 @@ def controller(name, compiled=False, **changes):
     task = replace(task, compiled=compiled, params=task.parameters(params))
     chosen = {"trial_steps": cap, "explore": 0.2, "temperature": 0.05, "gamma": 0.9} | changes
     protocol = make_protocol(task, "curve", chosen)
-    return Controller(Simulator(task, {}), partition, protocol, seed=5), protocol
+    return Controller(simulator_for(task, {}), partition, protocol, seed=5), protocol
 
 
 @pytest.mark.parametrize("kind", CONTROLLERS)

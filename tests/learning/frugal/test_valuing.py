@@ -9,7 +9,7 @@ import pytest
 import twin_lookup
 from fastcog import theory
 from fastcog.base.inputs import MAX_STEPS
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
 from fastcog.learning.budget import Budget
 from fastcog.learning.frugal.draws import Draws
 from fastcog.learning.frugal.fitting import Fitter
@@ -17,7 +17,7 @@ from fastcog.learning.frugal.kept import Solution, probe
 from fastcog.learning.frugal.space import Space
 from fastcog.learning.frugal.valuing import condensed
 from fastcog.tasks.builtin import GRIDWORLD
-from fastcog_kernels.frugal.probing import GIVEN
+from fastcog_kernels.frozen.transitions import GIVEN
 from fastcog_kernels.tasks import gridworld
 
 
@@ -26,7 +26,7 @@ def test_kept_investigations_give_the_gridworlds_exact_values(slip, samples, tol
     process = theory.gridworld(gamma=0.9, slip=slip)
     live = [k for k, state in enumerate(process.states) if state != gridworld.GOAL]
     states = np.array(process.states, float)[live]
-    budget = Budget(Simulator(GRIDWORLD, {"slip": slip}), 0, MAX_STEPS, 0)
+    budget = Budget(simulator_for(GRIDWORLD, {"slip": slip}), 0, MAX_STEPS, 0)
     rows = probe(budget, GIVEN, np.tile(states, (samples, 1)), 1, 0.9)
     solution = Solution(Space.of(GRIDWORLD), rows, False, None)
     for _ in range(20):

@@ -7,8 +7,8 @@ import pytest
 
 import fastcog
 from fastcog import Return, Survive
-from fastcog.engine.score import Score
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
+from fastcog.engine.rollouts import Rollouts
 from fastcog.learning.budget import Budget
 from fastcog.learning.confirmation import Confirmation
 from fastcog.learning.settings import set_up_like
@@ -21,9 +21,9 @@ STORED = Path(__file__).parents[1] / "samples" / "0.2.0"
 def confirmed(policy, task=None):
     policy, task = open_policy(policy, task)
     setup = set_up_like(policy, task)
-    simulator = Simulator(setup.conditioned, setup.params, brief=True)
+    simulator = simulator_for(setup.conditioned, setup.params, tiered=True)
     confirmation = Confirmation(Budget(simulator, 0, 10**15, 0), setup.success, 0)
-    verdict = confirmation.check(rollouts := Score(simulator, policy))
+    verdict = confirmation.check(rollouts := Rollouts(simulator, policy))
     return verdict, confirmation.score(rollouts, verdict)
 
 

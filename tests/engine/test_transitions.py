@@ -9,16 +9,16 @@ import pytest
 
 import fastcog
 from fastcog.base.inputs import MAX_STEPS
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
 from fastcog.learning.budget import PROBE, Budget
 from fastcog.learning.frugal.kept import probe
 from fastcog.tasks.builtin import ACROBOT, GRIDWORLD, POLE
-from fastcog_kernels.frugal.probing import GIVEN, TEST_START, TRAIN_START, observe_all
+from fastcog_kernels.frozen.transitions import GIVEN, TEST_START, TRAIN_START, observe_all
 from odd_envs import task as environment
 
 
 def ledger_of(task, **params):
-    return Budget(Simulator(task, params), 1, MAX_STEPS, 0)
+    return Budget(simulator_for(task, params), 1, MAX_STEPS, 0)
 
 
 def mini_trial(task, p, state, action, noise, hold):
@@ -84,7 +84,7 @@ def test_a_truncation_ends_a_mini_trial_and_is_not_terminal():
 def test_states_are_observed_in_order():
     task = replace(ACROBOT, compiled=False)
     states, seen = np.random.default_rng(0).normal(size=(5, 4)), np.zeros((5, 6))
-    simulator = Simulator(task, {})
+    simulator = simulator_for(task, {})
     simulator.kernel(observe_all)(simulator.params, states, seen)
     assert seen[:, :2] == pytest.approx(np.c_[np.cos(states[:, 0]), np.sin(states[:, 0])])
     assert seen[:, 4:].tolist() == states[:, 2:].tolist()

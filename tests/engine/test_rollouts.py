@@ -1,4 +1,4 @@
-"""Score, against a plain loop over policies, starts and conditions."""
+"""Rollouts, against a plain loop over policies, starts and conditions."""
 
 from collections import namedtuple
 from dataclasses import replace
@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fastcog.engine.score import Population, Score, new_trials
-from fastcog.engine.simulator import Simulator
+from fastcog.engine.backends import simulator_for
+from fastcog.engine.lookups import Population
+from fastcog.engine.rollouts import Rollouts, new_trials
 from fastcog.tasks.builtin import GRIDWORLD
 from fastcog_kernels.core.records import CAPPED, TERMINAL
 
@@ -40,7 +41,7 @@ def plain_trial(policies, which, start, params):
 def test_each_trial_of_a_batch_equals_a_plain_loop(compiled, size, period):
     task = GRIDWORLD if compiled else replace(GRIDWORLD, compiled=False)
     policies, starts = population(7, size, period), new_trials(task, 5, 3)
-    batch = Score(Simulator(task, task.params), policies, SLIPS)(starts, CAP)
+    batch = Rollouts(simulator_for(task, task.params), policies, SLIPS)(starts, CAP)
     assert batch.shape == (7, 5, 3)
     assert set(batch["status"].flat) == {TERMINAL, CAPPED}
     for (which, start, condition), trial in np.ndenumerate(batch):
@@ -52,14 +53,14 @@ def test_a_trial_that_ends_on_its_last_step_is_terminal():
     right_then_down = Population(
         (1.0, 1.0), None, np.array([[[3.0, 3], [4, 3]]]), np.array([[1, 3]])
     )
-    score = Score(Simulator(GRIDWORLD, GRIDWORLD.params), right_then_down, [(0.0,), (0.0,)])
+    score = Rollouts(simulator_for(GRIDWORLD, GRIDWORLD.params), right_then_down, [(0.0,), (0.0,)])
     batch = score(new_trials(GRIDWORLD, 9, 0), 3)
     assert set(batch["status"].flat) == {TERMINAL}
     assert set(batch["steps"].flat) == {3}
 
 
 def test_a_batch_may_stop_early_and_go_on_later():
-    score = Score(Simulator(GRIDWORLD, GRIDWORLD.params), population(9, 4), SLIPS)
+    score = Rollouts(simulator_for(GRIDWORLD, GRIDWORLD.params), population(9, 4), SLIPS)
     starts = new_trials(GRIDWORLD, 20, 0)
     batch = score.batch(starts)
     first, whole = next(score.slices(batch, CAP)), score(starts, CAP)

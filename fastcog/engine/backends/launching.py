@@ -13,9 +13,9 @@ from fastcog_kernels.cuda import launch
 from fastcog_kernels.cuda.code import Unsuitable
 from fastcog_kernels.cuda.packing import CELL, PackedArgs
 from fastcog_kernels.cuda.target import CUDA
-from fastcog_kernels.frozen.threads import Queue, Shared, score_burst
+from fastcog_kernels.frozen.threads import Queue, Shared, run_burst
 
-from ..simulator import Simulator
+from .cpu import CpuSimulator
 from .devices import GpuError, one_line
 
 BLOCK = 4 if launch.SIMULATED else 128  # threads
@@ -46,12 +46,12 @@ class Program:
     """The kernel for one task and its policies, ready to launch. `sample` gives a queue's types."""
 
     def __init__(
-        self, simulator: Simulator, bindings: Mapping[str, Any], shared: Shared, sample: Queue
+        self, simulator: CpuSimulator, bindings: Mapping[str, Any], shared: Shared, sample: Queue
     ) -> None:
         self.shared = PackedArgs(shared)
         self.in_shared_memory = self.shared.size <= SHARED_BYTES
         self.shared_bytes = self.shared.size + CELL if self.in_shared_memory else 0
-        kernel = simulator.kernel_for(CUDA, score_burst, bindings)
+        kernel = simulator.kernel_for(CUDA, run_burst, bindings)
         key = kernel, self.in_shared_memory, self.shared.kind
 
         def load() -> None:
@@ -81,24 +81,17 @@ class Batch:
         self.busy = True
         self.faulty_thread: int | None = None
 
-        plan = np.zeros((len(queue.held) // BLOCK, 5), np.int64)  # a row for each block
-        plan[:, launch.FIRST] = np.arange(len(plan)) * BLOCK
         with _using_gpu():
-            self.words, plan[:, launch.OWN] = launch.upload(self.packed.packed())
-            self.policies, address = launch.upload(program.shared.packed())
-            if program.in_shared_memory:
-                plan[:, launch.WORDS] = program.shared.size // 8
-            else:
-                plan[:, launch.FIXED] = address
-            self.plan = cuda.to_device(plan)
+            self.words, self.queue_address = launch.upload(self.packed.packed())
+            self.policies, self.policies_address = launch.upload(program.shared.packed())
 
     def run_slice(self) -> int:
         """Launch the kernel once, and give the steps that it took."""
         with _using_gpu():
-            report = cuda.to_device(np.zeros((1, 3), np.int64))
-            kernel = self.program.kernel[len(self.plan), BLOCK, 0, self.program.shared_bytes]
-            kernel(self.plan, self.policies, report, BLOCK, CYCLES)
-            steps, busy, fault = report.copy_to_host()[0].tolist()  # which waits for the kernel
+            report, blocks = cuda.to_device(np.zeros(3, np.int64)), len(self.queue.held) // BLOCK
+            kernel = self.program.kernel[blocks, BLOCK, 0, self.program.shared_bytes]
+            kernel(self.policies, self.policies_address, self.queue_address, report, CYCLES)
+            steps, busy, fault = report.copy_to_host().tolist()  # which waits for the kernel
         self.busy, self.faulty_thread = bool(busy), fault - 1 if fault else None
         return steps
 

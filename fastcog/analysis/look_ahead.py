@@ -11,7 +11,7 @@ from fastcog_kernels.frozen.look_ahead import PLAN, RolloutData, look_ahead, sit
 
 from ..base import purposes
 from ..base.inputs import InputError, count
-from ..engine.score import Score, new_trials
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 from ..policies.partitions import Partition
@@ -45,7 +45,7 @@ def visited(
         raise InputError(
             f"{trials:,} trials of {steps:,} steps are over the limit of {most:,} in all"
         )
-    score = Score(simulator, policy)
+    score = Rollouts(simulator, policy)
     paths = [follow(score, one, steps) for one in new_trials(task, trials, seed, purposes.TRIAL)]
     return Trajectory(*map(np.concatenate, zip(*paths, strict=True)))
 
@@ -57,7 +57,7 @@ def horizon(gamma: float, limit: int) -> int:
 
 
 def measure(
-    score: Score, partition: Partition, visits: np.ndarray, gamma: float, budget: int, seed: int
+    score: Rollouts, partition: Partition, visits: np.ndarray, gamma: float, budget: int, seed: int
 ) -> Measured:
     """Examine every visit, or else an even sample: they are taken in a random order."""
     simulator, task = score.simulator, score.simulator.task

@@ -8,7 +8,8 @@ from numba import config
 
 from fastcog_kernels.cuda.code import OLDEST
 
-from ...base.inputs import InputError, fold, quoted
+from ...base.inputs import InputError, normalise, quoted
+from ...tasks.own.graphs import graphs
 from ...tasks.task import Task
 
 DEVICES = "cpu", "cuda"
@@ -22,14 +23,14 @@ class GpuError(InputError):
 
 def checked_device(device: str, task: Task, here: bool = True) -> str:
     """One of DEVICES. Without `here`, the GPU is another machine's."""
-    if fold(device) not in DEVICES:
+    if normalise(device) not in DEVICES:
         raise InputError(f"device must be cpu or cuda, not {quoted(device)}")
-    if fold(device) == "cuda":
-        if not task.compiled:
+    if normalise(device) == "cuda":
+        if not graphs(task.plain):
             raise GpuError(f"{task.name} cannot run on a GPU, because it is not compiled")
         if here and (cause := lack()):
             raise GpuError(f"device cuda needs {cause}")
-    return fold(device)
+    return normalise(device)
 
 
 def simulated() -> bool:

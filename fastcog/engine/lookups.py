@@ -1,0 +1,90 @@
+"""Choosing the quickest way for kernels to find the region of an observation.
+
+Regions that hold the same action are merged for this, and numbered by that action.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastcog_kernels.core.records import State
+from fastcog_kernels.frozen import lanes, planes, populations, regions
+from fastcog_kernels.partitions import candidates
+
+from ..policies.partitions import Partition, Prototypes
+from ..policies.partitions.prototypes import Period, circles
+from ..policies.policy import Policy
+
+BY_CELL: dict[str, Any] = {
+    "find_region": regions.region_of_cell,
+    "find_in_lanes": lanes.find_lane_by_lane,
+    "load_policy": lanes.load_nothing,
+}
+BY_PLANES = BY_CELL | {"find_region": planes.find_region, "find_in_lanes": planes.find_in_lanes}
+BY_MEMBER = {slot: getattr(populations, slot) for slot in BY_CELL}
+
+
+class Rule(NamedTuple):
+    """All of a policy that acts."""
+
+    partition: Partition
+    action: Sequence[int]  # of each region
+
+
+class Population(NamedTuple):
+    """Small policies with one measure of distance, and the same number of prototypes."""
+
+    scale: State
+    period: Period
+    points: np.ndarray  # policies by prototypes by coordinates
+    action: np.ndarray  # policies by prototypes
+
+
+Policies = Rule | Policy | Population
+
+
+class Lookup(NamedTuple):
+    """The kernels' form of some policies."""
+
+    data: Any
+    bindings: dict[str, Any]  # the slots that read it
+    lane_fields: dict[str, tuple] = {}  # that each lane needs for it
+
+
+def cell_map(rule: Rule | Policy) -> regions.CellMap:
+    return regions.CellMap(rule.partition._data(), _cell_actions(rule))
+
+
+def alone(rule: Rule | Policy, partition: Prototypes) -> Population:
+    """A population of one."""
+    points = np.array([partition.prototypes])
+    return Population(partition.scale, partition.period, points, _cell_actions(rule)[None])
+
+
+def lookup_of(given: Policies, actions: int, link: Callable[..., Callable] | None = None) -> Lookup:
+    """Planes pay only in vector lanes. A back end with lanes gives `link`, to fill them."""
+    if isinstance(given, Population):
+        return _of_population(given)
+    partition, bindings = given.partition, given.partition._bindings()
+    if not isinstance(partition, Prototypes):
+        return Lookup(cell_map(given), bindings | BY_CELL)
+    if partition.cells > candidates.SCAN_LIMIT:  # any prototype of the right region will do
+        data, labels = cell_map(given)
+        return Lookup(regions.CellMap(data._replace(label=labels), labels), bindings | BY_CELL)
+    if partition.cells <= 2 or any(partition.period or ()) or not link:
+        member = _of_population(alone(given, partition))
+        return member._replace(bindings=bindings | member.bindings)
+    table = planes.allocate(*cell_map(given), actions)
+    link(planes.fill, REGIONS=actions)(table)
+    return Lookup(table, bindings | BY_PLANES | {"REGIONS": actions}, planes.lane_fields(actions))
+
+
+def _cell_actions(rule: Rule | Policy) -> np.ndarray:
+    return np.array(rule.action)[list(rule.partition.region)]
+
+
+def _of_population(given: Population) -> Lookup:
+    period = circles(given.period, len(given.scale))
+    data = populations.packed(given.scale, period, given.points, given.action)
+    return Lookup(data, BY_MEMBER | {"PERIODIC": any(period)}, populations.lane_fields(len(period)))

@@ -1,0 +1,68 @@
+"""Rollouts: frozen policies × starts × conditions, run as one batch by a back end."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fastcog_kernels.core.records import RUNNING, State, trial_dtype
+from fastcog_kernels.core.rng import streams
+
+from ..tasks.task import Task
+from .lookups import Policies, Population
+from .simulator import Simulator
+
+
+def new_trials(
+    task: Task, count: int, seed: int, *purpose: int, start: State | None = None
+) -> np.ndarray:
+    """Starts: trials that have yet to run, each with a stream of its own."""
+    batch = np.zeros(count, trial_dtype(task.state_size))
+    batch["rng"] = streams(count, seed, *purpose)
+    if start is not None:
+        batch["start"] = batch["state"] = start
+        batch["status"] = RUNNING
+    return batch
+
+
+def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two rows of trials as one. NumPy's own ways to join records are many times slower."""
+    return np.frombuffer(bytearray(first.tobytes() + second.tobytes()), first.dtype)
+
+
+class Rollouts:
+    """Policies made ready for one thread's use. Their actions must be in range for the task.
+
+    A condition is a row of the task's parameters, and the simulator's own are the default.
+    """
+
+    def __init__(
+        self, simulator: Simulator, policies: Policies, conditions: Sequence[State] | None = None
+    ) -> None:
+        self.simulator, self.prepared = simulator, simulator.prepare(policies, conditions)
+        _, self.field, self.bindings = self.prepared
+        count = len(policies.points) if isinstance(policies, Population) else 1
+        self.shape = count, len(self.field.conditions)
+
+    def __call__(self, starts: np.ndarray, cap: int) -> np.ndarray:
+        """The finished trials, as an array of policies by starts by conditions."""
+        batch = self.batch(starts)
+        self.run(batch, cap)
+        return batch
+
+    def batch(self, starts: np.ndarray) -> np.ndarray:
+        """Each policy under each condition gets the same starts, and the same noise, unless
+        `starts` has a row a policy."""
+        batch = np.empty((self.shape[0], starts.shape[-1], self.shape[1]), starts.dtype)
+        as_bytes = f"V{starts.itemsize}"  # NumPy copies records field by field
+        batch.view(as_bytes)[:] = starts.view(as_bytes)[..., None]
+        batch["policy"] = np.arange(self.shape[0])[:, None, None]
+        batch["condition"] = np.arange(self.shape[1])
+        return batch
+
+    def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:
+        """Yield the steps of each slice. The caller may stop early, and go on with it later."""
+        return self.simulator.rollouts(self.prepared, batch.reshape(-1), cap)
+
+    def run(self, batch: np.ndarray, cap: int) -> int:
+        """Finish a batch, and give the steps taken."""
+        return sum(self.slices(batch, cap))
