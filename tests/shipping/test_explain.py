@@ -148,7 +148,7 @@ def test_the_trials_that_chose_the_digits_do_not_give_the_score(monkeypatch):
 
 @pytest.mark.parametrize("name", ["lucky-double-pole", "noisy-pole"])
 def test_a_policy_that_fails_when_disturbed_or_under_its_conditions_is_said_to(name, monkeypatch):
-    monkeypatch.setattr(performance, "BUDGET", 20_000_000)
+    monkeypatch.setattr(performance, "SECONDS", 1)
     found = fastcog.explain(TESTS / "samples" / "0.2.0" / f"{name}.json", trials=1)
     assert found.performance.disturbed == (name == "lucky-double-pole")
     assert str(found).endswith("The exact policy itself misses the target of 60.0%.")
