@@ -2,7 +2,7 @@
 
 In each task the actions change nothing, so every policy has the same true score, which is known.
 The target is just above it. Each run therefore goes on checking until its budget is spent. The
-baseline is the textbook test, on the same trials: the mean of 100 reaches the target.
+baseline is the textbook test, on the same policy: the mean of 100 reaches the target.
 """
 
 from functools import partial
@@ -79,7 +79,7 @@ def run(name: str, quick: bool, seed: int) -> Line:
 
 
 def main() -> None:
-    journal = Journal("confirmation", __doc__, BATTERY, ["normal noise"], 400)
+    journal = Journal("confirmation", __doc__, BATTERY, ["normal noise"], 200)
     for name in journal.rows:
         journal.complete(name, partial(run, name, journal.quick))
     table = [

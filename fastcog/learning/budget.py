@@ -27,7 +27,7 @@ class Budget:
         self.simulator, self.seed, self.limit, self.max_trials = simulator, seed, limit, max_trials
         self.taken = Counter[str]()
         self.trials = 0  # of training
-        self.worst = inf  # the least that any trial or mini-trial has earned
+        self.worst = simulator.task.survey_worst  # the least that any trial or mini-trial earned
         self.varied = False  # whether one policy has been seen to earn two returns
         self._worst_ended = inf  # among trials that reached a terminal state
         self._samples: list[tuple[float, float]] = []  # the median and the worst of one policy's

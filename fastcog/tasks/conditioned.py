@@ -17,7 +17,8 @@ from .task import Task
 
 SHORTEST_WINDOW = 4
 MAX_HIDDEN = 2**27  # numbers that conditions may add to all the states in memory
-CARRIED = "restorable", "costly", "survey_steps"  # from the task's class, or else its fields
+# These come from the task's class, or else from its fields.
+CARRIED = "restorable", "costly", "survey_steps", "survey_worst"
 
 
 def under(task: Task, *conditions: Conditions) -> Task:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Any, Self, cast
 
 from fastcog_kernels.core.records import State
@@ -75,6 +76,7 @@ class Description:
     truncated = staticmethod(never_truncated)  # only an environment cuts its own trials short
     enter = staticmethod(enter_freely)  # or must be reset before a trial from a given state
     survey_steps = 0  # taken to find out about an environment
+    survey_worst = inf  # the least return that those steps met
     spaces = cast(Spaces, (None, None))  # of an environment's observations and actions
 
     def __post_init__(self) -> None:

@@ -6,6 +6,8 @@ import gymnasium
 import pytest
 
 import fastcog
+from fastcog.engine.backends import simulator_for
+from fastcog.learning.budget import Budget
 from odd_envs import Corridor, play
 from toy_tasks import HOME, LEAN, home
 
@@ -84,3 +86,8 @@ def test_a_budget_that_ends_in_the_first_comparison_keeps_the_leader(seed):
     learned = fastcog.learn("pole", seed=seed, settings={"max_steps": 100_000})
     assert learned.prototypes == 2
     assert fastcog.trial(learned.policy, steps=1000).steps.mean() > 50  # always left lasts 10
+
+
+def test_the_worst_episode_of_a_survey_counts_as_met():
+    task = fastcog.get_task("gym:Corridor-v0")
+    assert Budget(simulator_for(task, {}), 0, 10**6, 0).worst == task.survey_worst == -12

@@ -45,11 +45,13 @@ class Fates:
 
 
 def confirming(success, fate, seed=0, limit=10**15, compiled=True, worst=np.inf, rounds=None):
-    task = SimpleNamespace(costly=not compiled, restorable=False, survey_steps=0, extra_steps=int)
+    task = SimpleNamespace(
+        costly=not compiled, restorable=False, survey_steps=0, survey_worst=worst, extra_steps=int
+    )
     budget = Budget(
         SimpleNamespace(task=task, cost=SimpleNamespace(cheap=compiled)), seed, limit, 0
     )
-    budget.fresh, budget.worst = lambda count: np.zeros(count, TRIAL), worst
+    budget.fresh = lambda count: np.zeros(count, TRIAL)
     confirmation = Confirmation(
         budget, success, min(reserve(success, compiled), limit // 4), rounds
     )

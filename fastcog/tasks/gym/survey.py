@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from math import ceil
+from math import ceil, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Findings(NamedTuple):
     extents: list[tuple[float, float]]
     allowance: int | None = None  # the steps that the survey could take, or None before it
     steps: int = 0  # that it took
+    worst: float = inf  # the least that one of its episodes earned
     truncations: frozenset[int] = frozenset()  # the lengths of the episodes that were truncated
     terminates: bool = False  # whether most episodes reached a terminal state
     attributes: Attributes = ()  # that hold the state, if restoring them works
@@ -69,6 +70,7 @@ class Surveyor:
         self.global_noise = repeatability.global_noise()
         self.visits: list[Visit] = []
         self.endings: list[bool] = []
+        self.worst = inf
         self.truncations: set[int] = set()
 
     def survey(self, bounds: Sequence[Bound], allowance: int) -> Findings:
@@ -97,6 +99,7 @@ class Surveyor:
             extents=_extents(bounds, seen),
             allowance=allowance,
             steps=self.steps,
+            worst=self.worst,
             truncations=frozenset(self.truncations),
             terminates=2 * sum(self.endings) > len(self.endings),
             attributes=() if obstacle else attributes,
@@ -117,6 +120,7 @@ class Surveyor:
                 outcome = self.step(walker, action := next(actions))
                 self.visits.append(Visit(seen, sample, noise, action, outcome))
                 seen = outcome[:-2]
+            self.worst = min(self.worst, sum(visit.outcome[-2] for visit in self.visits[began:]))
             self.endings.append(bool(outcome[-1]))
             if walker.ended and not outcome[-1]:
                 self.truncations.add(self.steps - began)

@@ -42,6 +42,7 @@ class GymTask(Task):
     enter: Any
     restorable: bool
     survey_steps: int
+    survey_worst: float
     note: str
     costly = True
     thesis_settings = THESIS_BUDGET
@@ -181,6 +182,7 @@ def _surveyed(plan: Plan) -> dict[str, Any]:
         "success": Return(plan.recipe.spec.reward_threshold, steps),
         "settings": {} if found.attributes else {"investigation": "remembered"},
         "survey_steps": found.steps,
+        "survey_worst": found.worst,
         "note": " ".join(notes),
     }
 
