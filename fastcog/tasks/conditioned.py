@@ -116,7 +116,7 @@ class Conditioned(Task):
         return bound | {
             "train_start": wrapper.start(own["train_start"], own["observe"]),
             "test_start": wrapper.start(own["test_start"], own["observe"]),
-            "dress": wrapper.dress(own["observe"]),
+            "augment_state": wrapper.augment_state(own["observe"]),
             "truncated": wrapper.truncated(own["truncated"]),
             "enter": wrapper.enter(own["enter"]),
             "Params": unnamed(len(self.params)),

@@ -1,1 +1,1 @@
-"""Turning a kernel into code for one task. No kernel imports it."""
+"""Turning a kernel and a task's graphs into code for the processor. No kernel imports it."""

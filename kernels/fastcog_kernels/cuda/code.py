@@ -27,7 +27,6 @@ _EXACT = re.compile(
     r"llvm\.(fma|fabs|sqrt|rint|nearbyint|roundeven|round|floor|ceil|trunc|copysign|is\.fpclass"
     r"|m(in|ax)(num|imum)|masked|vector|fpto.i\.sat)\..*|llvm\.(?!x86|aarch64)(?!.*f(32|64)).*"
 )
-_DYNAMIC = "numba.dynamic.globals"  # an address in this process
 
 # A GPU has no heap. Numba takes memory for an exception's arguments, and raises if it gets none.
 _RUNTIME = f"""
@@ -46,7 +45,7 @@ _RUNTIME += "".join(
     for name in ("floor", "ceil", "trunc", "rint", "nearbyint", "round", "sqrt", "fabs")
     for kind, end in (("double", ""), ("float", "f"))
 )
-_ON_CARD = f"""define i64 @{TO_SHARED}(i64 %address) {{
+_ON_GPU = f"""define i64 @{TO_SHARED}(i64 %address) {{
   %within = call i64 asm "cvta.to.shared.u64 $0, $1;", "=l,l"(i64 %address)
   ret i64 %within
 }}"""
@@ -59,13 +58,13 @@ class Unsuitable(Exception):
 
 def ptx(*sources: str) -> bytes:
     """PTX for the function `NAME`, from LLVM modules."""
-    module = _optimised(*sources, _ON_CARD)
+    module = _optimised(*sources, _ON_GPU)
     if wanted := [f for f in module.functions if f.is_declaration and _in_library(f.name)]:
         for source in list(map(_stand_in, wanted)):
             module.link_in(_parsed(source))
         module.link_in(_retargeted(llvm.parse_bitcode(_libdevice())))
         _optimise(module)
-    return _card().emit_assembly(module).encode()
+    return _gpu().emit_assembly(module).encode()
 
 
 def simulated(*sources: str) -> bytes:
@@ -80,7 +79,7 @@ def processor() -> Any:
 
 
 @cache
-def _card() -> Any:
+def _gpu() -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     target = llvm.Target.from_triple(TRIPLE)
@@ -111,17 +110,17 @@ def _parsed(source: str) -> Any:
 
 
 def _retargeted(module: Any) -> Any:
-    module.triple, module.data_layout = TRIPLE, str(_card().target_data)
+    module.triple, module.data_layout = TRIPLE, str(_gpu().target_data)
     return module
 
 
 def _optimise(module: Any) -> None:
     for value in (*module.functions, *module.global_variables):
-        if not (value.is_declaration or value.name.startswith((NAME, _DYNAMIC, "llvm."))):
+        if not (value.is_declaration or value.name.startswith((NAME, "llvm."))):
             value.linkage = "internal"
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization = options.slp_vectorization = False
-    builder = llvm.create_pass_builder(_card(), options)
+    builder = llvm.create_pass_builder(_gpu(), options)
     builder.getModulePassManager().run(module, builder)
     module.verify()
 
@@ -129,20 +128,9 @@ def _optimise(module: Any) -> None:
 def _faults(module: Any) -> Iterator[str]:
     names = [function.name for function in module.functions if function.is_declaration]
     foreign = [name for name in names if not (_EXACT.fullmatch(name) or _in_library(name))]
-    if any(name.startswith("numba_gil") for name in foreign):
-        yield "prints, or calls Python"
-    if any(name.startswith("NRT_") for name in foreign):
-        yield "makes an array, a list or a string as it runs. Use tuples"
-    if any(
-        value.name.startswith((_DYNAMIC, TABLE)) and _is_outside(value)
-        for value in module.global_variables
-    ):
-        yield "reads an array of over a megabyte, or calls a C function"
+    if any(x.is_declaration and x.name.startswith(TABLE) for x in module.global_variables):
+        yield "reads an array of over a megabyte"
     yield from (f"needs {name}, which a GPU does not have" for name in foreign)
-
-
-def _is_outside(value: Any) -> bool:
-    return value.is_declaration or value.name.startswith(_DYNAMIC)
 
 
 def _in_library(name: str) -> str | None:

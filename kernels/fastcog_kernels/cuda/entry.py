@@ -17,8 +17,8 @@ _CLOCK = "llvm.readcyclecounter"
 def entry(compiled: Any, staged: bool) -> str:
     """LLVM code for `NAME(fixed, own, thread, cycles)`, in Numba's calling convention.
 
-    `fixed` and `own` are the addresses of parcels, and `staged` says that the first is in shared
-    memory. It gives twice the steps taken, plus 1 if there is more to do; or FAULTED.
+    `fixed` and `own` are the addresses of packed arguments, and `staged` says that the first is in
+    shared memory. It gives twice the steps taken, plus 1 if there is more to do; or FAULTED.
     """
     context, signature, module = compiled.target_context, compiled.signature, ir.Module()
     kind = ir.FunctionType(ir.IntType(32), [WORD.as_pointer(), *[WORD] * 4])
@@ -32,8 +32,8 @@ def entry(compiled: Any, staged: bool) -> str:
 
     if staged:
         fixed = _call(builder, TO_SHARED, fixed)
-    parcels = _pointer(builder, fixed, SHARED if staged else GLOBAL), _pointer(builder, own, GLOBAL)
-    args = [read(context, builder, *pair) for pair in zip(signature.args, parcels, strict=False)]
+    packed = _pointer(builder, fixed, SHARED if staged else GLOBAL), _pointer(builder, own, GLOBAL)
+    args = [read(context, builder, *pair) for pair in zip(signature.args, packed, strict=False)]
     began, total = _call(builder, _CLOCK), cgutils.alloca_once_value(builder, WORD(0))
     builder.branch(again := function.append_basic_block())
     builder.position_at_end(again)

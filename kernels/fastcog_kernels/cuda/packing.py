@@ -1,8 +1,8 @@
 """A kernel's argument as one array of words, so that it travels to the GPU in one copy.
 
-An argument is made of tuples, numbers, records and contiguous arrays. The head of its parcel has
+An argument is made of tuples, numbers, records and contiguous arrays. The head of the array has
 a word for each number, a place for each record, and a place and a shape for each array. A place
-counts cells from the parcel's start, so a parcel may lie anywhere.
+counts cells from the array's start, so the array may lie anywhere.
 """
 
 from itertools import count
@@ -64,7 +64,7 @@ def _leaves(value: Any, found: list) -> list:
         if isinstance(item, tuple):
             _leaves(item, found)
         elif isinstance(item, np.ndarray) and not item.flags.c_contiguous:
-            raise TypeError("a parcel takes contiguous arrays")
+            raise TypeError("only contiguous arrays can be packed")
         elif item is not None:
             found.append(item)
     return found
@@ -78,15 +78,15 @@ def _bytes(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1).view(np.uint8)
 
 
-def read(context: Any, builder: Any, kind: Any, parcel: Any) -> Any:
-    """Emit the code that makes a value of this Numba type from a pointer to its parcel."""
+def read(context: Any, builder: Any, kind: Any, packed: Any) -> Any:
+    """Emit the code that makes a value of this Numba type from a pointer to its packed words."""
     index, cell = count(), ir.ArrayType(WORD, CELL // 8)
 
     def word() -> Any:
-        return builder.load(builder.gep(parcel, [WORD(next(index))]))
+        return builder.load(builder.gep(packed, [WORD(next(index))]))
 
     def place(pointer: Any) -> Any:
-        start = builder.gep(builder.bitcast(parcel, cell.as_pointer()), [word()])
+        start = builder.gep(builder.bitcast(packed, cell.as_pointer()), [word()])
         promise = ir.FunctionType(ir.VoidType(), [start.type])
         builder.call(cgutils.get_or_insert_function(builder.module, promise, ALIGNED), [start])
         return builder.bitcast(start, pointer)
@@ -114,6 +114,6 @@ def read(context: Any, builder: Any, kind: Any, parcel: Any) -> Any:
             return builder.bitcast(word(), ir.DoubleType())
         if isinstance(kind, types.Integer | types.Boolean):
             return context.cast(builder, word(), types.int64, kind)
-        raise TypeError(f"a parcel cannot hold {kind}")
+        raise TypeError(f"{kind} cannot be packed")
 
     return value(kind)

@@ -21,7 +21,7 @@ from ..core.slots import Params, Slot
 GOLDEN = 0x61C8864680B583EB  # 2⁶⁴ over the square of the golden ratio
 RANGES = 1024  # how far their keys are from those of the noise
 
-dress: Any = Slot("dress")  # (params, the task's own state, rng) -> state
+augment_state: Any = Slot("augment_state")  # (params, the task's own state, rng) -> whole state
 
 
 class Layout(NamedTuple):
@@ -148,15 +148,15 @@ class Wrapper:
 
         return started
 
-    def dress(self, observe: Callable) -> Callable:
+    def augment_state(self, observe: Callable) -> Callable:
         draw, first = self._draw(), self._first(observe)
 
-        def dressed(p: Any, state: State, rng: Stream) -> State:
+        def augmented(p: Any, state: State, rng: Stream) -> State:
             drawn = draw(p, rng)
             move_on(len(drawn) > 0 or p[-1] != 0.0, rng, rng.s0)
             return state + drawn + first(p, drawn, state, rng)
 
-        return dressed
+        return augmented
 
     def _draw(self) -> Callable:
         count, lows, end = len(self.layout.drawn), self.layout.params, self.noise_at
@@ -179,7 +179,7 @@ def dress_all(params: State, start: State, trials: np.ndarray) -> None:
     """Begin trials at one of the task's own states."""
     for index in range(len(trials)):
         trial = trials[index]
-        state = dress(Params(*params), start, trial.rng)
+        state = augment_state(Params(*params), start, trial.rng)
         put(trial.start, state)
         put(trial.state, state)
         trial.status = RUNNING

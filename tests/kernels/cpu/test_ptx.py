@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 
 from fastcog_kernels.core.primitives import fma
+from fastcog_kernels.core.slots import step
+from fastcog_kernels.cpu.calls import Traced
 from fastcog_kernels.cpu.link import link
 from fastcog_kernels.cuda import code
 from fastcog_kernels.cuda.target import CUDA
+from fastcog_kernels.graph.tracing import trace
 from gpu_kit import fusable
 
-LARGE = np.arange(200_000.0)
 
-
-def ptx(function, staged=True):
-    kernel = link(function, {}, CUDA)
+def ptx(function, staged=True, **bindings):
+    kernel = link(function, bindings, CUDA)
     return kernel.code(code.ptx, np.zeros(3), np.zeros(3), staged).decode()
 
 
@@ -55,16 +56,16 @@ def test_the_remainder_and_other_functions_come_from_libdevice(monkeypatch):
     assert sorted(wanted) == ["__nv_exp", "__nv_fmod", "__nv_tgamma"]
 
 
-def talking(fixed, own, thread):
-    print(thread)
+def reading(fixed, own, thread):
+    own[0] = step((fixed[0],), thread)
     return 0
 
 
-def reading(fixed, own, thread):
-    return int(LARGE[thread])
+def test_a_traced_table_goes_to_the_gpu_unless_it_is_large():
+    def with_table(table):
+        graph = trace(lambda x, k: table[k // 3] * math.sin(x[0]), (float,), int)
+        return ptx(reading, step=Traced(None, graph, 0))
 
-
-@pytest.mark.parametrize(("function", "reason"), [(talking, "prints"), (reading, "megabyte")])
-def test_what_a_card_cannot_do_is_refused(function, reason):
-    with pytest.raises(code.Unsuitable, match=reason):
-        ptx(function)
+    assert not fusable(with_table(np.arange(1000.0)))
+    with pytest.raises(code.Unsuitable, match="megabyte"):
+        with_table(np.arange(200_000.0))

@@ -3,11 +3,14 @@
 import enum
 import math
 import pickle
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numba
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -46,6 +49,7 @@ class Push(enum.IntEnum):
 MOTORS = [Motor("small", 1.0), Motor("large", 3.0, lag=2.0), Motor("none", 0.0)]
 GAINS, MODES = {0: 0.5, 1: -2.0}, [{"name": "a", "k": 1.0}, {"name": "b", "k": 4.0}]
 CONFIG = SimpleNamespace(law="square", limits={"x": (0.0, 1.0)}, spare=None)
+COUNTS = defaultdict(float)
 FRAME = pd.DataFrame({"price": [float(k * k) for k in range(40)]})
 PRICE, halved = FRAME["price"], numba.vectorize(lambda x: x / 2)
 
@@ -64,7 +68,30 @@ def dicts(x, a, rng):
 
 def columns(x, a, rng):
     row = int(20 * x)
-    return PRICE.iloc[row], FRAME.price.values[a], len(PRICE), PRICE[3], FRAME["price"][row]
+    return PRICE.iloc[row], FRAME.price.values[a], len(PRICE), PRICE[3], FRAME.loc[row, "price"]
+
+
+def windows(x, a, rng):
+    row, prices = int(20 * x), PRICE.to_numpy()
+    ahead, between = prices[row : row + 8], prices[a:row]
+    return ahead.sum(), len(prices[row - 3 : row]), between.sum(), np.interp(x, PRICE, PRICE)
+
+
+class Vector(NamedTuple):
+    x: float
+    y: float
+
+    def __add__(self, other):
+        return Vector(self.x + other.x, self.y + other.y)
+
+    def __rmul__(self, factor):
+        return Vector(factor * self.x, factor * self.y)
+
+
+def operators(x, a, rng):
+    place = Vector(x, 1.0)
+    place += 2 * Vector(a, x)
+    return place
 
 
 def stops_early(x, a, rng):
@@ -125,7 +152,7 @@ def unassigned(x, a, rng):
 @pytest.mark.parametrize(
     "function",
     [
-        *(objects, dicts, columns, stops_early, filtered, handled, not_handled),
+        *(objects, dicts, columns, windows, operators, stops_early, filtered, handled, not_handled),
         *(raises_on_some_paths, unassigned),
     ],
 )
@@ -161,6 +188,7 @@ def starred(x):
         (handles_some, "a handler for only some"),
         (changes_an_object, "a change to an object"),
         (starred, "syntax"),
+        (lambda x: COUNTS[int(x)], "missing from a defaultdict"),
         (lambda x: factorial(int(x)), "recursion"),
         (lambda x: MOTORS[int(x)].name == "small", "depends on a branch"),
         (lambda x: CONFIG.limits[f"x{x}"], "Text"),

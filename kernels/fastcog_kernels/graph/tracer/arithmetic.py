@@ -128,7 +128,8 @@ def _on_floats(function: Callable, kind: Any, a: Any, b: Any = None) -> Any:
 
 def _power(kind: Any, base: Any, exponent: Any) -> Any:
     whole = known(exponent) and abs(exponent) <= PRODUCTS and exponent == int(exponent)
-    if not whole or (kind_of(exponent) is float and kind is float):
+    real = type_of(kind_of(exponent)).startswith("float")
+    if not whole or (real and (kind is float or exponent < 0)):
         args = base, cast(exponent, kind)
         result = emit("pow", kind, *args)
         if kind is float and recorder().rules is Rules.PYTHON:

@@ -45,6 +45,7 @@ class Method:
 
 
 _CONTAINERS: Any = tuple, Exception, SimpleNamespace, partial  # which only hold their arguments
+_ON_TABLES: Any = np.interp, np.searchsorted, np.asarray  # of any size, and from pandas too
 _TRACED = Tracer, Cells, Array, Masked, Items, Range, Counter, Generator, Text, Stream, Method
 
 
@@ -80,7 +81,9 @@ def call(function: Any, *args: Any, **keywords: Any) -> Any:
         return assigned(keywords["out"], result) if keywords else result
     if name == "to_numpy" and is_pandas(getattr(function, "__self__", None)):
         return admitted(function(*args, **keywords))
-    if function in RULES and (not is_large(*args) or name in ("interp", "searchsorted", "asarray")):
+    if function in _ON_TABLES:
+        args = tuple(admitted(x.to_numpy()) if is_pandas(x) else x for x in args)
+    if function in RULES and (function in _ON_TABLES or not is_large(*args)):
         return RULES[function](*args, **keywords)
     if function in _ON_VALUES:
         return _ON_VALUES[function](*args, **keywords)

@@ -20,13 +20,15 @@ from .elementwise import evaluate, is_true
 from .indexing import getitem, setitem
 from .iterators import Counter, Generator, Range, every, items
 from .merging import VARYING, Doubtful, Unusable
-from .numbers import any_of, check, known, negation, stop
+from .numbers import any_of, check, is_number, known, negation, stop
 from .paths import Ended, Walk
 from .recorder import Rules, Unsupported, recorder
 from .values import List, admitted
 
 MOST_STATEMENTS = 1_000_000  # which bounds the time that tracing takes
 DEEPEST = 40  # calls within calls
+# What Python itself would raise for known values, if it got that far.
+_PYTHONS = {"getitem": LookupError, "binop": ZeroDivisionError}
 
 
 @dataclass(eq=False)
@@ -104,6 +106,17 @@ def _item(holder: Any, key: Any) -> Any:
     return call(method, holder, key) if _is_followed(method) else getitem(holder, key)
 
 
+def _binary(function: Callable, a: Any, b: Any, otherwise: Callable = builtin.binary) -> Any:
+    """A user's class may have operators of its own."""
+    name = function.__name__.rstrip("_")
+    if _is_followed(getattr(type(a), f"__i{name}__", None)):
+        raise Unsupported("a class that changes in place")
+    for holder, other, method in ((a, b, f"__{name}__"), (b, a, f"__r{name}__")):
+        if not is_number(holder) and _is_followed(found := getattr(type(holder), method, None)):
+            return call(found, holder, other)
+    return otherwise(function, a, b)
+
+
 def _built(kind: Any, args: tuple, keywords: dict[str, Any]) -> Any:
     now, made = recorder(), object.__new__(kind)
     now.building.add(site := (id(made), now.guard, now.loop))
@@ -157,16 +170,13 @@ class Frame(Walk):
                 if self.is_users:
                     now.place = self.code.co_filename, statement.loc.line
                 self._execute(statement)
-        except (
-            ZeroDivisionError,
-            IndexError,
-            KeyError,
-        ) as error:  # as Python would, if it got here
-            self._raise(error)
         except (Ended, Unsupported):
             raise
         except Exception as error:
-            raise Unsupported from error
+            operator = getattr(getattr(statement, "value", None), "op", "")
+            if not isinstance(error, _PYTHONS.get(operator, ())):
+                raise Unsupported from error
+            self._raise(error)
         finally:
             now.caught = outer
 
@@ -250,9 +260,9 @@ class Frame(Walk):
         get = self.get
         match x.op:
             case "binop":
-                return builtin.binary(x.fn, get(x.lhs), get(x.rhs))
+                return _binary(x.fn, get(x.lhs), get(x.rhs))
             case "inplace_binop":
-                return builtin.in_place(x.immutable_fn, get(x.lhs), get(x.rhs))
+                return _binary(x.immutable_fn, get(x.lhs), get(x.rhs), builtin.in_place)
             case "unary":
                 return evaluate(x.fn, get(x.value))
             case "call" if not x.varkwarg:

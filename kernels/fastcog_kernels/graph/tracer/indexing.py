@@ -12,6 +12,7 @@ from .merging import aliased, merged, write
 from .numbers import (
     Tracer,
     all_of,
+    both,
     cast,
     check,
     either,
@@ -20,6 +21,7 @@ from .numbers import (
     kinds_of,
     known,
     negation,
+    node_of,
     record,
     select,
     type_of,
@@ -52,12 +54,19 @@ def getitem(holder: Any, key: Any) -> Any:
         return entry(holder, key)
     if not is_pandas(holder):
         raise Unsupported(f"an index into a {type(holder).__name__}")
-    if known(key):
+    if _is_constant(key):
         return admitted(holder[key])
-    if not (holder.ndim == 1 and np.array_equal(holder.index, np.arange(len(holder)))):
-        raise Unsupported("a label that may vary, in a column that is not numbered from 0")
+    if type(holder).__name__ in ("_LocIndexer", "_AtIndexer"):
+        holder, key = (holder.obj[key[1]], key[0]) if isinstance(key, tuple) else (holder.obj, key)
+    numbered = getattr(holder, "ndim", 0) == 1 and np.array_equal(holder.index, range(len(holder)))
+    if not (numbered and is_number(key)):
+        raise Unsupported("a label that may vary, other than a row's number in one column")
     check(either(key < 0, key >= len(holder)), KeyError("no such row"))
     return _of_array(admitted(holder.to_numpy()), select(key < len(holder), abs(key), 0))
+
+
+def _is_constant(key: Any) -> bool:
+    return all(isinstance(x, (*LABELS, int, float, np.generic)) for x in leaves(key))
 
 
 def is_pandas(value: Any) -> bool:
@@ -65,9 +74,9 @@ def is_pandas(value: Any) -> bool:
 
 
 def entry(table: Mapping, key: Any, *default: Any) -> Any:
-    if type(table) is not dict:  # it might add the key
-        table = dict(table)
-    if all(isinstance(x, (*LABELS, int, float, np.generic)) for x in leaves(key)):
+    if hasattr(table, "__missing__") and not (_is_constant(key) and key in table):
+        raise Unsupported(f"a key that may be missing from a {type(table).__name__}")
+    if _is_constant(key):
         return admitted(table.get(key, *default) if default else table[key])
     if not default:
         check(negation(contains(table, key)), KeyError("no such key"))
@@ -113,6 +122,8 @@ def _of_array(holder: Any, key: Any) -> Any:
     if isinstance(key, Array | List) and not known(*(places := elements(key)[0]).flat):
         rows = elements(tuple(_of_array(holder, x) for x in places.flat))[0]
         return computed(rows.reshape(places.shape + holder.shape[1:]), holder.dtype)
+    if isinstance(key, slice) and not known(key.start, key.stop):
+        return _window(holder, key)
     key = _key(key)
     if known(*key):
         return holder.part(holder.cells[key]) if isinstance(holder, Array) else holder[key]
@@ -123,6 +134,29 @@ def _of_array(holder: Any, key: Any) -> Any:
     return _picked(
         index, lambda x: _of_array(holder, (*key[:axis], x, *key[axis + 1 :])), range(length)
     )
+
+
+def _window(row: Any, key: slice) -> Masked:
+    """A slice that may vary, as the most numbers that it may hold and a mask of those it does."""
+    if row.ndim != 1 or key.step is not None or isinstance(row, Array):  # a view would see a write
+        raise Unsupported("a size, slice or mask that may vary")
+    bounds = 0 if key.start is None else key.start, len(row) if key.stop is None else key.stop
+    (base, low), (other, high) = map(_as_offset, bounds)
+    width = min(high - low, len(row)) if base is other else len(row)
+    start, stop = (select(x < 0, x + len(row), x) for x in bounds)
+    start = select(start < 0, 0, start)
+    places = [start + index for index in range(width)]
+    mask = objects((both(x < stop, x < len(row)) for x in places), [width])
+    items = (getitem(row, select(inside, x, 0)) for inside, x in zip(mask, places, strict=True))
+    return Masked(computed(objects(items, [width]), row.dtype), mask)
+
+
+def _as_offset(index: Any) -> tuple[Any, int]:
+    """A node, or None, and the constant that is added to it."""
+    node = node_of(index)
+    if node.op in ("add", "sub") and node.args[1].op == "constant":
+        return node.args[0], node.args[1].value * (1 if node.op == "add" else -1)
+    return (None, node.value) if node.op == "constant" else (node, 0)
 
 
 def _mask(holder: Any, key: Any) -> np.ndarray | None:
