@@ -111,10 +111,7 @@ def test_a_step_that_diverges_stops_the_run_with_its_state(outcome):
 def test_an_early_truncation_never_solves_an_environment():
     result = learn(environment("Fenced-v0"), max_steps=8000)
     assert not result.solved
-    assert (
-        result.score == play(gymnasium.make("Fenced-v0"), result.policy, 0)[0]
-        or result.score < -0.9
-    )
+    assert result.score == play(gymnasium.make("Fenced-v0"), result.policy, 0)[0] == -1
 
 
 class Market(Corridor):
