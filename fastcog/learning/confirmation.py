@@ -19,18 +19,15 @@ selected them, so it is unbiased.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
-from math import ceil, inf, isnan, log, nan, sqrt
+from math import ceil, inf, isnan, log, nan
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastcog_kernels.core.records import TERMINAL
-
-from ..engine import starts
 from ..engine.rollouts import Rollouts
-from ..tasks.success import Success, Survive, scores, threshold
-from .budget import CHECK, Budget, BudgetExhausted
+from ..tasks.success import Success, Survive, threshold
+from .budget import Budget, BudgetExhausted
+from .sampling import Sample, Sampler
 
 ERROR_RATE = 0.025
 STAKES = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.015])
@@ -43,7 +40,6 @@ CHECKS = 4  # that the default budget has room for
 SCORING_SHARE = 3  # the scoring keeps one part in so many of a tight reserve
 UNVARYING = 10  # times the usual trials, that must all score the same to pass without betting
 MOST_TRIALS = 2**20  # in a check
-CHUNK = 4096  # trials in memory at once
 SURPRISE = 2  # a loss so many times the one allowed for casts doubt on a pass
 TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its being luck
 
@@ -130,31 +126,6 @@ def interval(results: np.ndarray, worst: float, best: float) -> tuple[float, flo
     return min(quantile(worst, 0.025), mean), max(quantile(best, 0.975), mean)
 
 
-class Sample(NamedTuple):
-    """What is kept of some finished trials."""
-
-    scores: np.ndarray
-    steps: np.ndarray
-    ended: np.ndarray  # in a terminal state
-    random: np.ndarray  # whether each drew a random number
-
-    def plus(self, *others: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(self, *others, strict=True)))
-
-    @property
-    def count(self) -> int:  # type: ignore[override]
-        return len(self.scores)
-
-    @property
-    def mean(self) -> float:
-        """Exactly the score, where all are the same."""
-        return float(self.scores[0] + (self.scores - self.scores[0]).mean())
-
-    @property
-    def error(self) -> float:
-        return float(self.scores.std()) / sqrt(self.count)
-
-
 class Verdict(NamedTuple):
     """The outcome of a check. Its figures may flatter, so they only guide a learner."""
 
@@ -202,12 +173,10 @@ class Confirmation:
         self.target, self.surviving = threshold(success), isinstance(success, Survive)
         self.sizes = Sizes.of(success, budget.simulator.cost.cheap)
         self.most = rounds * ROUND if rounds else max(MOST_TRIALS, self.sizes.allowed)
-        self.limit = budget.limit
-        self.checks = self.steps = 0  # that have begun to bet, and the steps of all
-        self.earlier = earlier
-        self.lucky_score: float | None = (
-            None  # of an exact trial that disturbed ones did not bear out
-        )
+        self.sampler, self.limit, self.earlier = Sampler(budget, success), budget.limit, earlier
+        self.checks = 0  # that have begun to bet
+        self.steps = 0  # of all checks
+        self.lucky_score: float | None = None  # of a nominal trial, if disturbed ones did worse
 
     @property
     def learning_limit(self) -> int:
@@ -252,7 +221,7 @@ class Confirmation:
             if exact:
                 estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
             elif count >= self._fewest_scored:
-                sample = self._run(policy, count)
+                sample = self.sampler.draw(policy, count)
                 ends = self._interval(sample.scores)
                 estimate = Estimate(sample.mean, *ends, count, 0, float(sample.ended.mean()))
         return estimate._replace(score_steps=verdict.steps + self.budget.total - began)
@@ -276,12 +245,12 @@ class Confirmation:
 
     def _verdicts(self, policy: Rollouts, last: bool) -> Iterator[Verdict]:
         """The verdict after each stage, since the budget may end the check at any of them."""
-        nominal = self._nominal(policy)
-        if nominal and not (nominal.mean >= self.target and self._disturbance):
+        nominal = self.sampler.nominal(policy)
+        if nominal and not (nominal.mean >= self.target and self.sampler.disturbance):
             yield self._verdict(nominal, nominal.mean >= self.target)
             return
         for length, count in self._screenings():
-            pilot = self._run(policy, count, length)
+            pilot = self.sampler.draw(policy, count, length)
             if not pilot.mean + 2 * pilot.error >= self.target - self._slack(nominal):
                 yield self._verdict(pilot)
                 return
@@ -310,22 +279,23 @@ class Confirmation:
         most = int(min(max(effort, sizes.allowed), self.most))
         equal_enough = max(min(UNVARYING * sizes.usual, most, affordable // 2), fewest)
         self.checks += 1
-        sample = self._run(policy, min(ROUND // 2, affordable, most))
+        sample = self.sampler.draw(policy, min(ROUND // 2, affordable, most))
         while not isnan(sample.mean):
             logs = log_wealth(sample.scores, self.target, self._worst)
-            if sample.count >= fewest and wins(logs, self.checks):
+            if sample.size >= fewest and wins(logs, self.checks):
                 yield self._verdict(sample, True)._replace(allowance=self.target - self._worst)
                 return
             if not self._unvarying(sample, min(most, affordable)):
                 if not self._hopeful(sample, logs, most):
                     break
-            elif sample.count >= equal_enough:
-                yield self._verdict(sample, True, _unvarying_note(sample.count))
+            elif sample.size >= equal_enough:
+                yield self._verdict(sample, True, _unvarying_note(sample.size))
                 return
-            short = sample.count < fewest or (self.surviving and sample.mean == 1)
+            short = sample.size < fewest or (self.surviving and sample.mean == 1)
             yield self._unpaid(self._verdict(sample)) if short else self._failed(sample)
-            more = min(max(sample.count // 4, ROUND // 2), most - sample.count)
-            sample = sample.plus(self._run(policy, min(more, max(int(budget.room / length), 1))))
+            more = min(max(sample.size // 4, ROUND // 2), most - sample.size)
+            fitting = max(int(budget.room / length), 1)
+            sample = sample.plus(self.sampler.draw(policy, min(more, fitting)))
         yield self._failed(sample)
 
     @property
@@ -339,9 +309,9 @@ class Confirmation:
 
     def _hopeful(self, sample: Sample, logs: np.ndarray, most: int) -> bool:
         """Could the trials that remain win, if the mean were a standard error higher?"""
-        doubt = sample.error * (2 if sample.count < 4 * ROUND else 1)
-        growth = log_wealth(sample.scores + doubt, self.target, self._worst) / sample.count
-        return sample.count < most and wins(logs + growth * (most - sample.count), self.checks)
+        doubt = sample.error * (2 if sample.size < 4 * ROUND else 1)
+        growth = log_wealth(sample.scores + doubt, self.target, self._worst) / sample.size
+        return sample.size < most and wins(logs + growth * (most - sample.size), self.checks)
 
     def _unvarying(self, sample: Sample, most: int) -> bool:
         """Is every score the same, where betting could never settle the matter?
@@ -385,58 +355,24 @@ class Confirmation:
         worst = min(results.min(), self.budget.worst_beside(np.quantile(results, 0.25)))
         return interval(results, worst, results.max())
 
-    @cached_property
-    def _fixed(self) -> bool:
-        """Whether the start draws no random number. An environment's reset cannot be seen into."""
-        simulator = self.budget.simulator
-        return not simulator.task.costly and starts.is_fixed(simulator, self.budget.fresh(1))
-
-    @cached_property
-    def _disturbance(self) -> starts.Disturbance:
-        budget = self.budget
-        budget.affordable(starts.most_steps(budget.simulator))
-        found = starts.disturbance(budget.simulator, budget.fresh(1))
-        budget.charge(CHECK, [found.steps])
-        return found
-
-    def _nominal(self, policy: Rollouts) -> Sample | None:
-        """The one trial that stands for all, if nothing in it is random."""
-        if not self._fixed:
-            return None
-        sample = self._sampled(policy, self.budget.fresh(1), self.success.steps)
-        return None if sample.random[0] else sample
-
     def _exact_sample(self, policy: Rollouts) -> Sample | None:
         """The nominal trial, unless disturbed ones show that it was lucky."""
-        nominal = self._nominal(policy)
+        nominal = self.sampler.nominal(policy)
         try:
-            if nominal and self._disturbance and self._lucky(nominal, self._run(policy, ROUND)):
-                self.lucky_score = nominal.mean
-                return None
+            if not (nominal and self.sampler.disturbance):
+                return nominal
+            if not self._lucky(nominal, self.sampler.draw(policy, ROUND)):
+                return nominal
+            self.lucky_score = nominal.mean
         except BudgetExhausted:  # a trial that may be lucky is no score
-            return None
-        return nominal
+            pass
+        return None
 
     def _slack(self, nominal: Sample | None) -> float:
         return TOLERANCE * abs(nominal.mean) + 1e-12 if nominal and not self.surviving else 0.0
 
     def _lucky(self, nominal: Sample, disturbed: Sample) -> bool:
         return not disturbed.mean >= nominal.mean - self._slack(nominal)
-
-    def _run(self, policy: Rollouts, count: int, length: int | None = None) -> Sample:
-        """Fresh trials, by default at full length. A fixed start is disturbed."""
-        parts = []
-        for first in range(0, count, CHUNK):
-            new = self.budget.fresh(min(CHUNK, count - first))
-            if self._fixed and self._disturbance:
-                new = starts.disturbed(self.budget.simulator, new, self._disturbance)
-            parts.append(self._sampled(policy, new, length or self.success.steps))
-        return Sample.plus(*parts)
-
-    def _sampled(self, policy: Rollouts, new: np.ndarray, length: int) -> Sample:
-        (trials,) = self.budget.score(CHECK, policy, new, length)
-        ended, random = trials["status"] == TERMINAL, trials["rng"] != new["rng"]
-        return Sample(scores(self.success, trials).copy(), trials["steps"].copy(), ended, random)
 
 
 def _unvarying_note(count: int) -> str:

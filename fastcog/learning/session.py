@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import nan
 from typing import Any, NamedTuple, Self
 
@@ -182,10 +183,12 @@ def run_learner(
             progress(Progress.of(run))
 
     began, compiled_before, settings = work_seconds(), compile_seconds(), setup.settings
-    simulator = simulator_for(
-        setup.conditioned, setup.params, on_slice, tiered, device, selective=True
+    backend = partial(
+        simulator_for, on_slice=on_slice, tiered=tiered, device=device, selective=True
     )
-    budget = Budget(simulator, seed, settings.max_steps, settings.max_trials)
+    budget = Budget(
+        backend(setup.conditioned, setup.params), seed, settings.max_steps, settings.max_trials
+    )
     run = (Frugal if settings.learner == "frugal" else Online)(budget, setup, given)
     notes, estimate = [], Estimate()
     try:
@@ -194,9 +197,7 @@ def run_learner(
         except Unsound:  # the default learner goes on by itself, and the thesis's must start again
             run.count()
             setup, notes = _without_restoring(setup), [UNSOUND]
-            budget.simulator = simulator_for(
-                setup.conditioned, setup.params, on_slice, tiered, device, selective=True
-            )
+            budget.simulator = backend(setup.conditioned, setup.params)
             run = Online(budget, setup, given)
             final = run.learn()
         if scored(setup.task, settings):

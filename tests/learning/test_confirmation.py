@@ -55,7 +55,7 @@ def confirming(success, fate, seed=0, limit=10**15, compiled=True, worst=np.inf,
     confirmation = Confirmation(
         budget, success, min(reserve(success, compiled), limit // 4), rounds
     )
-    confirmation._fixed = False
+    confirmation.sampler.fixed = False
     return confirmation, Fates(success, fate, seed)
 
 
