@@ -182,6 +182,8 @@ class _Walk:
 
 
 def _is_number(value: Any) -> bool:
+    if isinstance(value, np.ndarray):  # `np.where` gives an array even for single numbers
+        value = value[()]
     return isinstance(value, int | float | np.integer | np.floating | np.bool_)
 
 

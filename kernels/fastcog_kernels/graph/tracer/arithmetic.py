@@ -45,6 +45,8 @@ _PLAIN = {op.add: "add", op.sub: "sub", op.mul: "mul", op.neg: "neg", op.abs: "a
 
 def operate(function: Callable, *args: Any) -> Any:
     """A function of the module `operator`."""
+    if recorder().rules is Rules.NUMBA and _differs_in_numba(function, args):
+        raise Unsupported("arithmetic under numba.njit whose type is not the same as in Python")
     if known(*args):
         return function(*args)
     if function in _MIRRORED:
@@ -62,12 +64,21 @@ def operate(function: Callable, *args: Any) -> Any:
     elif type == "bool":
         result = emit(_ON_BOOLEANS[function], working, *(cast(x, working) for x in args))
     elif type == "int64":
-        result = _wrapped(
-            _on_integers(function, working, *(cast(x, working) for x in args)), working
-        )
+        result = _on_integers(function, working, *(cast(x, working) for x in args))
+        result = _wrapped(result, working)
     else:
         result = _on_floats(function, working, *(cast(x, working) for x in args))
     return cast(result, widest(kinds)) if known(result) else Tracer(result.node, kinds)
+
+
+def _differs_in_numba(function: Callable, args: tuple) -> bool:
+    """Numba widens float32 and small integers, `~True` is False there, and `2 ** -1` is 0."""
+    dtypes = [np.dtype(kind_of(x)) for x in args]
+    if any(dtype.kind != "b" and dtype.itemsize < 8 for dtype in dtypes):
+        return True
+    if function is op.pow:
+        return all(dtype.kind != "f" for dtype in dtypes) and _is_negative(args[1])
+    return function is op.invert and kind_of(args[0]) is bool
 
 
 def _is_negative(exponent: Any) -> bool:
@@ -220,10 +231,11 @@ def _whole_power(base: Any, exponent: Any) -> Any:
     exponent = select(either(exponent < 0, exponent > 63), 2 + (exponent & 1), exponent)
     result: Any = 1
     for bit in range(exponent.bit_length() if known(exponent) else 6):  # by squaring
+        high = emit("shr", int, exponent, bit)
         if bit:
-            base = select(exponent >> bit != 0, base, 1)
+            base = select(high != 0, base, 1)
             base = base * base
-        result = result * select(exponent >> bit & 1 != 0, base, 1)
+        result = result * select(high & 1 != 0, base, 1)
     return result
 
 
@@ -245,21 +257,8 @@ def _method(function: Callable, reflected: bool = False) -> Callable:
 
 
 # With these, NumPy's own functions work on arrays of tracers.
-for _name in [
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-]:
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
     setattr(Tracer, f"__r{_name}__", _method(getattr(op, f"__{_name}__"), reflected=True))
-    setattr(Tracer, f"__{_name}__", _method(getattr(op, _name, None) or getattr(op, f"{_name}_")))
+    setattr(Tracer, f"__{_name}__", _method(getattr(op, f"__{_name}__")))
 for _name in ["lt", "le", "eq", "ne", "gt", "ge", "neg", "pos", "abs", "invert"]:
     setattr(Tracer, f"__{_name}__", _method(getattr(op, _name)))

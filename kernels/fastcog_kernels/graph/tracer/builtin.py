@@ -41,11 +41,13 @@ class Stream:
 
 @dataclass(eq=False)
 class Method:
+    name: str
     bound: Callable
 
 
 _CONTAINERS: Any = tuple, Exception, SimpleNamespace, partial  # which only hold their arguments
 _ON_TABLES: Any = np.interp, np.searchsorted, np.asarray  # of any size, and from pandas too
+_OF_COLUMNS = "to_numpy", "min", "max", "sum", "mean", "median", "std"  # which change nothing
 _TRACED = Tracer, Cells, Array, Masked, Items, Range, Counter, Generator, Text, Stream, Method
 
 
@@ -58,14 +60,14 @@ def attribute(holder: Any, name: str) -> Any:
     if isinstance(holder, Masked) and name == "size":
         return _length(holder)
     if is_large(holder) and name in METHODS and hasattr(np, name):
-        return Method(partial(folded, getattr(np, name), holder))
+        return Method(name, partial(folded, getattr(np, name), holder))
     if (isinstance(holder, (*ARRAYS, Masked)) or is_number(holder)) and name in METHODS:
-        return Method(partial(METHODS[name], holder))
+        return Method(name, partial(METHODS[name], holder))
     if is_pandas(holder) and holder.ndim == 1 and name in ("iloc", "iat"):
         return admitted(holder.to_numpy())
     for kind, methods in _METHODS.items():
         if isinstance(holder, kind) and name in methods:
-            return Method(partial(methods[name], holder))
+            return Method(name, partial(methods[name], holder))
     if isinstance(holder, _TRACED):
         raise Unsupported(f".{name}")
     return admitted(getattr(holder, name))
@@ -75,11 +77,11 @@ def call(function: Any, *args: Any, **keywords: Any) -> Any:
     """Anything but a function that is traced from its bytecode."""
     if isinstance(function, Method):
         return function.bound(*args, **keywords)
-    name, home = getattr(function, "__name__", ""), str(getattr(function, "__module__", ""))
+    home = str(getattr(function, "__module__", ""))
     if isinstance(function, np.ufunc) and function is not np.matmul and set(keywords) <= {"out"}:
         result = apply(function, *args)
         return assigned(keywords["out"], result) if keywords else result
-    if name == "to_numpy" and is_pandas(getattr(function, "__self__", None)):
+    if is_pandas(getattr(function, "__self__", None)) and function.__name__ in _OF_COLUMNS:
         return admitted(function(*args, **keywords))
     if function in _ON_TABLES:
         args = tuple(admitted(x.to_numpy()) if is_pandas(x) else x for x in args)
@@ -98,7 +100,13 @@ def call(function: Any, *args: Any, **keywords: Any) -> Any:
         return function(*args, **keywords)
     if function in MATH:
         return MATH[function](*args, **keywords)
-    raise Unsupported(f"a call of {name or type(function).__name__}")
+    raise Unsupported(f"a call of {name_of(function)}")
+
+
+def name_of(function: Any) -> str:
+    if isinstance(function, Method):
+        return f".{function.name}"
+    return getattr(function, "__qualname__", type(function).__name__).rpartition(">.")[2]
 
 
 def binary(function: Callable, a: Any, b: Any) -> Any:
@@ -113,6 +121,9 @@ def in_place(function: Callable, target: Any, value: Any) -> Any:
     if isinstance(target, Cells):
         raise Unsupported("this change in place")
     result = binary(function, target, value)
+    if isinstance(target, Masked):
+        assigned(target.values, result.values)
+        return target
     return assigned(target, result) if isinstance(target, ARRAYS) else result
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from .arithmetic import operate
 from .mathematics import OPERATORS, UFUNCS
-from .numbers import all_of, any_of, cast, is_number, kind_of, known, negation
-from .recorder import Unsupported
+from .numbers import all_of, any_of, cast, is_number, kind_of, known, negation, unboxed
+from .recorder import Rules, Unsupported, recorder
 from .values import ARRAYS, LARGEST, Cells, List, Masked, admitted, computed, elements, objects
 
 LABELS = str, Enum, type(None), type, np.dtype  # constants that are only ever compared
@@ -73,7 +73,9 @@ def evaluate(function: Callable, *args: Any) -> Any:
     if function is op.contains:
         return contains(*args)
     if all(map(is_number, args)):
-        return operate(function, *args)
+        return operate(function, *(map(unboxed, args) if recorder().rules is Rules.NUMBA else args))
+    if function is op.mod and isinstance(args[0], str):
+        return Text(args[0])
     if any(isinstance(x, LABELS) for x in args) and function in (op.eq, op.ne):
         return equal(*args) == (function is op.eq)
     numpy = any(isinstance(x, (*ARRAYS, Masked)) for x in args)

@@ -20,10 +20,10 @@ from .elementwise import evaluate, is_true
 from .indexing import getitem, setitem
 from .iterators import Counter, Generator, Range, every, items
 from .merging import VARYING, Doubtful, Unusable
-from .numbers import any_of, check, is_number, known, negation, stop
+from .numbers import any_of, check, is_number, known, negation, stop, unboxed
 from .paths import Ended, Walk
 from .recorder import Rules, Unsupported, recorder
-from .values import List, admitted
+from .values import List, admitted, like
 
 MOST_STATEMENTS = 1_000_000  # which bounds the time that tracing takes
 DEEPEST = 40  # calls within calls
@@ -38,6 +38,10 @@ class Closure:
     function: FunctionType
     free: Callable[[str], Any]
     rules: Rules
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        """`functools.partial` takes only what can be called."""
+        return call(self, *args, **keywords)
 
 
 def call(function: Any, *args: Any, **keywords: Any) -> Any:
@@ -57,10 +61,19 @@ def call(function: Any, *args: Any, **keywords: Any) -> Any:
         return _attribute(*args)
     if closure := _closure_of(_map if function is map else function):
         frame = Frame(closure, args, keywords)
-        return Generator(frame.run) if frame.code.co_flags & CO_GENERATOR else frame.run()
+        if frame.code.co_flags & CO_GENERATOR:
+            return Generator(frame.run)
+        return _from_numba(frame.run()) if hasattr(function, "py_func") else frame.run()
     if _is_followed(method := getattr_static(type(function), "__call__", None)):
         return call(method, function, *args, **keywords)
-    return builtin.call(function, *args, **keywords)
+    try:
+        return builtin.call(function, *args, **keywords)
+    except TypeError as error:  # such as an argument that our rule does not take
+        raise Unsupported(f"this use of {builtin.name_of(function)}") from error
+
+
+def _from_numba(result: Any) -> Any:
+    return like(result, map(_from_numba, result)) if isinstance(result, tuple) else unboxed(result)
 
 
 def call_by_name(function: Callable, names: Sequence[str], values: Sequence[Any]) -> Any:
@@ -213,8 +226,8 @@ class Frame(Walk):
                 self.go(END, now.guard)
             case ir.Raise() if statement.exception:
                 self._raise(get(statement.exception))
-            case ir.StaticRaise():  # where no handler has matched
-                self._raise(RuntimeError("an exception was not caught"))
+            case ir.StaticRaise():  # Numba does not pass it on to an outer `try`
+                raise Unsupported("an exception that its `try` does not catch")
             case _:
                 raise Unsupported
 

@@ -35,11 +35,13 @@ from .values import (
     List,
     Masked,
     admitted,
+    array,
     bare,
     computed,
     copied,
     elements,
     objects,
+    owned,
 )
 
 TABLE = 16  # a larger constant is looked up, and a smaller one is selected from
@@ -126,7 +128,7 @@ def _of_array(holder: Any, key: Any) -> Any:
         return _window(holder, key)
     key = _key(key)
     if known(*key):
-        return holder.part(holder.cells[key]) if isinstance(holder, Array) else holder[key]
+        return holder.part(holder.cells[key]) if isinstance(holder, Array) else owned(holder[key])
     if isinstance(holder, np.ndarray) and holder.size > TABLE:
         return _looked_up(holder, key)
     axis = next(axis for axis, x in enumerate(key) if not known(x))
@@ -142,13 +144,13 @@ def _window(row: Any, key: slice) -> Masked:
         raise Unsupported("a size, slice or mask that may vary")
     bounds = 0 if key.start is None else key.start, len(row) if key.stop is None else key.stop
     (base, low), (other, high) = map(_as_offset, bounds)
-    width = min(high - low, len(row)) if base is other else len(row)
+    width = min(high - low, len(row)) if base is other and low < high else len(row)
     start, stop = (select(x < 0, x + len(row), x) for x in bounds)
     start = select(start < 0, 0, start)
     places = [start + index for index in range(width)]
     mask = objects((both(x < stop, x < len(row)) for x in places), [width])
     items = (getitem(row, select(inside, x, 0)) for inside, x in zip(mask, places, strict=True))
-    return Masked(computed(objects(items, [width]), row.dtype), mask)
+    return Masked(array(objects(items, [width]), row.dtype, GLOBAL), mask)
 
 
 def _as_offset(index: Any) -> tuple[Any, int]:

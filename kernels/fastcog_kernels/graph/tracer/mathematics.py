@@ -53,6 +53,8 @@ def _to_integer(name: str, x: Any) -> Any:
 
 def round_to(x: Any, places: Any) -> Any:
     """NumPy's way, which rounds twice."""
+    if np.dtype(kind_of(x)).kind in "iu" and known(places) and places >= 0:
+        return x
     if not (_is_float(x) and known(places) and abs(places) <= 22):
         raise Unsupported("this use of round")
     kind = kind_of(x)

@@ -11,6 +11,7 @@ from .recorder import Rules, Unsupported, recorder
 
 PYTHONS = bool, int, float
 TOO_LARGE = "a compiled integer has 64 bits, so use a float"
+_PLAIN: dict[Any, type] = {np.bool_: bool, np.int64: int, np.float64: float}
 Kinds = frozenset[type]
 
 
@@ -53,8 +54,7 @@ def kinds_of(value: Any) -> Kinds:
 def widest(kinds: Kinds) -> Any:
     """The kind that holds all of these. It is NumPy's only if they all are."""
     wide = np.result_type(*kinds).type
-    plain = {np.bool_: bool, np.int64: int, np.float64: float}
-    return wide if kinds.isdisjoint(PYTHONS) else plain.get(wide, wide)
+    return wide if kinds.isdisjoint(PYTHONS) else _PLAIN.get(wide, wide)
 
 
 def kind_of(value: Any) -> Any:
@@ -109,6 +109,12 @@ def cast(value: Any, kind: Any) -> Any:
         outside = either(emit("lt", bool, result, low), emit("lt", bool, high, result))
         limit(outside, f"an integer is out of range for {np.dtype(kind)}")
     return result if result.kinds == {kind} else Tracer(result.node, frozenset([kind]))
+
+
+def unboxed(value: Any) -> Any:
+    """A number of 64 bits or a Boolean as Python's own, since Numba does not tell the two apart."""
+    plain = _PLAIN.get(kind_of(value)) if is_number(value) else None
+    return cast(value, plain) if plain else value
 
 
 def select(condition: Any, a: Any, b: Any) -> Any:

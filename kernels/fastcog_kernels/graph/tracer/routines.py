@@ -15,19 +15,9 @@ from .merging import VARYING_DTYPE, aliased
 from .numbers import both, cast, either, emit, is_number, kind_of, kinds_of, known, select
 from .recorder import Unsupported, recorder
 from .totals import TOTALS
-from .values import (
-    ARRAYS,
-    LARGEST,
-    Array,
-    Cells,
-    List,
-    admitted,
-    array,
-    bare,
-    computed,
-    copied,
-    elements,
-)
+from .values import ARRAYS, Array, Cells, List, array, bare, computed, copied, elements, owned
+
+_PLAIN_RESULTS = int, float, np.number, np.bool_, np.finfo, np.iinfo, np.dtype
 
 
 def constant(value: Any) -> Any:
@@ -54,10 +44,9 @@ def folded(function: Callable, *args: Any, **keywords: Any) -> Any:
         result = _run(function, (), args, keywords)
     except Unsupported:
         raise Unsupported(f"np.{function.__name__} of numbers that may vary") from None
-    if type(result) is np.ndarray and result.flags.writeable and result.size <= LARGEST:
-        return copied(result)
-    if is_number(result) or is_large(result) or isinstance(result, np.finfo | np.iinfo | np.dtype):
-        return admitted(result)
+    is_new = type(result) is np.ndarray and result.flags.writeable
+    if is_new or is_large(result) or isinstance(result, _PLAIN_RESULTS):
+        return owned(result)
     raise Unsupported(f"np.{function.__name__}")
 
 
@@ -93,9 +82,7 @@ def _viewing(function: Callable) -> Callable:
     def view(value: Any, *args: Any, **keywords: Any) -> Any:
         given = _as_array(value)
         if isinstance(given, np.ndarray):
-            found = _run(function, [given], args, keywords)
-            is_copy = type(found) is np.ndarray and found.flags.writeable
-            return copied(found) if is_copy else admitted(found)
+            return owned(_run(function, [given], args, keywords))
         found = _run(function, [given.cells], args, keywords)
         return List(map(given.part, found)) if isinstance(found, list) else given.part(found)
 

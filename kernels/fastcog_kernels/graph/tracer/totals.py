@@ -41,11 +41,11 @@ def _along(function: Callable, total: Callable[..., Any], converts: bool = True)
 def _fold(combine: Callable, neutral: int) -> Callable:
     """From left to right, so that unlike NumPy's and BLAS's it is the same on every processor."""
 
-    def normalise(row: Row, counted: Row) -> Any:
+    def fold(row: Row, counted: Row) -> Any:
         terms = [select(c, x, kind_of(x)(neutral)) for x, c in zip(row, counted, strict=True)]
         return reduce(combine, terms) if terms else neutral
 
-    return normalise
+    return fold
 
 
 _sum = _fold(op.add, 0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .numbers import cast, is_same, kind_of
+from .numbers import cast, is_number, is_same, kind_of
 from .recorder import Unsupported, recorder
 
 LARGEST = 4096  # numbers in an array, unless it is a constant that is only indexed
@@ -23,10 +23,8 @@ class Cell:
     def __init__(self, value: Any, locked: str = "") -> None:
         """`locked` names what a write to it would be."""
         self.value, self.guard = value, recorder().guard
-        self.origins, self.stand_ins = (
-            {self},
-            {self},
-        )  # the cells that it may be, and that may be it
+        self.origins = {self}  # the cells that it may stand for
+        self.stand_ins = {self}  # the cells that may stand for it
         self.stale, self.locked = False, locked
         if locked != GLOBAL:
             recorder().cells.append(self)
@@ -123,8 +121,8 @@ def admitted(value: Any) -> Any:
 def _frozen(value: Any) -> Any:
     if isinstance(value, list):
         return List(map(admitted, value), GLOBAL)
-    if isinstance(value, tuple):
-        return like(value, map(admitted, value))
+    if isinstance(value, tuple):  # some cannot be rebuilt, such as `sys.float_info`
+        return value if all(map(is_number, value)) else like(value, map(admitted, value))
     if type(value) is not np.ndarray or value.dtype.kind not in "biuf":
         raise Unsupported(f"a {type(value).__name__} of {value.dtype}")
     return np.broadcast_to(value, value.shape)  # which is read-only
@@ -182,6 +180,12 @@ def computed(items: Any, dtype: Any) -> Any:
 def copied(value: Any, dtype: Any = None) -> Array:
     items, found = elements(value)
     return array(items, dtype or found)
+
+
+def owned(found: Any) -> Any:
+    """What NumPy gave for constants. A small new array may be changed, but a view may not."""
+    is_new = type(found) is np.ndarray and found.flags.writeable and found.size <= LARGEST
+    return copied(found) if is_new else admitted(found)
 
 
 def _small(items: np.ndarray) -> np.ndarray:
