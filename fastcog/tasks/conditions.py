@@ -136,7 +136,7 @@ def longest_delay(dimensions: int) -> int:
 
 
 def spellings(task: Description, conditions: Iterable[str] = CONDITIONS) -> dict[str, str]:
-    """The canonical name for each folded one: a condition's own, or `task.NAME` for a parameter."""
+    """By each normalised spelling, a condition's own name, or `task.NAME` for a parameter."""
     names = {name: name for name in conditions}
     for prefix in ("", PARAM_PREFIX):
         names |= {normalise(prefix + name): PARAM_PREFIX + name for name in task.params}

@@ -4,6 +4,7 @@ import math
 import pickle
 import sys
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import ModuleType
 
 import numpy as np
@@ -148,6 +149,20 @@ def test_observe_may_read_the_parameters(compiled):
     for changes in ({"target": 7.5}, {"target": "7.2:7.8"}):
         result = fastcog.trial(policy, task=task, steps=20, trials=3, settings=changes)
         assert result.final_state[:, 0].tolist() == [8] * 3
+
+
+def test_a_step_may_return_what_np_where_gives_for_single_numbers():
+    task = make(lambda p, s, a, rng: ((np.where(a, s[1], 0), 0), np.where(a, 3, 4), False))
+    assert stepped(task) == (2, 0, 3, 0)
+
+
+def test_a_cached_property_goes_to_a_worker():
+    class Tank:
+        area = cached_property(lambda self: 4.0)
+
+    tank = Tank()
+    task = make(lambda p, s, a, rng: (s, tank.area, False))
+    assert stepped(pickle.loads(pickle.dumps(task)))[2] == 4
 
 
 def priced(config):

@@ -8,7 +8,6 @@ memory, since a notebook has no source file and a file may have been edited sinc
 import copyreg
 import ctypes
 import dataclasses
-import dis
 import inspect
 import os
 import random
@@ -25,6 +24,9 @@ from typing import Any
 
 import numpy as np
 
+from fastcog_kernels.cpu.reach import instructions, nested
+from fastcog_kernels.graph.owners import cells
+
 from ..description import Description
 from .places import OURS, installed, is_local
 
@@ -37,7 +39,7 @@ SOURCES = "its source files"
 
 Digests = dict[str, str]
 
-_before_runs: dict[str, Digests] = {}  # by the digests that those runs left the task with
+_before_runs: dict[str, Digests] = {}  # a task's digests before its runs, by those after them
 
 
 def task_digests(task: Description) -> Digests:
@@ -135,7 +137,7 @@ class _Walk:
         parts = [type(code), getattr(code, "__bases__", ())]
         if isinstance(code, FunctionType):
             self.sources.add(code.__code__.co_filename)
-            self.mentioned.update(*(inner.co_names for inner in _nested(code.__code__)))
+            self.mentioned.update(*(inner.co_names for inner in nested(code.__code__)))
             parts += code.__code__, code.__defaults__, code.__kwdefaults__, variables
             variables = _outer_variables(code)
         elif isinstance(code, ModuleType):
@@ -196,17 +198,10 @@ def _public(namespace: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
 def _outer_variables(function: FunctionType) -> dict[str, Any]:
     """The globals, cells, modules and environment variables that a function can read."""
-    codes, scope = list(_nested(function.__code__)), function.__globals__
-    steps = [x for code in codes for x in dis.get_instructions(code) if x.opname != "EXTENDED_ARG"]
+    codes, scope = list(nested(function.__code__)), function.__globals__
+    steps = instructions(function.__code__)
     loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     if loaded & {"globals", "eval", "exec"}:
         loaded |= scope.keys()
@@ -224,7 +219,7 @@ def _outer_variables(function: FunctionType) -> dict[str, Any]:
         if step.opname == "IMPORT_NAME":
             module = _imported(step.argval, scope, listed.argval, level.argval)
             found[f"import {step.argval}"] = module
-    return found | _cells(function)
+    return found | cells(function)
 
 
 def _imported(name: str, scope: dict[str, Any], listed: Any, level: int) -> ModuleType | None:
@@ -236,14 +231,6 @@ def _imported(name: str, scope: dict[str, Any], listed: Any, level: int) -> Modu
     return None
 
 
-def _cells(function: FunctionType) -> dict[str, Any]:
-    found = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # an empty cell
-            found[name] = cell.cell_contents
-    return found
-
-
 def _library_code(code: Any) -> list[Any]:
     """Its name, what it closes over and, unless it is trusted, its version and source file."""
     label = [_home(code), getattr(code, "__qualname__", "")]
@@ -251,7 +238,7 @@ def _library_code(code: Any) -> list[Any]:
         label.append(str(getattr(sys.modules.get(_package(code)), "__version__", "")))
         with suppress(TypeError, OSError):  # native code
             label.append(_file_digest(inspect.getfile(code)))
-    return [label, *(_cells(code).values() if isinstance(code, FunctionType) else ())]
+    return [label, *(cells(code).values() if isinstance(code, FunctionType) else ())]
 
 
 def _home(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from functools import cached_property
 from io import BytesIO
 from threading import RLock
 from types import FunctionType, ModuleType
@@ -41,6 +42,8 @@ def dumps(fields: dict[str, Any]) -> bytes:
                 # Only what may be read: a module may also hold an open file or a large table.
                 names = mentioned & vars(value).keys() or vars(value).keys() - {"__builtins__"}
                 return ModuleType, (value.__name__,), {name: vars(value)[name] for name in names}
+            if isinstance(value, cached_property):  # in Python 3.11 it holds a lock
+                return cached_property, (value.func,), {"attrname": value.attrname}
             home = getattr(value, "__module__", None) if callable(value) else None
             known = cloudpickle.list_registry_pickle_by_value()
             if home in sys.modules and is_local(home) and home not in known:

@@ -34,7 +34,7 @@ class Target(NamedTuple):
 
 
 def _helper(copy: Callable, original: Callable) -> Any:
-    """Ours allocate nothing. The rest may raise an exception that holds numbers."""
+    """Only a task's guards need Numba's allocator, to raise an exception that holds numbers."""
     lean = is_ours(original)
     helper = njit(
         copy,

@@ -2,22 +2,28 @@
 
 import dis
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from numba.extending import is_jitted
 
+from ..graph.owners import cells
+
 Uses = dict[str, "Uses"]  # each name, with the attributes that are read from it
 
 
-def instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """Those of a function and of the functions inside it."""
-    yield from dis.get_instructions(code)
+def nested(code: CodeType) -> Iterator[CodeType]:
+    """The code of a function and of the functions inside it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from instructions(constant)
+            yield from nested(constant)
+
+
+def instructions(code: CodeType) -> list[dis.Instruction]:
+    steps = (step for inner in nested(code) for step in dis.get_instructions(inner))
+    return [step for step in steps if step.opname != "EXTENDED_ARG"]
 
 
 @lru_cache(4096)
@@ -30,7 +36,7 @@ def uses(code: CodeType) -> Uses:
             last = found.setdefault(instruction.argval, {})
         elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             last = last.setdefault(instruction.argval, {})
-        elif instruction.opname != "EXTENDED_ARG":
+        else:
             last = {}
     return found
 
@@ -40,11 +46,8 @@ def reads(holder: FunctionType | ModuleType, used: Uses) -> dict[str, tuple[Any,
     if isinstance(holder, ModuleType):
         return {name: (getattr(holder, name), used[name]) for name in used if hasattr(holder, name)}
     used, scope = uses(holder.__code__), holder.__globals__
-    found = {name: (scope[name], used[name]) for name in used if name in scope}
-    for name, cell in zip(holder.__code__.co_freevars, holder.__closure__ or (), strict=True):
-        with suppress(ValueError):  # an empty cell
-            found[name] = cell.cell_contents, used.get(name, {})
-    return found
+    found = {name: scope[name] for name in used if name in scope} | cells(holder)
+    return {name: (value, used.get(name, {})) for name, value in found.items()}
 
 
 def reached(root: Any, follow: Callable[[str], bool]) -> Iterator[tuple[Any, Uses]]:

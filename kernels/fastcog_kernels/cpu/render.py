@@ -89,9 +89,8 @@ def _table_name(table: bytes) -> str:
 
 @cache
 def _sincos(narrow: bool) -> str:
-    whole = FunctionType(
-        trig.sincos.__code__, vars(trig)
-    )  # the tracer takes the original for a node
+    # The tracer would make one node of `trig.sincos` itself, so it is given a copy.
+    whole = FunctionType(trig.sincos.__code__, vars(trig))
     function = _Function(trace(trig.near_zero if narrow else whole, float), {})
     function.values[function.graph.inputs[0]] = "%angle"
     function.block(function.graph.body)

@@ -84,7 +84,7 @@ class Quick(_Untouched):
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        # These may lose arguments. Unless they are private, the loader gives them to other kernels.
+        # Optimising may drop their unused arguments, so no other kernel may link to them.
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.private

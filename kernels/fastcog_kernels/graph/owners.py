@@ -1,8 +1,9 @@
-"""Whose code a function is: the kernels', a library's or a user's."""
+"""Whose code a function is (the kernels', a library's or a user's), and what it closes over."""
 
 import math
 import os
 import sys
+from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -29,3 +30,12 @@ def in_library(value: Any) -> bool:
     module = value if isinstance(value, ModuleType) else sys.modules.get(str(name))
     origin = getattr(getattr(module, "__spec__", None), "origin", None)
     return origin in ("built-in", "frozen") or str(origin).startswith(_STANDARD)
+
+
+def cells(function: FunctionType) -> dict[str, Any]:
+    """The value of each free variable that has one."""
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            found[name] = cell.cell_contents
+    return found

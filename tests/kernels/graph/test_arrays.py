@@ -86,6 +86,14 @@ def masked(y, a):
     return y, some.sum(), len(some), np.mean(some**2), some.std(), y[y > -0.5].max()
 
 
+def copies(y, a):
+    some = same = y[y > 0]
+    some *= 2
+    picked = KNOTS[[0, 5]]
+    picked[0] = y[0]
+    return same.sum(), picked, y
+
+
 def whole_numbers(y, a):
     counts = np.zeros(4, np.int32)
     counts[a] = 2.7 * y[0]
@@ -103,7 +111,7 @@ def ordered(y, a):
     "part",
     [
         *(diagonal, batched, backwards, integrated, no_dimensions, overlapping),
-        *(swapped_in_a_loop, masked, whole_numbers, ordered),
+        *(swapped_in_a_loop, masked, copies, whole_numbers, ordered),
         lambda y, a: (y.std(), np.var(y.reshape(2, 2), axis=0, ddof=1), np.ptp(y), y.cumprod()),
         lambda y, a: (np.convolve(y, y[:2]), np.kron(y[:2], y[2:]), np.tril(np.outer(y, y))),
         lambda y, a: (
@@ -151,6 +159,11 @@ def changes_a_row(y, a):
     array_steps.GRID[a][0] = y[0]
 
 
+def changes_a_window(y, a):
+    ahead = KNOTS[a : a + 3]
+    ahead *= 2
+
+
 def changes_either(y, a):
     (array_steps.B if a else y)[0] = 1
 
@@ -185,6 +198,7 @@ def zipped_twice(y, a):
         (grows, "a list whose length may vary"),
         (changes_a_global, "a change to a global"),
         (changes_a_row, "a change to a global"),
+        (changes_a_window, "a change to a global"),
         (changes_either, "a change to a global"),
         (changes_by_columns, "two names"),
         (truncates, "whose dtype depends on a branch"),

@@ -3,9 +3,10 @@
 import enum
 import math
 import pickle
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ def columns(x, a, rng):
 def windows(x, a, rng):
     row, prices = int(20 * x), PRICE.to_numpy()
     ahead, between = prices[row : row + 8], prices[a:row]
-    return ahead.sum(), len(prices[row - 3 : row]), between.sum(), np.interp(x, PRICE, PRICE)
+    return ahead.sum(), len(prices[row - 3 : row]), between.sum(), prices[a : a - 1].sum()
 
 
 class Vector(NamedTuple):
@@ -120,11 +121,40 @@ def logarithm(x):
         return -9.0
 
 
-def not_handled(x, a, rng):
+def passes_a_handler(x):
     try:
-        return x / a
-    except KeyError:
-        return 0.0
+        try:
+            return 1 / x
+        except KeyError:
+            return 0.0
+    except ZeroDivisionError:
+        return 1.0
+
+
+BYTES = np.array([200, 100], np.uint8)
+first = numba.njit(lambda y: y[0])
+inverse = numba.njit(lambda y: min(1 / y[0], 5.0))
+
+
+def jitted(x, a, rng):
+    """Numba raises on a division by any zero, and gives back Python's own numbers."""
+    return inverse(np.array([x])), min(1 / first(np.array([float(a)])), 5.0)
+
+
+def odds_and_ends(x, a, rng):
+    if x > 2:
+        raise ValueError("x is %g" % x)  # noqa: UP031
+    scaled = partial(lambda y, by: y * by, by=x)
+    return scaled(PRICE.max()), np.interp(x, PRICE, PRICE), sys.float_info.epsilon * x, np.round(a)
+
+
+@dataclass
+class Spring:
+    stiffness: float
+
+    @cached_property
+    def frequency(self):
+        return self.stiffness**0.5
 
 
 def fail():
@@ -152,8 +182,8 @@ def unassigned(x, a, rng):
 @pytest.mark.parametrize(
     "function",
     [
-        *(objects, dicts, columns, windows, operators, stops_early, filtered, handled, not_handled),
-        *(raises_on_some_paths, unassigned),
+        *(objects, dicts, columns, windows, operators, stops_early, filtered, handled),
+        *(raises_on_some_paths, unassigned, jitted, odds_and_ends),
     ],
 )
 def test_it_gives_pythons_answer_or_raises_where_python_does(function):
@@ -186,6 +216,13 @@ def starred(x):
     ("function", "reason"),
     [
         (handles_some, "a handler for only some"),
+        (passes_a_handler, "does not catch"),
+        (numba.njit(lambda x: BYTES[0] + BYTES[int(x)]), "under numba.njit"),
+        (numba.njit(lambda x: np.float32(x) * x), "under numba.njit"),
+        (numba.njit(lambda x: ~(x > 0)), "under numba.njit"),
+        (numba.njit(lambda x: int(x) ** -1), "under numba.njit"),
+        (lambda x: Spring(x).frequency, "cached_property"),
+        (lambda x: max(x, 1, key=abs), "this use of max"),
         (changes_an_object, "a change to an object"),
         (starred, "syntax"),
         (lambda x: COUNTS[int(x)], "missing from a defaultdict"),
@@ -198,6 +235,24 @@ def test_the_rest_is_refused(function, reason):
     with pytest.raises(Unsupported, match=reason) as refusal:
         trace(function, float)
     assert refusal.value.place[0] == __file__
+
+
+def late_binding(x):
+    i = 5
+    functions = [lambda: i for i in range(3)]  # noqa: B023
+    return functions[0]() * x + i
+
+
+def test_a_comprehensions_variable_is_never_taken_for_the_functions():
+    assert interpret(trace(lambda x: [sum(x * i for _ in "ab") for i in (1, 2)], float), 1) == (
+        2,
+        4,
+    )
+    if sys.version_info < (3, 12):
+        assert interpret(trace(late_binding, float), 1.0) == 7
+    else:
+        with pytest.raises(Unsupported, match="outlasts"):
+            trace(late_binding, float)
 
 
 def halving(x):

@@ -82,7 +82,7 @@ def _differs_in_numba(function: Callable, args: tuple) -> bool:
 
 
 def _is_negative(exponent: Any) -> bool:
-    """`10 ** -n` is a float in Python, but for n = 0."""
+    """`-n` counts as negative, since `10 ** -n` is a float in Python unless n is 0."""
     return exponent < 0 if known(exponent) else exponent.node.op == "neg"
 
 

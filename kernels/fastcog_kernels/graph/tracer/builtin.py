@@ -31,7 +31,7 @@ from .numbers import (
 )
 from .recorder import Unsupported, recorder
 from .routines import METHODS, RULES, folded
-from .totals import TOTALS, ordered
+from .totals import ordered
 from .values import ARRAYS, Array, Cell, Cells, List, Masked, admitted, bare, elements
 
 
@@ -45,14 +45,14 @@ class Method:
     bound: Callable
 
 
-_CONTAINERS: Any = tuple, Exception, SimpleNamespace, partial  # which only hold their arguments
-_ON_TABLES: Any = np.interp, np.searchsorted, np.asarray  # of any size, and from pandas too
+_CONTAINERS: Any = tuple, Exception, SimpleNamespace, partial  # these only store their arguments
+_ON_TABLES: Any = np.interp, np.searchsorted, np.asarray  # these take large tables and columns
 _OF_COLUMNS = "to_numpy", "min", "max", "sum", "mean", "median", "std"  # which change nothing
 _TRACED = Tracer, Cells, Array, Masked, Items, Range, Counter, Generator, Text, Stream, Method
 
 
 def attribute(holder: Any, name: str) -> Any:
-    """Any but a property that is written in Python."""
+    """Any attribute but a property in Python, which is traced as a call."""
     if isinstance(holder, ARRAYS) and name in ("shape", "size", "ndim", "dtype"):
         return getattr(holder, name)
     if isinstance(holder, ARRAYS) and name == "T":
@@ -248,8 +248,6 @@ _ON_VALUES: dict[Any, Callable] = {
     divmod: lambda a, b: (evaluate(op.floordiv, a, b), evaluate(op.mod, a, b)),
     zip: lambda *values, strict=False: Items(zip(*map(items, values), strict=strict)),
     enumerate: lambda values, start=0: Items(enumerate(items(values), start)),
-    np.size: lambda a: elements(a)[0].size,
-    np.average: lambda a: TOTALS[np.mean](a),
 }
 _ON_NUMBERS: dict[Any, Callable] = {
     **OURS,

@@ -49,7 +49,7 @@ def apply(ufunc: Any, *args: Any) -> Any:
     if is_large(*args) and all(isinstance(x, np.ndarray | np.number | int | float) for x in args):
         return admitted(ufunc(*args))
     if ufunc not in UFUNCS or ufunc.nin != len(args):
-        raise Unsupported(f"this use of np.{ufunc.__name__}")
+        raise Unsupported(f"this use of {ufunc.__name__}")
     *loop, result = ufunc.resolve_dtypes((*map(_dtype, args), None))
 
     def one(*numbers: Any) -> Any:

@@ -4,7 +4,7 @@ import builtins
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
-from functools import partial
+from functools import cached_property, partial
 from inspect import CO_GENERATOR, getattr_static, signature
 from types import CellType, FunctionType, MethodType
 from typing import Any
@@ -13,7 +13,7 @@ from numba.core import ir
 from numba.core.unsafe import eh
 
 from ..nodes import leaves
-from ..owners import OURS, in_library
+from ..owners import OURS, cells, in_library
 from . import builtin
 from .bytecode import END, RESULT, Name, flow_of
 from .elementwise import evaluate, is_true
@@ -27,16 +27,15 @@ from .values import List, admitted, like
 
 MOST_STATEMENTS = 1_000_000  # which bounds the time that tracing takes
 DEEPEST = 40  # calls within calls
-# What Python itself would raise for known values, if it got that far.
-_PYTHONS = {"getitem": LookupError, "binop": ZeroDivisionError}
+# Where these come from known values, Python would raise too, so they become checks.
+_REAL_ERRORS = {"getitem": LookupError, "binop": ZeroDivisionError}
+_NOT_USERS = re.compile("^<(string|dynamic)|-packages")  # generated, unpickled or installed code
 
 
 @dataclass(eq=False)
 class Closure:
-    """A function, what gives the value of each of its free variables, and its arithmetic."""
-
     function: FunctionType
-    free: Callable[[str], Any]
+    free: Callable[[str], Any]  # gives the value of a free variable
     rules: Rules
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
@@ -103,14 +102,15 @@ def _closure_of(value: Any) -> Closure | None:
     rules = Rules.PYTHON if function is value else Rules.NUMBA
     if str(function.__module__).startswith(OURS):
         rules = recorder().rules if function is _map else Rules.UNCHECKED
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    return Closure(function, lambda name: admitted(cells[name].cell_contents), rules)
+    return Closure(function, lambda name: admitted(cells(function)[name]), rules)
 
 
 def _attribute(holder: Any, name: str) -> Any:
     found = getattr_static(type(holder), name, None)
     if isinstance(found, property) and _is_followed(found.fget):
         return call(found.fget, holder)
+    if isinstance(found, cached_property) and not known(*vars(holder).values()):
+        raise Unsupported("a cached_property in place of a property")
     return builtin.attribute(holder, name)
 
 
@@ -141,7 +141,7 @@ def _built(kind: Any, args: tuple, keywords: dict[str, Any]) -> Any:
 
 
 def _set_attribute(holder: Any, name: str, value: Any) -> None:
-    """Only while an object is being built can no other path see it."""
+    """Only `__init__` may do this, outside any branch, since all paths share the object."""
     now = recorder()
     if (id(holder), now.guard, now.loop) not in now.building:
         raise Unsupported("a change to an object")
@@ -157,9 +157,7 @@ class Frame(Walk):
         bound.apply_defaults()
         self.args = [admitted(x) for x in bound.arguments.values()]
         ours = str(function.__module__).startswith((OURS, "fastcog."))
-        self.is_users = not (
-            ours or re.search("^<(string|dynamic)|-packages", self.code.co_filename)
-        )
+        self.is_users = not (ours or _NOT_USERS.search(self.code.co_filename))
         self.errors: set[type] = set()  # that may have reached a handler
 
     def run(self, consumer: Any = None) -> Any:
@@ -187,7 +185,7 @@ class Frame(Walk):
             raise
         except Exception as error:
             operator = getattr(getattr(statement, "value", None), "op", "")
-            if not isinstance(error, _PYTHONS.get(operator, ())):
+            if not isinstance(error, _REAL_ERRORS.get(operator, ())):
                 raise Unsupported from error
             self._raise(error)
         finally:
@@ -232,6 +230,7 @@ class Frame(Walk):
                 raise Unsupported
 
     def _is_set_aside(self, name: str) -> bool:
+        """Numba's temporaries and a comprehension's saved variable may be copied unassigned."""
         return name.startswith("$") or name.partition(".")[0] in self.flow.saved
 
     def get(self, variable: ir.Var | str) -> Any:
@@ -287,7 +286,7 @@ class Frame(Walk):
                 return _item(get(x.value), get(x.index))
             case "static_getitem":
                 return _item(get(x.value), x.index)
-            case "build_tuple":  # perhaps of a closure's variables, which `_closure` reads by name
+            case "build_tuple":
                 return tuple(map(get, x.items))
             case "build_list":
                 return List(map(get, x.items))
@@ -321,7 +320,7 @@ class Frame(Walk):
             found = iterator.advance()
             self.turns_left[head] = iterator.left
             return found
-        self.turns_left[head] = 0  # so that it is unrolled
+        self.turns_left[head] = 0  # a loop over anything but a range is always unrolled
         item = next(iterator, iterator)
         return item, item is not iterator
 
@@ -345,11 +344,14 @@ class Frame(Walk):
     def _closure(self, made: ir.Expr) -> Closure:
         code, given = made.code, made.defaults or ()
         defaults = self.get(given) if isinstance(given, ir.Var) else tuple(map(self.get, given))
-        cells = tuple(CellType(None) for _ in code.co_freevars)
+        blanks = tuple(CellType(None) for _ in code.co_freevars)
+        function = FunctionType(code, self.scope, None, defaults, blanks)
+        when_made = {x: self.variables.get(x) for x in self.flow.saved & {*code.co_freevars}}
 
         def free(name: str) -> Any:
+            # From Python 3.12, a comprehension's variable shares its name with the function's.
+            if name in when_made and self.variables.get(name) is not when_made[name]:
+                raise Unsupported("a function that outlasts its turn of a comprehension")
             return self.get(name) if name in self.code.co_cellvars else self.closure.free(name)
 
-        return Closure(
-            FunctionType(code, self.scope, None, defaults, cells), free, recorder().rules
-        )
+        return Closure(function, free, recorder().rules)

@@ -101,7 +101,7 @@ def _of_sequence(holder: Any, key: Any) -> Any:
 
 
 def _picked(index: Any, option: Callable[[int], Any], among: range) -> Any:
-    """By halving."""
+    """The option at an unknown index, as a balanced tree of selects."""
     if len(among) == 1:
         return option(among[0])
     low, high = among[: len(among) // 2], among[len(among) // 2 :]
@@ -154,7 +154,7 @@ def _window(row: Any, key: slice) -> Masked:
 
 
 def _as_offset(index: Any) -> tuple[Any, int]:
-    """A node, or None, and the constant that is added to it."""
+    """`k + 3` gives the node of `k`, and 3. A constant gives None, and itself."""
     node = node_of(index)
     if node.op in ("add", "sub") and node.args[1].op == "constant":
         return node.args[0], node.args[1].value * (1 if node.op == "add" else -1)

@@ -1,7 +1,7 @@
 """Recording a loop's body once, with a carried variable for each number that it changes.
 
-Those, and the aliases, are found by trying the body, and undoing it, until no more turn up. The
-loop stops before it hands any on, so whatever left it in its last turn still holds afterwards.
+The body is traced and undone until it shows no new carried variables or aliases. The last turn does
+not update the carried variables, so the values at a `break` or `return` still hold after the loop.
 """
 
 from collections.abc import Callable
@@ -62,7 +62,7 @@ def _snapshot(value: Any, copies: set[Cell]) -> Any:
 
 
 def _aliases(cells: list[Cell], first: int) -> list[set[int]]:
-    """By position, for the copies from `first` on. One turn's second name matters to the next."""
+    """The aliases of the loop's own cells, from `first` on, by position so that passes compare."""
     position = {cell: index for index, cell in enumerate(cells)}
     return [{position[x] for x in cell.aliases if x in position} for cell in cells[first:]]
 
@@ -88,7 +88,7 @@ class _Attempt:
         return Tracer(node, kinds)
 
     def compare(self, inside: Any, after: Any) -> Any:
-        """What differs from `first` wherever a turn has been seen to."""
+        """The `later` of the next pass, with a new number wherever this turn changed one."""
         before = len(recorder().cells)
         later = combined(self._changed, inside, after)
         self.settled &= len(recorder().cells) - before <= self.copies

@@ -34,7 +34,7 @@ WIDEST_ANGLE = 1e14
 
 
 def sincos(angle: Any) -> tuple[Any, Any]:
-    """Our own, for constants too, so that an angle has one sine wherever it comes from."""
+    """Constants use our own version too, so that equal angles always have equal sines."""
     angle = cast(angle, float)
     limit(abs(angle) > WIDEST_ANGLE, "a compiled sine or cosine takes angles up to 1e14")
     if known(angle):
@@ -52,7 +52,7 @@ def _to_integer(name: str, x: Any) -> Any:
 
 
 def round_to(x: Any, places: Any) -> Any:
-    """NumPy's way, which rounds twice."""
+    """As NumPy does it: scale, round to a whole number, and scale back."""
     if np.dtype(kind_of(x)).kind in "iu" and known(places) and places >= 0:
         return x
     if not (_is_float(x) and known(places) and abs(places) <= 22):
@@ -65,7 +65,7 @@ def round_to(x: Any, places: Any) -> Any:
 
 
 def rounded(number: Any, ndigits: Any = None) -> Any:
-    """Python rounds the exact value, so a tie that only scaling has made is no tie."""
+    """Python's `round`. Where scaling lands on a half, its rounding error decides the way."""
     if known(number, ndigits):
         return round(number, ndigits)
     if ndigits is None:
@@ -89,7 +89,7 @@ def rounded(number: Any, ndigits: Any = None) -> Any:
 
 
 def _exponent(n: Any) -> Any:
-    """C takes 32 bits."""
+    """C's `ldexp` takes a 32-bit exponent, and one beyond ±4096 changes nothing."""
     return select(n > 4096, 4096.0, select(n < -4096, -4096.0, cast(n, float)))
 
 
@@ -129,7 +129,7 @@ MATH: dict[Any, Callable] = {
     math.isclose: _is_close,
     math.ldexp: lambda x, n: checked("ldexp", x, _exponent(n)),
 }
-# These are never left to Python, even for constants.
+# Unlike those in `MATH`, these rules are used for known arguments too.
 OURS: dict[Any, Callable] = {
     math.sin: lambda x: sincos(x)[0],
     math.cos: lambda x: sincos(x)[1],

@@ -58,9 +58,8 @@ def merged(condition: Any, a: Any, b: Any) -> Any:
         if type(a) is SimpleNamespace or (is_dataclass(a) and not isinstance(a, type)):
             made = type(a).__new__(type(a))
             for name in getattr(a, "__dict__", None) or a.__dataclass_fields__:
-                object.__setattr__(
-                    made, name, _field(condition, getattr(a, name), getattr(b, name))
-                )
+                value = _field(condition, getattr(a, name), getattr(b, name))
+                object.__setattr__(made, name, value)
             return made
     return combined(lambda x, y: select(condition, x, y), a, b)
 
@@ -99,7 +98,7 @@ def _is_sequence(value: Any) -> bool:
 
 
 def aliased(copy: Any, *originals: Any) -> Any:
-    """`copy`, which may in truth be any of the originals."""
+    """Give `copy`, marked as standing for any of the originals."""
     holders = [x for x in (copy, *originals) if isinstance(x, Array | Cells)]
     constant = GLOBAL if len(holders) <= len(originals) else ""
     for cell, *others in zip(*(np.ravel(x.cells) for x in holders), strict=True):

@@ -37,7 +37,7 @@ class Guard:
         self.ended = False
 
     def end(self) -> None:
-        """Nothing that follows runs when this holds, so it need not be told from the rest."""
+        """Note that this path has raised or looped back, so later guards need not exclude it."""
         self.ended = True
         for part in self.parts:
             part.end()
@@ -56,7 +56,7 @@ class Recorder:
         self.admitted: dict[int, tuple[Any, Any]] = {}  # each global, and what stands for it
         self.caught: list[tuple[Any, type]] | None = None  # within `try`: conditions and errors
         self.building: set[tuple] = set()  # each object whose `__init__` is running, and where
-        self.transposed = False  # whether NumPy may hold some new array by columns
+        self.transposed = False  # once set, NumPy may lay out a new array by columns
         self.statements = self.depth = 0
 
     def node(self, op: str, type: str, *args: Node, value: Any = None) -> Node:

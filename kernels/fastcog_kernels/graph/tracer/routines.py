@@ -242,6 +242,8 @@ RULES: dict[Any, Callable] = {
     **{np.linalg.solve: algebra.solve, np.linalg.inv: algebra.inv, np.linalg.det: algebra.det},
     np.isclose: _is_close,
     np.allclose: lambda *args, **more: cast(TOTALS[np.all](_is_close(*args, **more)), bool),
+    np.average: lambda a: TOTALS[np.mean](a),
+    np.size: lambda a: elements(a)[0].size,
     np.shape: lambda a: elements(a)[0].shape,
 }
 _AS_FUNCTIONS = "sum prod mean var std max min any all argmax argmin argsort cumsum cumprod trace"

@@ -21,7 +21,7 @@ class Cell:
     """
 
     def __init__(self, value: Any, locked: str = "") -> None:
-        """`locked` names what a write to it would be."""
+        """`locked` is the reason for refusing a write to it, if there is one."""
         self.value, self.guard = value, recorder().guard
         self.origins = {self}  # the cells that it may stand for
         self.stand_ins = {self}  # the cells that may stand for it
@@ -89,7 +89,7 @@ class Array:
         return map(self.part, self.cells)
 
     def part(self, cells: Any) -> Any:
-        """What NumPy gives for this array, when it gives `cells` for its cells."""
+        """A number, a view or a copy, from the result of a NumPy operation on our cells."""
         if isinstance(cells, Cell):
             return cells.read()
         view = Array(cells, self.dtype)
