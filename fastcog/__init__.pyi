@@ -13,6 +13,7 @@ from .learning.pruning import prune as prune
 from .learning.session import Learned as Learned
 from .learning.session import learn as learn
 from .plots import plot as plot
+from .policies.laws import Law as Law
 from .policies.partitions import Boxes as Boxes
 from .policies.partitions import Hyperplane as Hyperplane
 from .policies.partitions import Prototypes as Prototypes

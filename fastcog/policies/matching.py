@@ -42,6 +42,8 @@ def _with_coordinates_in(policy: Policy, order: Order) -> dict[str, Any]:
     changes: dict[str, Any] = {"partition": policy.partition._reordered(order)}
     if policy.observation_names:
         changes["observation_names"] = reordered(policy.observation_names, order)
+    if policy.laws:
+        changes["laws"] = [law._for_observations_in(order) for law in policy.laws]
     conditions = dict(policy.conditions or {})
     if len(noise := conditions.get("sensor_noise") or ()) == len(order):
         changes["conditions"] = conditions | {"sensor_noise": reordered(noise, order)}
@@ -68,7 +70,9 @@ def _with_states(policy: Policy, states: Any, state_names: Sequence[str] | None)
 
 
 def match_actions(policy: Policy, task: Task) -> Policy:
-    """The policy with its actions, or the columns of its controls, in the task's order."""
+    """The policy with its actions, inputs or columns of controls in the task's order."""
+    if policy.laws:
+        return _match_inputs(policy, task)
     if policy.controls:
         return _match_controls(policy, task)
     stored, wanted = policy.action_names, names.action_names(task)
@@ -79,6 +83,24 @@ def match_actions(policy: Policy, task: Task) -> Policy:
         action=[wanted.index(stored[action]) for action in policy.action],
         values=policy.values and [reordered(row, order) for row in policy.values],
         action_names=wanted,
+    )
+
+
+def _match_inputs(policy: Policy, task: Task) -> Policy:
+    if not task.inputs:
+        raise InputError(f"the policy has laws, but {task.name} has no continuous inputs")
+    inputs, stored, space = policy.inputs or {}, policy.action_space, task.spaces[1]
+    if stored and stored.parts and space and space.parts:
+        order = _order_of_space("action_space", stored, space, task)
+    else:
+        order, space = _order("inputs", tuple(inputs), tuple(task.inputs), task), stored
+    if not order and tuple(inputs) == tuple(task.inputs):
+        return policy
+    order = order or range(len(inputs))
+    return policy._changed(
+        inputs=dict(zip(task.inputs, reordered(list(inputs.values()), order), strict=True)),
+        laws=[law._for_inputs_in(order) for law in policy.laws or ()],
+        action_space=space,
     )
 
 

@@ -16,11 +16,12 @@ from ..tasks.controls import Controls
 from ..tasks.registry import GYM, label
 from ..tasks.spaces import Space, flat
 from ..tasks.task import Task
-from .names import Names
+from .laws import MAX_NUMBERS, Inputs, Law
+from .names import Names, leaves
 from .partitions import Partition
 
 SINCE_2 = "controls", "observation_space", "action_space", "confirmed", "conditions"
-SINCE_3 = "observation_names", "action_names", "state_names"
+SINCE_3 = "observation_names", "action_names", "state_names", "laws"
 Rows = list | tuple | np.ndarray
 
 
@@ -53,7 +54,11 @@ class Policy(Model):
     partition: Partition
     """A `Prototypes`, `Boxes`, `Hyperplane` or `Tree`."""
     action: tuple[Annotated[Count, Field(ge=0, lt=2**31)], ...]
-    """Each region's action."""
+    """Each region's action, or the index of its law."""
+    inputs: Inputs | None = None
+    """Each continuous input's `(low, high)`, by name. With `laws`, a `Task` supplies them."""
+    laws: tuple[Law, ...] | None = Field(None, min_length=1)
+    """The `Law` of each action, in place of `controls`."""
     controls: Controls = None
     """Each action's vector."""
     observation_space: Space | None = None
@@ -80,7 +85,8 @@ class Policy(Model):
     def __init__(self, /, **fields: Any) -> None:
         task = fields.get("task")
         if isinstance(task, Task):
-            super().__init__(**fields | {"task": label(task)})
+            inputs = {"inputs": task.inputs} if fields.get("laws") is not None else {}
+            super().__init__(**inputs | fields | {"task": label(task)})
             self._remember(task)
         else:
             super().__init__(**fields)
@@ -112,10 +118,31 @@ class Policy(Model):
                 raise InputError(f"{name} has {len(rows)} entries for {regions} regions")
         if self.values is not None and len(set(map(len, self.values))) != 1:
             raise InputError("values needs the same number of actions in every region")
+        self._check_laws()
         self._check_names()
         self._check_spaces()
         vars(self)["version"] = self._version(self.version)
         return self
+
+    def _check_laws(self) -> None:
+        if self.laws is None or self.inputs is None:
+            if self.laws or self.inputs:
+                raise InputError("laws and inputs go together: give both or neither")
+            return
+        for field in ("controls", "action_names", "values"):
+            if getattr(self, field) is not None:
+                raise InputError(f"a policy with laws has no {field}")
+        inputs, dimensions = len(self.inputs), self.partition.dimensions
+        if len(self.laws) * inputs * (1 + dimensions) > MAX_NUMBERS:
+            raise InputError(f"laws may hold {MAX_NUMBERS:,} numbers in all")
+        for index, law in enumerate(self.laws):
+            if (len(law.gains), len(law.gains[0])) != (inputs, dimensions):
+                raise InputError(
+                    f"law {index} needs {inputs} by {dimensions} gains, a row for each input, "
+                    f"not {len(law.gains)} by {len(law.gains[0])}"
+                )
+        if max(self.action) >= len(self.laws):
+            raise InputError(f"laws has no entry for the action {max(self.action)}")
 
     def _check_names(self) -> None:
         states = getattr(self.partition, "states", None)
@@ -136,9 +163,12 @@ class Policy(Model):
         dimensions = self.partition.dimensions
         if shown and shown.size != dimensions:
             raise InputError(f"observation_space needs {dimensions} numbers, not {shown.size}")
-        if self.controls is None:
+        if self.inputs:
+            if taken and (taken.size != len(self.inputs) or not _holds_floats(taken)):
+                raise InputError(f"laws need an action_space of {len(self.inputs)} floats")
+        elif self.controls is None:
             if taken and taken.kind != "discrete":
-                raise InputError("this action_space needs controls")
+                raise InputError("this action_space needs controls or laws")
         elif max(self.action) >= len(self.controls):
             raise InputError(f"controls has no row for the action {max(self.action)}")
         elif taken and (taken.kind == "discrete" or taken.size != len(self.controls[0])):
@@ -168,8 +198,13 @@ class Policy(Model):
         fields = self.model_dump(mode="json", exclude_none=True)
         write_atomically(path, (_layout(fields) + "\n").encode())
 
+    def law_table(self) -> np.ndarray | None:
+        """An array [law, input, 1 + observed variable] of each offset and then its gains, or None
+        for a policy without laws."""
+        return None if self.laws is None else np.array([law._rows for law in self.laws])
+
     def act(self, observation: ArrayLike) -> Any:
-        """The index of the action for an `observation`, or an array of them for an array's rows."""
+        """The index of the action or law for an `observation`, or an array of them for its rows."""
         first = observation[:1] if isinstance(observation, list | tuple) else ()
         if getattr(observation, "ndim", 1) > 1 or any(isinstance(x, Rows) for x in first):
             return np.take(self.action, self.partition.region)[
@@ -186,25 +221,36 @@ class Policy(Model):
             raise InputError(
                 f"the policy cannot read the observation {observation!r:.80}"
             ) from None
-        return self._for_step(self.action[self.partition.locate(numbers)])
+        action = self.action[self.partition.locate(numbers)]
+        if self.laws and self.inputs:
+            return self._shaped(self.laws[action]._inputs(numbers, self.inputs.values()))
+        return self._for_step(action)
 
     def _for_step(self, action: int) -> Any:
         taken = self.action_space
         controls = self.controls or getattr(BUILT_IN.get(normalise(self.task)), "controls", None)
         if controls is None:
             return action + (taken.start or 0 if taken else 0)
-        if taken:
-            return taken.value(controls[action])
-        twin = normalise(self.task).startswith(GYM)
-        return np.array(controls[action], np.float32) if twin else controls[action]
+        return self._shaped(controls[action])
+
+    def _shaped(self, inputs: tuple[float, ...]) -> Any:
+        """Rounding keeps order, so it cannot pass a bound that the space itself can hold."""
+        if self.action_space:
+            return self.action_space.value(inputs)
+        return np.array(inputs, np.float32) if normalise(self.task).startswith(GYM) else inputs
 
 
-def _layout(value: Any, indent: str = "") -> str:
-    """JSON with one prototype or region to a line."""
+def _holds_floats(space: Space) -> bool:
+    return all((leaf.dtype or "").startswith("float") for _, leaf in leaves(space))
+
+
+def _layout(value: Any, indent: str = "", key: str = "") -> str:
+    """JSON with one prototype, region or row of gains to a line."""
     inner = indent + "  "
     if isinstance(value, dict) and value:
-        lines = [f"{inner}{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
+        lines = [f"{inner}{json.dumps(k)}: {_layout(item, inner, k)}" for k, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], list):
-        return "[\n" + ",\n".join(inner + json.dumps(row) for row in value) + f"\n{indent}]"
+    if isinstance(value, list) and value and (isinstance(value[0], list) or key == "laws"):
+        lines = [inner + _layout(row, inner) for row in value]
+        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
     return json.dumps(value)
