@@ -59,6 +59,7 @@ def _actions(given: Any) -> tuple[str, ...]:
 
 
 _SUCCESS = "fastcog.Survive(steps) or fastcog.Return(at_least, steps)"
+_OWNERS = {"limits": ["params"], "periods": ["extents"], "units": ["extents", "inputs"]}
 _SPAN = f"from {1 / LARGEST:g} to {LARGEST:g}"
 Range = Annotated[
     tuple[float, float],
@@ -82,6 +83,7 @@ class Declared(Model):
     extents: Annotated[dict[Name, Extent], _sized(1, MAX_DIMENSIONS)]
     actions: Annotated[Any, AfterValidator(_actions), _sized(1, MAX_ACTIONS)] | None
     controls: Controls
+    inputs: Annotated[dict[Name, Extent], _sized(0, MAX_DIMENSIONS)]
     state_names: Annotated[tuple, BeforeValidator(_names), _sized(1, MAX_DIMENSIONS)] | None
     params: Annotated[dict[Parameter, float], _sized(0, MAX_PARAMS), AfterValidator(_whole_arrays)]
     limits: dict[str, Range]
@@ -94,7 +96,8 @@ class Declared(Model):
     @field_validator("limits", "periods", "units")
     @classmethod
     def _of_known_names(cls, given: dict, info: ValidationInfo) -> dict:
-        return _among(given, info.data.get("params" if info.field_name == "limits" else "extents"))
+        owners = _OWNERS[str(info.field_name)]
+        return _among(given, [name for owner in owners for name in info.data.get(owner, ())])
 
     @field_validator("train_start", "test_start", mode="wrap")
     @classmethod

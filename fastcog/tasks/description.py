@@ -10,7 +10,7 @@ from fastcog_kernels.tasks import enter_freely, never_truncated
 
 from ..base.arguments import typed
 from ..base.inputs import InputError, normalise, number, unknown
-from .controls import Table, control_name
+from .controls import Bound, ControlNames, Table, control_name, default_controls
 from .declarations import Declared
 from .params import OfDataclass, flattened
 from .spaces import Spaces
@@ -40,9 +40,13 @@ class Description:
     extents: Mapping[str, Any]
     """The usual range of each observed variable, by name: `(low, high)`, or a number for ±it."""
     actions: Any = None
-    """The actions' names, or their number. Kept as a tuple of names."""
+    """The actions' names, or their number. Kept as a tuple of names, which is empty for a
+    `continuous` task."""
     controls: Any = None
     """A row of numbers for each action. `step` then gets that row in place of the index."""
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """The bounds of each continuous input, by name: `(low, high)`, or a number for ±it. `step`
+    gets a tuple of the inputs. If there are also `controls`, it gets only their rows."""
     success: Success = Return()
     """When it counts as solved: a `Survive` or a `Return`."""
     train_start: Any = None
@@ -57,7 +61,7 @@ class Description:
     periods: Mapping[str, float] = field(default_factory=dict)
     """The length of the circle, for each observed variable that wraps round."""
     units: Mapping[str, str] = field(default_factory=dict)
-    """Of any observed variable, for `explain` and `export` to show."""
+    """Of any observed variable or input, for `explain` and `export` to show."""
     observe: Callable[..., Any] = itself
     """From `(state)` or `(params, state)` to what the policy sees, which `extents` describes."""
     state_names: Any = None
@@ -70,6 +74,7 @@ class Description:
 
     restorable = True  # whether a step may begin from any state
     costly = False  # whether steps are too slow to check the policy more often than is asked
+    clips = False  # whether the step makes its own sense of a control beyond the inputs' bounds
     thesis_settings = cast(Mapping[str, Any], {})  # tuned for that learner alone
     note = ""  # what a result on this task should say about it
 
@@ -82,21 +87,61 @@ class Description:
     def __post_init__(self) -> None:
         vars(self)["success"] = Return() if self.success is None else self.success
         vars(self)["params"] = given = flattened(self.params)
+        vars(self)["inputs"] = {} if self.inputs is None else self.inputs
+        vars(self)["actions"] = None if isinstance(self.actions, ControlNames) else self.actions
         vars(self).update(Declared(**{name: vars(self)[name] for name in Declared.model_fields}))
         if isinstance(given, OfDataclass):
             given.update(self.params)
             vars(self)["params"] = given
-        if self.actions is None:
-            if self.controls is None:
-                raise InputError("a task needs actions or controls")
-            vars(self)["actions"] = tuple(map(control_name, self.controls))
-        if self.controls and len(self.controls) != len(self.actions):
-            raise InputError(f"controls needs a row for each of {len(self.actions)} actions")
+        self._settle_actions()
         if self.observes_state and self.state_size != len(self.extents):
             raise InputError("state_names and extents differ in length, so the task needs observe")
         if not self.observes_state and self.train_start is None:
             raise InputError("with observe, a task needs train_start: extents are not the state's")
         self.parameters(self.params)
+
+    def _settle_actions(self) -> None:
+        if self.actions is None:
+            if not (self.controls or self.inputs):
+                raise InputError("a task needs actions, controls or inputs")
+            vars(self)["actions"] = ControlNames(map(control_name, self.controls or ()))
+        elif self.continuous:
+            raise InputError("a task with inputs has no actions, unless they name its controls")
+        if self.controls and len(self.controls) != len(self.actions):
+            raise InputError(f"controls needs a row for each of {len(self.actions)} actions")
+        if self.controls and self.inputs:
+            self._check_width(self.controls)
+            if not (self.clips or self.spaces[1]):  # an environment's space has its own check
+                self._check_bounds(self.controls)
+
+    def _check_width(self, controls: Table) -> None:
+        width = len(self.inputs or self.controls[0])
+        if len(controls[0]) != width:
+            raise InputError(
+                f"each control of {self.name} has {width} number{'s' * (width > 1)}, not "
+                f"{len(controls[0])}: put ; between controls and , within one"
+            )
+
+    def _check_bounds(self, controls: Table) -> None:
+        for control in controls:
+            for x, (name, (low, high)) in zip(control, self.inputs.items(), strict=True):
+                if not low <= x <= high:
+                    raise InputError(
+                        f"the control {control_name(control)} is outside the bounds of the "
+                        f"inputs: {name} must be from {low:g} to {high:g}"
+                    )
+
+    @property
+    def continuous(self) -> bool:
+        """Whether it has `inputs` and no `controls`, so that each region holds a law."""
+        return bool(self.inputs) and self.controls is None
+
+    @property
+    def default_controls(self) -> Table | None:
+        """The table for work that needs one: its own, or else the inputs' ends and middles."""
+        if not self.continuous:
+            return self.controls
+        return default_controls([Bound(*ends, False) for ends in self.inputs.values()])
 
     @property
     def plain(self) -> Self:
@@ -140,17 +185,16 @@ class Description:
         """This task with another checked table. None keeps its own."""
         if controls is None or controls == self.controls:
             return self
-        if self.controls is None:
+        if not (self.controls or self.inputs):
             raise InputError(f"{self.name} has discrete actions, and takes no controls")
-        width = len(self.controls[0])
-        if len(controls[0]) != width:
-            raise InputError(
-                f"each control of {self.name} has {width} number{'s' * (width > 1)}, not "
-                f"{len(controls[0])}: put ; between controls and , within one"
-            )
+        self._check_width(controls)
         return self._with_controls(controls)
 
-    def _with_controls(self, controls: Table) -> Self:
+    def without_controls(self) -> Self:
+        """This task with its inputs continuous. One that has no `inputs` is unchanged."""
+        return self._with_controls(None) if self.inputs and self.controls else self
+
+    def _with_controls(self, controls: Any) -> Self:
         return replace(self, controls=controls, actions=None)
 
     @typed

@@ -9,7 +9,7 @@ from .own import checker, graphs, portable
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task(Description):
-    """A system to be controlled. It needs `step`, `extents`, and `actions` or `controls`.
+    """A system to control. It needs `step`, `extents`, and `actions`, `controls` or `inputs`.
 
     Example:
         >>> def step(p, state, action, rng):

@@ -57,7 +57,7 @@ def test_actions_and_controls_must_agree():
     assert GLIDER.actions == ("-1,0", "0.5,0.25")
     with pytest.raises(InputError, match="a row for each of 3 actions"):
         replace(GLIDER, actions=3)
-    with pytest.raises(InputError, match="needs actions or controls"):
+    with pytest.raises(InputError, match="needs actions, controls or inputs"):
         replace(GLIDER, actions=None, controls=None)
     with pytest.raises(InputError, match="pole has discrete actions"):
         fastcog.learn("pole", settings={"controls": "1,2"})
@@ -88,3 +88,38 @@ def test_a_built_in_task_is_still_built_in_with_other_controls(monkeypatch):
     assert pickle.loads(pickle.dumps(other)) is other
     assert other.with_controls(given.controls) is given
     assert label(replace(other)) == "own:glider"
+
+
+FREE = replace(GLIDER, controls=None, inputs={"u": 1, "w": (0, 0.5)}, units={"u": "V"})
+
+
+def test_a_table_is_in_force_until_it_is_taken_away():
+    assert (FREE.continuous, FREE.actions) == (True, ())
+    assert FREE.inputs == {"u": (-1, 1), "w": (0, 0.5)}
+    assert FREE.default_controls == tuple((u, w) for u in (-1, 0, 1) for w in (0, 0.25, 0.5))
+    both = FREE.with_controls(GLIDER.controls)
+    assert (both.continuous, both.actions, both.inputs) == (False, GLIDER.actions, FREE.inputs)
+    assert both.default_controls == GLIDER.controls
+    assert (both.bindings()["INPUTS"], FREE.bindings()["INPUTS"]) == (0, 2)
+    assert pickle.loads(pickle.dumps(both)).without_controls().continuous
+    assert GLIDER.without_controls() is GLIDER
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"inputs": {"u": (1, 1)}}, "inputs.u"),
+        ({"inputs": {"u": (2, 1)}}, "inputs.u"),
+        ({"inputs": {"u": (0, float("inf"))}}, "inputs.u"),
+        ({"inputs": {" ": 1}}, "some text"),
+        ({"inputs": [(0, 1)]}, "inputs"),
+        ({"inputs": {f"u{i}": 1 for i in range(65)}}, "to 64"),
+        ({"units": {"z": "V"}}, "z"),
+        ({"actions": 2}, "with inputs has no actions"),
+        ({"controls": [1, 2]}, "has 2 numbers, not 1"),
+        ({"controls": [(0, 0), (0, 0.6)]}, "0,0.6 is outside .* w must be from 0 to 0.5"),
+    ],
+)
+def test_bad_inputs_are_refused(fields, message):
+    with pytest.raises(InputError, match=message):
+        replace(FREE, **fields)

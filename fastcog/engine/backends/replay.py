@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from fastcog_kernels.core.records import STREAM, State
+from fastcog_kernels.core.records import STREAM, Action, State
 from fastcog_kernels.cpu.kernel import work_seconds
 from fastcog_kernels.cpu.link import PYTHON
 from fastcog_kernels.graph.nodes import Stopped
@@ -22,7 +22,7 @@ from ...tasks.own.adapters import is_trusted
 from ...tasks.own.graphs import graphs
 from ...tasks.own.guards import shown, whence
 from ...tasks.own.places import explained
-from ...tasks.own.probing import Probe, agree, prober
+from ...tasks.own.probing import Probe, agree, any_action, prober
 from ...tasks.task import Task
 
 SHARE = 0.03  # of a job's time
@@ -62,7 +62,7 @@ class Replay:
         """Stop the job if compiled code and Python differ on a step from this state."""
         with self.timed(), np.errstate(all="ignore"):
             params, state = without_conditions(self.task, row, whole_state)
-            action = self.choose(len(self.task.actions))
+            action = any_action(self.task, self.random.random)
             words = tuple(self.random.getrandbits(64) for _ in STREAM.names or ())
             given = params, action, np.array([words], STREAM)[0]
             if not (difference := self._difference(state, *given)):
@@ -77,7 +77,7 @@ class Replay:
     def _probes(self) -> tuple[Probe, Probe]:
         return prober(self.task.plain), prober(self.task.plain, PYTHON)
 
-    def _difference(self, state: State, params: State, action: int, rng: np.void) -> str:
+    def _difference(self, state: State, params: State, action: Action, rng: np.void) -> str:
         compiled, python = self._probes
         for part in ("step",) if self.task.plain.observes_state else ("step", "observe"):
             what = f"{part}, {whence(state, action)},"

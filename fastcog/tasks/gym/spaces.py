@@ -1,9 +1,7 @@
-"""Gymnasium's spaces as rows of numbers: their bounds, and the default table of controls."""
+"""Gymnasium's spaces as rows of numbers, with their bounds."""
 
 from collections.abc import Sequence
-from itertools import product
-from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,18 +9,8 @@ from gymnasium import spaces
 from fastcog_kernels.core.records import State
 
 from ...base.inputs import MAX_DIMENSIONS, InputError
-from ..controls import MAX_ACTIONS, Table, control_name
+from ..controls import Bound, Table, control_name
 from ..spaces import Space, flat
-
-OPEN = 1e30  # a bound this far out stands for none
-OPEN_WHOLE = 2**31 - 1  # the same for whole numbers, whose infinity is stored as the type's limit
-MAX_GRID = 16  # controls, where a coordinate is continuous
-
-
-class Bound(NamedTuple):
-    low: float
-    high: float
-    whole: bool  # whether it holds whole numbers alone
 
 
 def described(space: Any) -> Space:
@@ -60,31 +48,6 @@ def _bounds(space: Any) -> list[Bound]:
         low, high = space.start, space.start + (sizes - 1)
     whole = np.dtype(space.dtype).kind != "f"
     return [Bound(*ends, whole) for ends in zip(flat(low), flat(high), strict=True)]
-
-
-def default_controls(limits: Sequence[Bound]) -> Table:
-    """Every combination of levels if they are few, or else one coordinate moved at a time."""
-    if all(x.whole for x in limits) and prod(x.high - x.low + 1 for x in limits) <= MAX_ACTIONS:
-        return tuple(product(*(map(float, range(int(x.low), int(x.high) + 1)) for x in limits)))
-    levels = [_levels(bound) for bound in limits]
-    if prod(map(len, levels)) <= MAX_GRID:
-        return tuple(product(*levels))
-    rest = tuple(row[(len(row) - 1) // 2] for row in levels)
-    moved = ((*rest[:d], x, *rest[d + 1 :]) for d, row in enumerate(levels) for x in row)
-    return tuple(dict.fromkeys((rest, *moved)))[:MAX_ACTIONS]
-
-
-def _levels(bound: Bound) -> list[float]:
-    """Low, middle and high. An open end is taken to lie 2 from the other, or else at ±1."""
-    low, high, whole = bound
-    far = OPEN_WHOLE if whole else OPEN
-    if low <= -far and high >= far:
-        low, high = -1.0, 1.0
-    elif low <= -far:
-        low = max(high - 2, low)
-    elif high >= far:
-        high = min(low + 2, high)
-    return sorted({low, (low + high) // 2 if whole else (low + high) / 2, high})
 
 
 def check_controls(controls: Table, space: Space, limits: Sequence[Bound]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from gymnasium.envs.registration import EnvSpec, _find_spec
 
 from ...base.inputs import InputError
-from ..controls import MAX_ACTIONS, Table
+from ..controls import MAX_ACTIONS, Bound, Table, default_controls
 from ..description import itself
 from ..own.adapters import with_params
 from ..own.places import explained
@@ -22,7 +22,7 @@ from . import inner
 from .driver import Driver, Plan, audits, moves
 from .instance import Instance
 from .recipe import Recipe, portable, sources
-from .spaces import Bound, bounds_of, check_controls, default_controls, described
+from .spaces import bounds_of, check_controls, described
 from .survey import FULL, LONGEST, Findings, Surveyor
 
 THESIS_BUDGET = {"max_steps": 150_000, "max_trials": 1500, "max_prototypes": 256}

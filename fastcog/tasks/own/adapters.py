@@ -8,7 +8,7 @@ from inspect import signature
 from math import nan
 from typing import Any
 
-from fastcog_kernels.core.records import Outcome, State, Stream
+from fastcog_kernels.core.records import Action, Outcome, State, Stream
 from fastcog_kernels.core.rng import uniform
 from fastcog_kernels.graph.owners import is_ours
 from fastcog_kernels.tasks import whole_state
@@ -57,10 +57,10 @@ def with_params(observe: Callable) -> Callable:
 def _step(task: Description, view: Callable) -> Callable:
     step, controls, size = task.step, task.controls, task.state_size
 
-    def given(p: State, state: State, action: int, rng: Stream) -> Outcome:
+    def given(p: State, state: State, action: Action, rng: Stream) -> Outcome:
         return step(view(*p), state, controls[action] if controls else action, rng)
 
-    def ending(p: State, state: State, action: int, rng: Stream) -> Outcome:
+    def ending(p: State, state: State, action: Action, rng: Stream) -> Outcome:
         """A number that is NaN or huge ends the trial, with a NaN reward."""
         after, reward, terminal = given(p, state, action, rng)
         floats, ended = _floats(after, size), bool(terminal)

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fastcog_kernels.core.records import Outcome, State
+from fastcog_kernels.core.records import Action, Outcome, State
 from fastcog_kernels.core.rng import streams
 from fastcog_kernels.cpu.link import PYTHON
 from fastcog_kernels.cpu.reach import instructions, reached
@@ -29,7 +29,7 @@ from .graphs import graphs, retrace, wants_compiling
 from .guards import shown, whence
 from .hints import hint
 from .places import explained, is_local, place
-from .probing import agree, prober, worded
+from .probing import agree, any_action, prober, worded
 
 STARTS, STEPS = 8, 24  # of the random walks from each kind of start
 ARGUMENTS: dict[str, list[tuple[str, ...]]] = {
@@ -103,7 +103,7 @@ def _check_form(name: str, function: Callable, compiles: bool) -> None:
 class _Call(NamedTuple):
     part: str
     state: State
-    action: int
+    action: Action
     rng: Any  # as it was before
     run: Callable[[Any], Any]
 
@@ -139,19 +139,20 @@ class _Walk:
         for name, start in begin.items():
             for _ in range(STARTS):
                 state = self.start(name, start)
-                for action in choices.integers(len(task.actions), size=STEPS).tolist():
+                for action in [any_action(task, choices.random) for _ in range(STEPS)]:
                     self.observe(state)
                     state, _, terminal = self.step(state, action)
                     if terminal:
                         break
-        for action in range(len(task.actions)):
+        every: Any = task.default_controls if task.continuous else range(len(task.actions))
+        for action in every:
             self.step(self.start("train_start", begin["train_start"]), action)
         for call, first in reversed(self.calls):
             if repr(call.attempt(call.rng.copy())) != first:
                 raise InputError(f"{call.what} gave two answers, so it has hidden state: {PURE}")
         return [call for call, _ in self.calls]
 
-    def call(self, part: str, state: State, action: int, run: Callable) -> tuple[str, Any]:
+    def call(self, part: str, state: State, action: Action, run: Callable) -> tuple[str, Any]:
         call = _Call(part, state, action, self.rng.copy(), run)
         result = call.attempt(self.rng)
         self.calls.append((call, repr(result)))
@@ -166,7 +167,7 @@ class _Walk:
         what, seen = self.call("observe", state, 0, lambda rng: self.sight(self.params, state))
         _numbers(what, "an observation", seen, tuple(self.task.extents))
 
-    def step(self, state: State, action: int) -> Outcome:
+    def step(self, state: State, action: Action) -> Outcome:
         given = self.task.controls[action] if self.task.controls else action
         run = partial(self.task.step, self.params, state, given)
         what, result = self.call("step", state, action, run)

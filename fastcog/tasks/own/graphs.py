@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from fastcog_kernels.core.records import Outcome, State, Stream
+from fastcog_kernels.core.records import Action, Outcome, State, Stream
 from fastcog_kernels.cpu.calls import Traced
 from fastcog_kernels.cpu.digests import hashed
 from fastcog_kernels.graph.nodes import Graph
@@ -16,7 +16,7 @@ from . import adapters, guards
 
 
 class Graphs(NamedTuple):
-    """The inputs of each are the parameters, and then any state and any action's index."""
+    """The inputs of each are the parameters, and then any state and any action."""
 
     step: Graph  # it also makes the checks of observing the next state
     observe: Graph
@@ -53,10 +53,11 @@ def retrace(task: Description) -> Unsupported | None:
     """Trace the task with its globals as they are, and set `compiled` to whether that worked."""
     parts = adapters.functions(task)
     p, state = (float,) * len(task.params), (float,) * task.state_size
+    action = (float,) * len(task.inputs) if task.continuous else int
     step = parts["step"] if task.observes_state else _observed(parts["step"], parts["observe"])
     try:
         _graphs[task] = Graphs(
-            trace(step, p, state, int, RNG),
+            trace(step, p, state, action, RNG),
             trace(parts["observe"], p, state),
             trace(parts["train_start"], p, RNG),
             trace(parts["test_start"], p, RNG),
@@ -71,7 +72,7 @@ def retrace(task: Description) -> Unsupported | None:
 def _observed(step: Callable, observe: Callable) -> Callable:
     """A lane cannot raise, so the step fails in place of the observation that follows it."""
 
-    def observed(p: State, state: State, action: int, rng: Stream) -> Outcome:
+    def observed(p: State, state: State, action: Action, rng: Stream) -> Outcome:
         after, reward, terminal = step(p, state, action, rng)
         if not terminal:
             observe(p, after)
@@ -97,4 +98,5 @@ def bindings(task: Description) -> dict[str, Any]:
         "STATE_SIZE": task.state_size,
         "DIMENSIONS": len(task.extents),
         "ACTIONS": len(task.actions),
+        "INPUTS": len(task.inputs) if task.continuous else 0,
     }

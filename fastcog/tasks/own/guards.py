@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from fastcog_kernels.core.records import Outcome, State, Stream
+from fastcog_kernels.core.records import Action, Outcome, State, Stream
 from fastcog_kernels.core.slots import out_of_line
 from fastcog_kernels.cpu.calls import Traced
 from fastcog_kernels.frozen import lanes, trials
@@ -21,8 +21,9 @@ def shown(state: State) -> str:
     return f"({', '.join(f'{x:.6g}' for x in state)})"
 
 
-def whence(state: State, action: int) -> str:
-    return f"from state {shown(state)} with action {action}"
+def whence(state: State, action: Action) -> str:
+    taken = f"inputs {shown(action)}" if isinstance(action, tuple) else f"action {action}"
+    return f"from state {shown(state)} with {taken}"
 
 
 class Diverged(InputError):
@@ -50,7 +51,7 @@ class Fault(InputError):
 def plain(step: Callable, observe: Callable) -> dict[str, Any]:
     """The bindings of an uncompiled step, which gives a NaN reward for any unsound number."""
 
-    def noted(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+    def noted(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
         try:
             return step(p, state, action, rng)
         except Exception as error:
@@ -83,7 +84,7 @@ def compiled(traced: dict[str, Traced], trusted: bool, observes_state: bool) -> 
 def _step(traced: Traced) -> Callable:
     entry = traced.entry
 
-    def step(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+    def step(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
         outcome, failed = traced(p, state, action, rng)
         if failed:
             _fault(entry, state, action, p[:], (rng.s0, rng.s1, rng.s2, rng.s3))
@@ -117,13 +118,13 @@ def _start(traced: Traced) -> Callable:
 
 
 def _sound(step: Callable, observe: Callable | None) -> Callable:
-    def sound(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+    def sound(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
         after, reward, terminal = step(p, state, action, rng)
         if reward != reward:
             _diverged(state, action)
         return after, reward, terminal
 
-    def seen_sound(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+    def seen_sound(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
         after, reward, terminal = sound(p, state, action, rng)
         if not (terminal or abs(sum(observe(p, after))) < LARGEST):  # type: ignore[misc]
             _diverged(state, action)
@@ -133,10 +134,10 @@ def _sound(step: Callable, observe: Callable | None) -> Callable:
 
 
 @out_of_line
-def _diverged(state: State, action: int) -> None:
+def _diverged(state: State, action: Action) -> None:
     raise Diverged(state, action)
 
 
 @out_of_line
-def _fault(entry: int, state: State, action: int, params: State, words: tuple) -> None:
+def _fault(entry: int, state: State, action: Action, params: State, words: tuple) -> None:
     raise Fault(entry, state, action, params, words)

@@ -66,6 +66,8 @@ def _roots(task: Description) -> dict[str, Any]:
         for field in dataclasses.fields(Description)
         if field.name not in UNCOUNTED and getattr(task, field.name) is not field.default
     }
+    if not task.inputs:  # as in the files of tasks that could have none
+        del roots["inputs"]
     if sources := getattr(task, "sources", None):  # we derive an environment's other fields
         roots = {name: x for name, x in roots.items() if callable(x) and _package(x) not in OURS}
         roots |= {"environment": sources, "success": task.success}

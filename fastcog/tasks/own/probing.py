@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcog_kernels.core.records import STREAM, State
+from fastcog_kernels.core.records import STREAM, Action, State
 from fastcog_kernels.cpu.calls import run
 from fastcog_kernels.cpu.link import CPU, PYTHON, Target
 from fastcog_kernels.graph.nodes import Stopped, leaves
@@ -20,7 +20,7 @@ from .places import explained, place
 
 TOLERANCE = 1e-5  # leaves room for the last digit of a float32
 
-Probe = Callable[[str, State, State, int, Any], State]
+Probe = Callable[[str, State, State, Action, Any], State]
 
 
 def prober(task: Description, target: Target = CPU) -> Probe:
@@ -30,7 +30,7 @@ def prober(task: Description, target: Target = CPU) -> Probe:
     """
     plain, compiled = adapters.functions(task), None if target is PYTHON else graphs(task)
 
-    def call(part: str, params: State, state: State, action: int, rng: Any) -> State:
+    def call(part: str, params: State, state: State, action: Action, rng: Any) -> State:
         args = {"step": (params, state, action), "observe": (params, state)}.get(part, (params,))
         if compiled:
             result = run(getattr(compiled, part), *args, rng=rng.copy())
@@ -39,6 +39,14 @@ def prober(task: Description, target: Target = CPU) -> Probe:
         return tuple(map(float, leaves(result)))
 
     return call
+
+
+def any_action(task: Description, random: Callable[[], float]) -> Action:
+    """A random one. An input is often at a bound, as a law's is."""
+    if not task.continuous:
+        return int(random() * len(task.actions))
+    spread = ((a, b, a + (b - a) * (1.5 * random() - 0.25)) for a, b in task.inputs.values())
+    return tuple(min(max(x, low), high) for low, high, x in spread)
 
 
 def agree(found: State, expected: State) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from .primitives import put as put
 
 State = tuple[float, ...]
+Action: TypeAlias = Any  # an index, or the tuple of a continuous task's inputs
 Outcome = tuple[State, float, bool]  # the next state, the reward, and whether it is terminal
 
 # Records of the dtypes below. Their fields are attributes, compiled or not.

@@ -32,6 +32,7 @@ PARAMS: Any = Slot("PARAMS")  # how many
 STATE_SIZE: Any = Slot("STATE_SIZE")
 DIMENSIONS: Any = Slot("DIMENSIONS")  # of an observation
 ACTIONS: Any = Slot("ACTIONS")
+INPUTS: Any = Slot("INPUTS")  # of a continuous task, whose action is a tuple of them. Otherwise 0
 
 # The partition.
 locate: Any = Slot("locate")  # (partition, observation) -> cell

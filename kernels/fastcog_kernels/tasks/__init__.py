@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..core.records import FAULT, State, Stream
+from ..core.records import FAULT, Action, State, Stream
 
 
 def whole_state(params: State, state: State) -> State:
@@ -20,7 +20,7 @@ def enter_freely(state: State, rng: Stream) -> None:
 def undoing(flagged: Callable) -> Callable:
     """For a lane: a step that has failed leaves the state as it was, and ends in `FAULT`."""
 
-    def step(p: State, state: State, action: int, rng: Stream) -> tuple[State, float, int]:
+    def step(p: State, state: State, action: Action, rng: Stream) -> tuple[State, float, int]:
         (after, reward, terminal), failed = flagged(p, state, action, rng)
         return (state, 0.0, FAULT) if failed else (after, reward, int(terminal))
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.keyed import around, between, each, further
-from ..core.records import FAULT, RUNNING, Outcome, State, Stream, put
+from ..core.records import FAULT, RUNNING, Action, Outcome, State, Stream, put
 from ..core.slots import Params, Slot
 
 GOLDEN = 0x61C8864680B583EB  # 2⁶⁴ over the square of the golden ratio
@@ -107,7 +107,7 @@ class Wrapper:
         place, sense = self.place, self._sense(observe)
         params, size, seen_at = self.layout.params, self.layout.state_size, self.layout.seen_at
 
-        def conditioned(p: Any, state: State, action: int, rng: Stream) -> Outcome:
+        def conditioned(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
             before, drawn = rng.s0, state[size:seen_at]
             inner = place(p[:params], drawn)
             after, reward, ending = step(inner, state[:size], action, rng)

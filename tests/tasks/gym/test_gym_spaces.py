@@ -9,7 +9,8 @@ from gymnasium.utils.env_checker import data_equivalence
 import fastcog
 from fastcog import InputError, Policy, Prototypes, get_task
 from fastcog.policies.policy import task_fields
-from fastcog.tasks.gym.spaces import bounds_of, default_controls, described
+from fastcog.tasks.controls import default_controls
+from fastcog.tasks.gym.spaces import bounds_of, described
 from fastcog.tasks.registry import find_task, for_learning
 from odd_envs import SHORT, Spaced, always, play, register, task
 
