@@ -73,19 +73,22 @@ class Driver:
 
     Trials run in `real`, whose state is set only at a trial's start. A step from any other state
     is taken in `spare`. A state is the observation, followed by the environment's attributes if
-    they differ from it.
+    they differ from it. With MuJoCo it is the attributes alone, and `viewer` observes any state
+    that a reset or a step did not just give.
     """
 
     def __init__(self, plan: Plan) -> None:
         self.plan, found = plan, plan.found
         self.moves = moves(plan.action_space, plan.controls, plan.actions)
         self.hidden = bool(found.attributes) and not found.observed
-        self.size = len(plan.bounds)
+        self.derived = self.hidden and found.derived
+        self.size = 0 if self.derived else len(plan.bounds)  # of the observation in a state
         self.inner_size = sum(attribute.size for attribute in found.attributes)
         self.whole = [(d, bound) for d, bound in enumerate(plan.bounds) if bound.whole]
         self.current: Any = None
         self.live: State | None = None  # the current episode's state, or None once it is over
         self.first: State | None = None  # that episode's start
+        self.latest: tuple[State, State] = (), ()  # the last state given, and its observation
         self.cut = False  # whether the last step was truncated
         self.undisturbed = False  # whether the episode began with a reset, and nothing was set
         self.unsound = False  # whether restoring has been given up
@@ -102,11 +105,15 @@ class Driver:
     def spare(self) -> Instance:
         return Instance(self.plan.recipe, self.plan.found.attributes)
 
+    @cached_property
+    def viewer(self) -> Instance:
+        return Instance(self.plan.recipe, self.plan.found.attributes)
+
     def start(self, p: Any, rng: Stream) -> State:
         real = self.current = self.real
         state = self._reset(real, rng)
         if self.hidden:
-            state += self._read(real)
+            state = self._with_attributes(state, real)
         if not abs(sum(state)) < LARGEST:
             raise InputError(f"{self.plan.name} was reset to a state that is NaN, infinite or huge")
         self.live = self.first = state
@@ -141,7 +148,14 @@ class Driver:
         return self._inside(point)
 
     def observe(self, state: State) -> State:
-        return state[: self.size]
+        if not self.derived:
+            return state[: self.size]
+        if state == self.latest[0]:
+            return self.latest[1]
+        try:
+            return self.viewer.view(state)
+        except Exception as error:
+            raise self._failure(error) from error
 
     def truncated(self, state: State) -> bool:
         return self.cut
@@ -171,7 +185,7 @@ class Driver:
         current.ended = bool(terminal or cut)
         self.cut = current.ended and not terminal
         if self.hidden:
-            after += self._read(current)
+            after = self._with_attributes(after, current)
         if not abs(reward if terminal else reward + sum(after)) < LARGEST:
             raise Unsound(self.plan.name) if current is not self.real else Diverged(state, action)
         if not current.ended:
@@ -207,6 +221,11 @@ class Driver:
         self.unsound = True
         return RestoringFailed(self.plan.name, explained(error))
 
+    def _with_attributes(self, seen: State, instance: Instance) -> State:
+        state = seen[: self.size] + self._read(instance)
+        self.latest = state, seen
+        return state
+
     def _read(self, instance: Instance) -> State:
         """The attributes' numbers. If they are unusable, the episode goes on and restoring ends."""
         try:
@@ -228,11 +247,11 @@ class Driver:
                 numbers[d] = min(max((numbers[d] + 0.5) // 1, low), high)
         return tuple(numbers)
 
-    def _before_audit(self) -> tuple[State, dict] | None:
+    def _before_audit(self) -> tuple[State, tuple] | None:
         """Once restoring is in use, a step of an undisturbed episode is now and then repeated."""
         self.until_audit = AUDIT
         due = self.current is vars(self).get("real") and "spare" in vars(self) and not self.unsound
-        return (self._read(self.real), self.real.noise.state) if due else None
+        return (self._read(self.real), self.real.chance()) if due else None
 
     def _audit(self, known: Transition) -> None:
         spare = self.spare

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from fastcog_kernels.core.records import State
 
 from ...base.inputs import MAX_DIMENSIONS
 from ..spaces import flat
+from . import physics
 
-Place = tuple[int, str]  # how many wrappers down, and the attribute's name
+Place = tuple[int, str]  # how many wrappers down, and the attribute's name or dotted path
 Sample = dict[Place, tuple[type, np.ndarray]]
 
 # These only count, check or record, so their attributes are no part of the state.
@@ -79,6 +81,9 @@ def _attributes(stack: Sequence[Any]) -> Iterator[tuple[Place, Any]]:
     if isinstance(state, property) and state.fset:
         with suppress(Exception):  # a state that cannot be read is left out
             yield (depth, "state"), layer.state
+    if physics.is_mujoco(layer):
+        for name in physics.STATE + physics.LEFTOVERS:
+            yield (depth, name), attrgetter(name)(layer)
 
 
 def changing(samples: list[Sample]) -> tuple[Attribute, ...]:
@@ -94,6 +99,12 @@ def changing(samples: list[Sample]) -> tuple[Attribute, ...]:
                 shape, size = arrays[0].shape, arrays[0].size
                 attributes.append(Attribute(place, kinds[widest], values.dtype, shape, size))
     return tuple(attributes)
+
+
+def choices(attributes: tuple[Attribute, ...]) -> list[tuple[Attribute, ...]]:
+    """The sets of them that may be the state, the smaller first."""
+    fewer = tuple(x for x in attributes if x.place[1] not in physics.LEFTOVERS)
+    return [attributes] if fewer == attributes else [fewer, attributes]
 
 
 def numbers(sample: Sample, attributes: Sequence[Attribute]) -> State:

@@ -13,7 +13,7 @@ from fastcog_kernels.core.records import State
 
 from ...base.inputs import InputError, quoted
 from ..spaces import flat
-from . import inner
+from . import inner, physics
 from .recipe import Recipe
 from .spaces import described
 
@@ -24,7 +24,7 @@ class Transition(NamedTuple):
     """A step of an undisturbed episode."""
 
     inside: State  # the attributes before it
-    noise: dict  # and the generator's state
+    chance: tuple  # and what else decided it
     action: int
     outcome: State  # the observation, the reward and whether it terminated
 
@@ -41,11 +41,13 @@ class Instance:
         self.clocks: list[Any] = [x for x in inner.layers(self.env) if isinstance(x, TimeLimit)]
         shown = described(self.env.observation_space)
         self.flatten, self.size = shown.flattener(), shown.size
-        self.ended = True
-        self.places, first = [], 0
+        self.ended, self.mujoco = True, physics.is_mujoco(self.unwrapped)
+        self.places, self.leftovers, first = [], [], 0
         for attribute in attributes:
-            (depth, name), part = attribute.place, slice(first, first + attribute.size)
-            self.places.append((self.stack[depth], name, part, attribute.builder()))
+            (depth, path), part = attribute.place, slice(first, first + attribute.size)
+            holder = self.unwrapped.data if path.startswith("data.") else self.stack[depth]
+            self.places.append((holder, path.removeprefix("data."), part, attribute.builder()))
+            self.leftovers += self.places[-1:] * (path in physics.LEFTOVERS)
             first = part.stop
 
     @property
@@ -53,6 +55,13 @@ class Instance:
         """The bit generator behind `np_random`, or an idle one if that is of another kind."""
         source = getattr(self.unwrapped.np_random, "bit_generator", None)
         return source if type(source) is np.random.PCG64 else _IDLE
+
+    def chance(self) -> tuple:
+        """What decides the next step besides the state: the noise, and MuJoCo's warm start.
+
+        That is the first guess of its solver, and moves a step only within the solver's tolerance.
+        """
+        return self.noise.state, self.unwrapped.data.qacc_warmstart.copy() if self.mujoco else None
 
     def reseed(self, word: int) -> None:
         """Set the generator's state, which is ten times as quick as making one from a seed."""
@@ -86,17 +95,35 @@ class Instance:
 
     def write(self, inside: State) -> None:
         """Set the attributes. The time limit begins anew."""
-        for layer, name, part, build in self.places:
-            setattr(layer, name, build(inside[part]))
+        if self.mujoco:
+            physics.forget(self.unwrapped)
+        _set(self.places, inside)
+        if self.mujoco:
+            physics.settle(self.unwrapped)
+            _set(self.leftovers, inside)
         for clock in self.clocks:
             clock._elapsed_steps = 0
+
+    def view(self, inside: State) -> State:
+        """The observation at a state of MuJoCo's. It takes no step."""
+        if self.ended:
+            self.reset(0)
+        self.write(inside)
+        return self._observation(physics.observation(self.stack))
 
     def restore(self, known: Transition) -> None:
         """Go back to just before a step."""
         if self.ended:
             self.reset(0)
         self.write(known.inside)
-        self.noise.state = known.noise
+        self.noise.state, warm_start = known.chance
+        if self.mujoco:
+            self.unwrapped.data.qacc_warmstart = warm_start
+
+
+def _set(places: Sequence[tuple], inside: State) -> None:
+    for holder, name, part, build in places:
+        setattr(holder, name, build(inside[part]))
 
 
 def scalar_reward(reward: Any) -> float:

@@ -27,6 +27,7 @@ STATES = 600  # of the walk, kept to begin training trials at
 LONGEST = 1000  # steps in an episode, where the environment sets no limit
 PERSISTENCE = 0.8  # the chance of repeating an action, which carries a walk further
 LOOSE = 100  # a declared range this many times wider than what is seen says nothing of scale
+LAG = 0.05  # of a variable's range: how far MuJoCo's observation may trail its state
 
 Attributes = tuple[inner.Attribute, ...]
 
@@ -42,6 +43,7 @@ class Findings(NamedTuple):
     terminates: bool = False  # whether most episodes reached a terminal state
     attributes: Attributes = ()  # that hold the state, if restoring them works
     observed: bool = False  # whether the observation is just those attributes
+    derived: bool = False  # whether it is worked out from them, and so is no part of the state
     states: Sequence[State] = ()  # some that the walk reached
     reseedable: bool = False  # whether setting np_random does all that a seed does
     notes: tuple[str, ...] = ()
@@ -50,7 +52,7 @@ class Findings(NamedTuple):
 class Visit(NamedTuple):
     seen: State
     sample: inner.Sample
-    noise: dict
+    chance: tuple
     action: int
     outcome: State
 
@@ -83,14 +85,19 @@ class Surveyor:
         reseedable = checks_seeds and self._reseedable()
 
         seen, samples = zip(*(visit[:2] for visit in self.visits), *starts, strict=True)
-        attributes = inner.changing(list(samples))
-        inside = [inner.numbers(sample, attributes) for sample in samples]
-        observed = nearly_equal(inside, seen)
-        states = list(seen) if observed else [a + b for a, b in zip(seen, inside, strict=True)]
-        if len(states[0]) > MAX_DIMENSIONS:
-            obstacle = f"it has over {MAX_DIMENSIONS} numbers"
-        else:
-            obstacle = self.obstacle_to_restoring(attributes, inside, int(REPLAYS * share))
+        last = self.steps + int(REPLAYS * share)
+        for attributes in inner.choices(inner.changing(list(samples))):
+            inside = [inner.numbers(sample, attributes) for sample in samples]
+            observed = nearly_equal(inside, seen)
+            derived = not observed and self.derives(attributes, inside, seen)
+            both = [a + b for a, b in zip(seen, inside, strict=True)]
+            states = list(seen) if observed else inside if derived else both
+            if len(states[0]) > MAX_DIMENSIONS:
+                obstacle = f"it has over {MAX_DIMENSIONS} numbers"
+            else:
+                obstacle = self.obstacle_to_restoring(attributes, inside, last - self.steps)
+            if not obstacle:
+                break
 
         notes = [f"The environment's state was not restored, as {obstacle}."] if obstacle else []
         if checks_seeds:
@@ -104,6 +111,7 @@ class Surveyor:
             terminates=2 * sum(self.endings) > len(self.endings),
             attributes=() if obstacle else attributes,
             observed=observed,
+            derived=derived,
             states=states[: len(self.visits) : ceil(len(self.visits) / STATES) or 1],
             reseedable=reseedable,
             notes=tuple(notes),
@@ -116,9 +124,9 @@ class Surveyor:
             seen, began = walker.reset(self.steps), self.steps
             last = min(began + LONGEST, steps) if walker.clocks else steps
             while self.steps < last and not walker.ended:
-                sample, noise = inner.numeric(walker.stack), walker.noise.state
+                sample, chance = inner.numeric(walker.stack), walker.chance()
                 outcome = self.step(walker, action := next(actions))
-                self.visits.append(Visit(seen, sample, noise, action, outcome))
+                self.visits.append(Visit(seen, sample, chance, action, outcome))
                 seen = outcome[:-2]
             self.worst = min(self.worst, sum(visit.outcome[-2] for visit in self.visits[began:]))
             self.endings.append(bool(outcome[-1]))
@@ -144,6 +152,20 @@ class Surveyor:
         walker.reset(2)
         walker.noise.state = np.random.PCG64(1).state
         return seeded == [walker.reset(None), *self.opening(walker)]
+
+    def derives(self, attributes: Attributes, inside: list[State], seen: Sequence[State]) -> bool:
+        """Whether MuJoCo gives the observation from these attributes alone.
+
+        It shows positions and forces from just before a step's end, so the match is not exact.
+        """
+        if not self.walker.mujoco:
+            return False
+        try:
+            viewer = Instance(self.recipe, attributes)
+            errors = np.abs(np.subtract([viewer.view(x) for x in inside[:STATES]], seen[:STATES]))
+        except Exception:  # a wrapper may show what one state cannot give
+            return False
+        return bool((np.median(errors, axis=0) <= LAG * np.ptp(seen, axis=0)).all())
 
     def obstacle_to_restoring(self, attributes: Attributes, inside: list[State], count: int) -> str:
         """Repeat the walk's steps out of order in a second copy, with many of its endings."""
