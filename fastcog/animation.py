@@ -1,6 +1,6 @@
 """A trial as an animated GIF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from .base.arguments import typed
 from .base.files import PathLike, check_writable, write_atomically
 from .base.inputs import MAX_STEPS, InputError, count
-from .engine.trials import trajectory
+from .engine.trials import Trajectory, trajectory
 from .policies.policy import Policy, open_policy, world_of
 from .tasks.task import Task
 
@@ -73,10 +73,8 @@ def animate(
     steps = min(cap, MAX_FRAMES)
     path = trajectory(policy, steps=steps, seed=seed, start=start, settings=settings, task=task)
     params = world_of(policy, task, settings).params
-    frames = (
-        draw(task, params, state, observation, f"step {index + 1}: {task.actions[action]}")
-        for index, (state, observation, action) in enumerate(zip(*path, strict=True))
-    )
+    shown = zip(path.states, path.observations, _captions(path, task), strict=True)
+    frames = (draw(task, params, *frame) for frame in shown)
     seconds = min(max(params.get("dt", FRAME_SECONDS), SHORTEST), LONGEST)
     file = BytesIO()
     next(frames).save(
@@ -84,3 +82,12 @@ def animate(
     )
     write_atomically(out, file.getvalue())
     return len(path.actions)
+
+
+def _captions(path: Trajectory, task: Task) -> Iterator[str]:
+    for step, action in enumerate(path.actions):
+        if task.continuous:
+            inputs = zip(task.inputs, path.inputs[step], strict=True)
+            yield f"step {step + 1}: " + ", ".join(f"{name} = {x:.3g}" for name, x in inputs)
+        else:
+            yield f"step {step + 1}: {task.actions[action]}"

@@ -26,7 +26,7 @@ from .adequacy import adequacy_figure
 from .comparison import SCORE, comparison_figure
 from .curves import chosen_methods, curves_figure, draw_curves
 from .maps import robustness_figure
-from .regions import draw_partition
+from .regions import draw_partition, policy_figure
 
 __all__ = ["draw_curves", "draw_partition", "plot"]
 
@@ -50,7 +50,7 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy's regions, an inspection, a map of robustness, or the results of sweeps.
+    """Draw a policy's regions or laws, an inspection, a map of robustness, or the results of sweeps.
 
     Args:
         source: A `Policy`, `Results`, `Inspection` or `Robustness`, or a policy or results file.
@@ -83,9 +83,7 @@ def plot(
         figure = robustness_figure(source)
     else:
         _refuse("a sweep's curves", measures=measures, points=points)
-        figure = Figure(figsize=(7.5, 5.5), layout="constrained")
-        ax = figure.add_subplot()
-        draw_partition(ax, source, axes=axes, at=at, steps=steps, seed=seed, start=start, task=task)
+        figure = policy_figure(source, task, axes, at, steps, seed=seed, start=start)
     if out is not None:
         picture = BytesIO()
         with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3

@@ -226,6 +226,14 @@ class Policy(Model):
             return self._shaped(self.laws[action]._inputs(numbers, self.inputs.values()))
         return self._for_step(action)
 
+    def _inputs_of(self, rows: np.ndarray) -> np.ndarray:
+        """What the laws give, for each row of an array of observations."""
+        laws, chosen = np.asarray(self.law_table()), self.act(rows)
+        totals = laws[chosen, :, 0]
+        for d in range(rows.shape[1]):
+            totals = totals + laws[chosen, :, 1 + d] * rows[:, d, None]
+        return np.clip(totals, *np.transpose([*(self.inputs or {}).values()]))
+
     def _for_step(self, action: int) -> Any:
         taken = self.action_space
         controls = self.controls or getattr(BUILT_IN.get(normalise(self.task)), "controls", None)

@@ -1,6 +1,7 @@
 """Putting a policy into words, and measuring how true the words are."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +15,25 @@ from ..policies.partitions import Boxes, Hyperplane, Tree
 from ..policies.policy import Policy, open_policy, world_of
 from ..tasks.conditioned import under
 from ..tasks.task import Task
-from . import ranges, rules
+from . import equations, ranges, rules
 from .explanation import Explanation, Rule
-from .legend import variables
+from .legend import action_names, inputs, variables
 from .performance import Comparison
 
 SPREAD = 50_000  # states drawn from the extents
 FEWEST_DIGITS, ENOUGH = 3, 0.99
 # The rules' policy takes these fields from the exact one.
 CARRIED = (
-    *("task", "observation_names", "action_names", "controls"),
+    *("task", "observation_names", "action_names", "controls", "inputs"),
     *("observation_space", "action_space", "params", "conditions"),
 )
+
+
+class Draft(NamedTuple):
+    digits: int
+    wording: rules.Wording
+    rounded: Policy
+    last: bool
 
 
 @typed
@@ -38,7 +46,7 @@ def explain(
     seed: int = 0,
     task: str | Task | None = None,
 ) -> Explanation:
-    """Give a policy as rules, in its task's own names and units.
+    """Give a policy as rules, and its laws as equations, in its task's own names and units.
 
     The rules are run as printed, beside the policy, at the task's full length and under the
     policy's conditions. The trials that give their score are not those that chose their digits.
@@ -47,7 +55,7 @@ def explain(
         policy: A policy, or the path of its file.
         digits: The significant digits of the rules' numbers. By default they are the fewest, from
             3 up, with which the rules agree with the policy 99% of the time, and score about as
-            well.
+            well. A law's negligible terms are left out only if that still holds.
         trials: How many trials supply the visited states.
         steps: The longest of them. By default it is 1,000, or the task's own limit if less.
         seed: It fixes the starts and the noise.
@@ -72,16 +80,16 @@ def explain(
     visits = visited(simulator, policy, trials, steps, seed).observations
 
     named = variables(policy, task)
-    samples = [(states, policy.act(states)) for states in (visits, _spread(task, seed))]
     names = [variable.name for variable in named]
-    carried = {name: getattr(policy, name) for name in CARRIED}
+    samples = [(x, equations.outputs(policy, x)) for x in (visits, _spread(task, seed))]
+    reach = np.max([abs(states).max(axis=0) for states, _ in samples], axis=0)
     screen = Comparison(simulator, policy, seed, purposes.CHECK)
-    for kept in range(first, last + 1):
-        wording = _worded(policy, names, task.scale, kept)
-        rounded = Policy(**carried, partition=wording.partition, action=tuple(wording.action))
-        agreement = [float((rounded.act(states) == exact).mean()) for states, exact in samples]
-        if kept == last or (min(agreement) >= ENOUGH and screen(rounded).rules_keep_up):
+    # If no draft passes, the last one stands. It has the most digits, and all its terms.
+    for draft in _drafts(policy, names, task.scale, range(first, last + 1), reach):
+        agreement = [equations.agreement(draft.rounded, *sample) for sample in samples]
+        if draft.last or (min(agreement) >= ENOUGH and screen(draft.rounded).rules_keep_up):
             break
+    kept, wording, rounded, _ = draft
     return Explanation(
         task=task.name,
         variables=named,
@@ -93,7 +101,24 @@ def explain(
         agreement=agreement[0],
         agreement_in_extents=agreement[1],
         performance=Comparison(simulator, policy, seed, purposes.TRIAL)(rounded),
+        inputs=inputs(policy, task),
+        laws=equations.equations(rounded, names),
+        dropped=equations.dropped_terms(policy, rounded),
     )
+
+
+def _drafts(
+    policy: Policy, names: Sequence[str], scale: Sequence[float], digits: range, reach: np.ndarray
+) -> Iterator[Draft]:
+    """Ways to write the policy, from the shortest."""
+    carried = {name: getattr(policy, name) for name in CARRIED}
+    for kept in digits:
+        wording = _worded(policy, names, scale, kept)
+        choices = list(equations.shortened(policy, kept, reach))
+        for laws in choices:
+            action = tuple(wording.action)
+            rounded = Policy(**carried, partition=wording.partition, action=action, laws=laws)
+            yield Draft(kept, wording, rounded, kept == digits[-1] and laws is choices[-1])
 
 
 def _spread(task: Task, seed: int) -> np.ndarray:
@@ -129,9 +154,10 @@ def _measured(
     ends = np.bincount(rule, minlength=len(wording.rules)).cumsum()
     groups = np.split(visits[np.argsort(rule, kind="stable")], ends[:-1])
     periods = getattr(policy.partition, "period", None) or [None] * visits.shape[1]
+    names = action_names(policy, task)
     for (action, when), states in zip(wording.rules, groups, strict=True):
         visited = tuple(map(_middle, states.T, periods)) if len(states) else None
-        yield Rule(action, task.actions[action], tuple(when), len(states) / len(visits), visited)
+        yield Rule(action, names[action], tuple(when), len(states) / len(visits), visited)
 
 
 def _middle(values: np.ndarray, period: float | None) -> tuple[float, float]:

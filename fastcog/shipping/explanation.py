@@ -1,5 +1,6 @@
 """What `explain` finds, and how it reads."""
 
+import re
 from dataclasses import dataclass
 from math import isnan
 from textwrap import wrap
@@ -9,7 +10,9 @@ from ..base.texts import printable, share, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from .legend import Variable
+from .equations import CLOSE
 from .performance import Mean, Performance
+from .rules import written
 
 SHOWN = 40  # the most rules that are printed, and the most prototypes of one rule
 RARE = 0.01  # a rule with a smaller share of the visits gets no ranges
@@ -18,7 +21,7 @@ RARE = 0.01  # a rule with a smaller share of the visits gets no ranges
 class Rule(NamedTuple):
     action: int
     name: str
-    """The action's name."""
+    """The action's name, or for a law such a name as "law 0"."""
     when: tuple[str, ...]
     """Conditions, of which any one calls for the action."""
     share: float
@@ -52,13 +55,20 @@ class Explanation:
     states: int
     """How many were visited."""
     agreement: float
-    """The share of those at which `rounded` takes the exact policy's action."""
+    """The share of those at which `rounded` takes the exact policy's action. With laws, it is
+    the share at which each input is off by at most 1% of its range."""
     agreement_in_extents: float
     """The same, for states spread evenly over the task's extents."""
     performance: Performance
     """From `trials` trials of the task's full `steps`, which did not choose the digits: the scores
     of the `rules` and of the exact `policy`, the `loss` between them, and the `target`. A score is
     a `value` with the `low` and `high` of its 95% interval."""
+    inputs: tuple[Variable, ...] = ()
+    """The `name` and `unit` of each input that the laws give."""
+    laws: tuple[tuple[str, ...], ...] = ()
+    """For each law, an equation for each input, before it is clipped to `rounded.inputs`."""
+    dropped: int = 0
+    """How many negligible terms those equations leave out."""
 
     @property
     def verdict(self) -> str:
@@ -88,7 +98,11 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog explain --json` prints."""
         fields = {name: value for name, value in vars(self).items() if name != "rounded"}
-        lists = {key: [x._asdict() for x in fields[key]] for key in ("variables", "rules")}
+        records = "variables", "rules", "inputs"
+        lists = {key: [x._asdict() for x in fields[key]] for key in records}
+        bounds = (self.rounded.inputs or {}).values()
+        for entry, (low, high) in zip(lists["inputs"], bounds, strict=True):
+            entry.update(low=low, high=high)
         found = self.performance
         scores = {key: getattr(found, key)._asdict() for key in ("rules", "policy", "loss")}
         return fields | lists | {"performance": found._asdict() | scores, "verdict": self.verdict}
@@ -102,13 +116,10 @@ class Explanation:
         shown = {index: self.rules[index] for index in sorted(by_share[:SHOWN])}
         parts = [
             [f"{self.task}: {', '.join(named)}", *self.preface],
-            self._rules(shown),
+            [] if self.laws and len(self.rules) == 1 else self._rules(shown),
+            self._laws(sorted({rule.action for rule in shown.values()})) if self.laws else [],
             self._visits(shown) if isinstance(self.rounded.partition, Prototypes) else [],
-            [
-                f"With {self.digits} digit{'s' * (self.digits > 1)}, these rules agree with the "
-                f"exact policy at {share(self.agreement)} of {self.states:,} visited states,",
-                f"and at {share(self.agreement_in_extents)} of states spread over the extents.",
-            ],
+            self._agreement(),
             [*wrap(_trials(self.performance), 90), self.verdict],
         ]
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
@@ -125,12 +136,49 @@ class Explanation:
         more = [f"and {hidden:,} less used rules, which --json lists"] if hidden else []
         return _table(rows) + more
 
+    def _laws(self, used: list[int]) -> list[str]:
+        lines = []
+        for law in used:
+            labels = [f"law {law}:  " * (len(used) > 1)]
+            labels += [" " * len(labels[0])] * (len(self.inputs) - 1)
+            for label, equation in zip(labels, self.laws[law], strict=True):
+                lines += _folded(label, printable(equation))
+        bounds = zip(self.inputs, (self.rounded.inputs or {}).values(), strict=True)
+        for (name, unit), (low, high) in bounds:
+            lines.append(f"{name} is clipped to [{written(low)}, {written(high)}] {unit}".rstrip())
+        return lines
+
+    def _agreement(self) -> list[str]:
+        lines = [
+            f"With {self.digits} digit{'s' * (self.digits > 1)}, these rules agree with the "
+            f"exact policy at {share(self.agreement)} of {self.states:,} visited states,",
+            f"and at {share(self.agreement_in_extents)} of states spread over the extents.",
+        ]
+        if self.laws:
+            lines[1] += f" To agree is to be within {CLOSE:.0%} of each input's range."
+        if self.dropped:
+            lines.append(
+                f"They leave out {self.dropped:,} negligible term{'s' * (self.dropped > 1)}."
+            )
+        return lines
+
     def _visits(self, shown: dict[int, Rule]) -> list[str]:
         rows = [["rule", *(variable.name for variable in self.variables)]]
         for index, rule in shown.items():
             if rule.visited and rule.share >= RARE:
                 rows.append([str(index), *(f"{a:.3g} to {b:.3g}" for a, b in rule.visited)])
         return ["Where the main rules are used (the middle 90% of their visits):", *_table(rows)]
+
+
+def _folded(label: str, equation: str) -> list[str]:
+    """A long equation is broken before a sign."""
+    first, *terms = re.split(r"(?= [-+] )", equation)
+    lines = [label + first]
+    for term in terms:
+        if len(lines[-1] + term) > 100:
+            lines.append(" " * (len(label) + 3))
+        lines[-1] += term
+    return lines
 
 
 def _trials(found: Performance) -> str:

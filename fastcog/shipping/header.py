@@ -1,5 +1,6 @@
 """The comment that begins exported source. A user's words reach a C file nowhere else."""
 
+from collections.abc import Callable
 from textwrap import wrap
 from typing import Any
 from unicodedata import bidirectional
@@ -12,7 +13,7 @@ from ..policies.policy import Policy
 from ..tasks.controls import control_name
 from ..tasks.registry import OWN
 from ..tasks.task import Task
-from .legend import action_names, variables
+from .legend import action_names, inputs, variables
 from .rules import written
 
 LONGEST = 80  # characters of a name
@@ -46,6 +47,13 @@ def header(policy: Policy, task: Task | None) -> list[str]:
         lines += wrap(f"It was learned under {listed}.", 90)
     lines += ["", "An observation is these numbers, in this order and in the task's own units:"]
     lines += _table(_variables(policy, task))
+    if policy.laws:
+        return [
+            *lines,
+            "",
+            "The inputs, each clipped to its bounds:",
+            *_table(_inputs(policy, task)),
+        ]
     return [*lines, "", "The actions:", *_table(_actions(policy, task))]
 
 
@@ -59,6 +67,18 @@ def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
         "unit": [variable.unit for variable in named],
         "usual range": [" to ".join(told_apart(ends)) for ends in extents],
         "period": [f"{length:g}" if length else "" for length in periods],
+    }
+
+
+def _inputs(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
+    named, bounds = inputs(policy, task), [*(policy.inputs or {}).values()]
+    for ends in zip(*bounds, strict=True):
+        _held(policy._shaped, ends, "an input's bound")
+    return {
+        "index": [*range(len(named))],
+        "name": [variable.name for variable in named],
+        "unit": [variable.unit for variable in named],
+        "bounds": [" to ".join(map(written, ends)) for ends in bounds],
     }
 
 
@@ -81,11 +101,17 @@ def _table(columns: dict[str, list[Any]]) -> list[str]:
 
 def for_step(policy: Policy, task: Task | None) -> dict[int, Any]:
     """What calling the policy gives for each action, with lists in place of arrays."""
+    indices = action_names(policy, task)
+    return {index: _plain(_held(policy._for_step, index, "a control")) for index in indices}
+
+
+def _held(convert: Callable[[Any], Any], given: Any, name: str) -> Any:
+    """The value as a step takes it, unless its type cannot hold it."""
     try:
         with np.errstate(over="raise", invalid="raise"):
-            return {index: _plain(policy._for_step(index)) for index in action_names(policy, task)}
+            return convert(given)
     except ArithmeticError:
-        raise InputError("a control is too large for the type of its action") from None
+        raise InputError(f"{name} is too large for the type of its action") from None
 
 
 def _plain(value: Any) -> Any:

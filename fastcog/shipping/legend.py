@@ -1,4 +1,4 @@
-"""What a policy's numbers stand for: the names and units of its variables, and its actions."""
+"""What a policy's numbers stand for: the names and units of variables and inputs, and its actions."""
 
 from typing import NamedTuple
 
@@ -25,8 +25,16 @@ def variables(policy: Policy, task: Task | None) -> tuple[Variable, ...]:
     return tuple(Variable(name, units.get(name, "")) for name in names)
 
 
+def inputs(policy: Policy, task: Task | None) -> tuple[Variable, ...]:
+    """Those that the policy's laws give, if it has any."""
+    units = task.units if task else {}
+    return tuple(Variable(name, units.get(name, "")) for name in policy.inputs or ())
+
+
 def action_names(policy: Policy, task: Task | None) -> dict[int, str]:
     """By index. With no task, names or controls, only the actions in use are known."""
+    if policy.laws:
+        return {index: f"law {index}" for index in range(len(policy.laws))}
     if task:
         return dict(enumerate(task.actions))
     if policy.controls:

@@ -63,19 +63,19 @@ def inequality(
     threshold, sign = rounded(-float(offset) / lead, digits), 1 if lead > 0 else -1
     # The border itself belongs to cell 0.
     above, rule = (">", [1, 0]) if lead > 0 else (">=", [0, 1])
-    condition = f"{_sum(terms, names)} {above} {written(threshold)}"
+    condition = f"{written_sum(terms, names)} {above} {written(threshold)}"
     rules = [(action[rule[0]], [condition]), (action[rule[1]], ["otherwise"])]
     partition = Hyperplane(weights=tuple(sign * term for term in terms), offset=-sign * threshold)
     return Wording(rules, np.array(rule), partition, action)
 
 
-def _sum(terms: Sequence[float], names: Sequence[str]) -> str:
-    text = ""
+def written_sum(terms: Sequence[float], names: Sequence[str], constant: float = 0.0) -> str:
+    text = written(constant) if constant else ""
     for term, name in zip(terms, map(_as_term, names), strict=True):
         if term:
             sign = (" - " if term < 0 else " + ") if text else "-" * (term < 0)
             text += sign + (name if abs(term) == 1 else f"{written(abs(term))}*{name}")
-    return text
+    return text or "0"
 
 
 def _as_term(name: str) -> str:

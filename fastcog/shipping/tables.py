@@ -1,7 +1,7 @@
 """A policy as the tables that its exported source holds, in either language."""
 
 from itertools import accumulate, chain
-from textwrap import fill
+from textwrap import fill, indent
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,15 @@ def tables(policy: Policy) -> tuple[str, dict[str, Any]]:
                 "cut": nodes["cut"].tolist(),
                 "link_to": np.where(is_leaf, nodes["cell"], nodes["child"][:, 1]).tolist(),
             }
-    return method, values | {"action": action}
+    return method, values | {"action": action} | _outputs(policy)
+
+
+def _outputs(policy: Policy) -> dict[str, Any]:
+    """The tables that turn an action into numbers, if there are any."""
+    if policy.laws and policy.inputs:
+        low, high = zip(*policy.inputs.values(), strict=True)
+        return {"law": [law._rows for law in policy.laws], "lowest": low, "highest": high}
+    return {"controls": policy.controls} if policy.controls else {}
 
 
 def shape(value: Any) -> tuple[int, ...]:
@@ -50,7 +58,9 @@ def literal(value: Any, brackets: str) -> str:
     left, right = brackets[0], brackets[1]
     if not shape(value):
         return repr(value)
-    if len(shape(value)) > 1:
+    if len(shape(value)) > 2:
+        lines = indent(",\n".join(literal(table, brackets) for table in value), "    ")
+    elif len(shape(value)) > 1:
         lines = ",\n".join(f"    {left}{', '.join(map(repr, row))}{right}" for row in value)
     elif len(line := ", ".join(map(repr, value))) <= 60:
         return left + line + right

@@ -13,10 +13,10 @@ COMMENT = "/* {} */"
 
 USE = """\
 int fastcog_act(const double *observation);
-  gives the index of the action, or -1 if a number in the observation is not finite."""
+  gives the index of the {}, or -1 if a number in the observation is not finite."""
 USE_CONTROL = """\
 int fastcog_control(const double *observation, double *control);
-  gives the same and, unless that is -1, writes the action's control, an array of length {width}."""
+  gives the same and, unless that is -1, writes {}, an array of length {}."""
 BUILD = "C99, with no allocation and no state. Link with -lm, and do not use -ffast-math."
 
 NEAREST = """\
@@ -110,15 +110,34 @@ int fastcog_control(const double *observation, double *control)
         control[k] = controls[chosen][k];
     return chosen;
 }"""
+LAW = """\
+/* A law has a row for each input: its offset, and then its gains. */
+int fastcog_control(const double *observation, double *control)
+{
+    int chosen = fastcog_act(observation);
+    for (int k = 0; chosen >= 0 && k < %d; k++) {
+        double input = law[chosen][k][0];
+        for (int d = 0; d < DIMENSIONS; d++) {
+            /* Being volatile, the product is rounded before it is added, as in fastcog. */
+            volatile double term = law[chosen][k][1 + d] * observation[d];
+            input += term;
+        }
+        input = input > lowest[k] ? input : lowest[k];
+        control[k] = input < highest[k] ? input : highest[k];
+    }
+    return chosen;
+}"""
 
 
 def source(policy: Policy, task: Task | None) -> str:
     method, values = tables(policy)
-    uses, functions = [USE], [LOOKUPS[method], ACT]
-    if policy.controls:
-        values["controls"], width = policy.controls, len(policy.controls[0])
-        uses.append(USE_CONTROL.format(width=width))
-        functions.append(CONTROL % width)
+    uses, functions = [USE.format("law" if policy.laws else "action")], [LOOKUPS[method], ACT]
+    if policy.inputs:
+        uses.append(USE_CONTROL.format("the inputs", len(policy.inputs)))
+        functions.append(LAW % len(policy.inputs))
+    elif policy.controls:
+        uses.append(USE_CONTROL.format("the action's control", len(policy.controls[0])))
+        functions.append(CONTROL % len(policy.controls[0]))
     comment = [*header(policy, task), "", *"\n".join(uses).splitlines(), "", BUILD]
     parts = [
         "\n".join(["/*", *(f" * {line}".rstrip() for line in comment), " */"]),

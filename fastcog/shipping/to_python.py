@@ -4,6 +4,10 @@ Each lookup repeats the arithmetic of its kernel, rounding for rounding. A user'
 comments through `inert`, and into literals through `ascii`.
 """
 
+from typing import Any, NamedTuple
+
+import numpy as np
+
 from ..policies.names import leaves
 from ..policies.policy import Policy
 from ..tasks.task import Task
@@ -17,6 +21,12 @@ act(observation)     gives the index of the action, for a row of numbers.
 policy(observation)  gives what the task's step takes, for an observation as the task shows it.
                      It gives lists in place of arrays.
 Both raise ValueError if a number is missing or is not finite."""
+USE_LAWS = """\
+act(observation)      gives the index of the law, for a row of numbers.
+control(observation)  gives a list of the inputs, for a row of numbers.
+policy(observation)   gives the inputs as the task's step takes them, for an observation as the
+                      task shows it. It gives lists in place of arrays.
+All raise ValueError if a number is missing or is not finite."""
 
 FMA = '''\
 def _fma(a, b, c):
@@ -94,7 +104,7 @@ LOOKUPS = {  # what each imports, and its functions
     "tree": ([], [TREE]),
 }
 
-CALLS = '''\
+ACT = '''\
 def _numbers(value):
     """Those of a number, or of sequences or arrays of them."""
     value = value.tolist() if hasattr(value, "tolist") else value
@@ -104,17 +114,32 @@ def _numbers(value):
 
 
 def act(observation):
-    """The index of the action, for a row of numbers."""
+    """The index of the %s, for a row of numbers."""
     x = _numbers(observation)
     if len(x) != DIMENSIONS or not all(map(math.isfinite, x)):
         raise ValueError(f"an observation needs {DIMENSIONS} finite numbers")
-    return _choose(x)
+    return _choose(x)'''
 
+CONTROL = '''\
+def control(observation):
+    """The inputs, for a row of numbers. A row of a law is an offset, and then its gains."""
+    x, inputs = _numbers(observation), []
+    for (total, *gains), low, high in zip(LAW[act(x)], LOWEST, HIGHEST):
+        for gain, value in zip(gains, x):
+            total += gain * value
+        inputs.append(min(high, max(low, total)))
+    return inputs'''
 
+NARROWED = '''\
+def _narrowed(number, code):
+    """The nearest number that the step's type of float can hold."""
+    return struct.unpack(code, struct.pack(code, number))[0]'''
+
+POLICY = '''\
 def policy(observation):
     """What the task's step takes, for an observation as the task shows it."""
     %s
-    return copy.deepcopy(FOR_STEP[act(numbers)])'''
+    %s'''
 PARTS = """\
 try:
         numbers = [%s]
@@ -122,22 +147,57 @@ try:
         raise ValueError(f"the observation lacks a part: {error!r}") from None"""
 
 
+class Output(NamedTuple):
+    """The part of a module that turns the chosen index into what a step takes."""
+
+    use: str
+    imports: list[str]
+    constants: list[str]
+    functions: list[str]
+    ending: str  # of the function `policy`
+
+
 def source(policy: Policy, task: Task | None) -> str:
     method, values = tables(policy)
-    imports, functions = LOOKUPS[method]
+    imports, lookup = LOOKUPS[method]
+    output = _of_laws(policy) if policy.laws else _of_actions(policy, task)
     values = {"dimensions": policy.partition.dimensions} | values
-    values |= {"controls": policy.controls} if policy.controls else {}
     constants = [f"{name.upper()} = {literal(value, '[]')}" for name, value in values.items()]
-    steps = (f"    {index}: {value!a}," for index, value in for_step(policy, task).items())
     # Python looks for the name of an encoding in the first two lines, so the second is blank.
-    comment = ["", *header(policy, task), "", *USE.splitlines()]
+    comment = ["", *header(policy, task), "", *output.use.splitlines()]
     parts = [
         [f"# {line}".rstrip() for line in comment],
-        [f"import {name}" for name in sorted(["copy", "math", *imports])],
-        [*constants, "FOR_STEP = {", *steps, "}"],
+        [f"import {name}" for name in sorted({"math", *imports, *output.imports})],
+        constants + output.constants,
     ]
     head = "\n\n".join(map("\n".join, parts))
-    return "\n\n\n".join([head, *functions, CALLS % _flattened(policy)]) + "\n"
+    last = POLICY % (_flattened(policy), output.ending)
+    return "\n\n\n".join([head, *lookup, *output.functions, last]) + "\n"
+
+
+def _of_actions(policy: Policy, task: Task | None) -> Output:
+    steps = (f"    {index}: {value!a}," for index, value in for_step(policy, task).items())
+    ending = "return copy.deepcopy(FOR_STEP[act(numbers)])"
+    return Output(USE, ["copy"], ["FOR_STEP = {", *steps, "}"], [ACT % "action"], ending)
+
+
+def _of_laws(policy: Policy) -> Output:
+    form = _form(policy._shaped(tuple(range(len(policy.inputs or ())))))
+    imports, helpers = (["struct"], [NARROWED]) if "_narrowed(u[" in form else ([], [])
+    ending = f"u = control(numbers)\n    return {form}"
+    return Output(USE_LAWS, imports, [], [ACT % "law", CONTROL, *helpers], ending)
+
+
+def _form(value: Any) -> str:
+    """An expression in the inputs `u`, from a step's value in which each input is its own index."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!a}: {_form(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, tuple):
+        return "(" + ", ".join(map(_form, value)) + "," * (len(value) == 1) + ")"
+    if np.ndim(value):
+        return "[" + ", ".join(map(_form, value)) + "]"
+    code = np.asarray(value).dtype.char
+    return f'_narrowed(u[{int(value)}], "{code}")' if code in "ef" else f"u[{int(value)}]"
 
 
 def _flattened(policy: Policy) -> str:
