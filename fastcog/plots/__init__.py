@@ -50,7 +50,7 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy's regions or laws, an inspection, a map of robustness, or the results of sweeps.
+    """Draw a policy's regions or laws, an inspection, a map of robustness, or sweeps' results.
 
     Args:
         source: A `Policy`, `Results`, `Inspection` or `Robustness`, or a policy or results file.

@@ -236,7 +236,8 @@ class Policy(Model):
 
     def _for_step(self, action: int) -> Any:
         taken = self.action_space
-        controls = self.controls or getattr(BUILT_IN.get(normalise(self.task)), "controls", None)
+        built_in = BUILT_IN.get(normalise(self.task))
+        controls = self.controls or (built_in.default_controls if built_in else None)
         if controls is None:
             return action + (taken.start or 0 if taken else 0)
         return self._shaped(controls[action])

@@ -31,8 +31,8 @@ def observation_names(task: Task) -> tuple[str, ...] | None:
 
 
 def action_names(task: Task) -> tuple[str, ...] | None:
-    """None where they are only numbered, or where a table of controls says what each one does."""
-    return None if task.controls else _unless_numbered(task.actions, "")
+    """None where they are only numbered, or where a control or a law says what each one does."""
+    return None if task.controls or task.inputs else _unless_numbered(task.actions, "")
 
 
 def _unless_numbered(given: Iterable[str], prefix: str) -> tuple[str, ...] | None:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from ..base.texts import printable, share, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
-from .legend import Variable
 from .equations import CLOSE
+from .legend import Variable
 from .performance import Mean, Performance
 from .rules import written
 

@@ -1,4 +1,4 @@
-"""What a policy's numbers stand for: the names and units of variables and inputs, and its actions."""
+"""What a policy's numbers stand for: variables and inputs with their units, and actions."""
 
 from typing import NamedTuple
 
