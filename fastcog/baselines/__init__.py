@@ -82,7 +82,7 @@ def _built(name: str) -> Policy:
 
 def _random(task: Task, size: int, seed: int) -> Policy:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purposes.TESTER, 2)))
-    space = Rectangle.whole(task)
+    task, space = task.with_controls(task.default_controls), Rectangle.whole(task)
     scale = set_up(task, "thesis").settings.scale or task.scale  # that learner's distance
     partition = Prototypes(
         scale=scale,

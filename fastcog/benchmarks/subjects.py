@@ -22,7 +22,7 @@ class Subject:
     start: State | None = None  # from which its policies never fail, if there is one
 
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task = task.with_controls(task.default_controls)
         self.steps = 200_000 if cost_of(task).cheap else 1000  # in a piece of work
         self.cap = min(task.success.steps, self.steps)
 

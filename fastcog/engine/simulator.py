@@ -16,7 +16,7 @@ import numpy as np
 from fastcog_kernels.core.records import STREAM, State, aligned
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
 from fastcog_kernels.cpu.link import Kernel, link
-from fastcog_kernels.frozen import lanes, transitions, trials
+from fastcog_kernels.frozen import lanes, laws, transitions, trials
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
@@ -24,7 +24,7 @@ from ..tasks.own.guards import Fault
 from ..tasks.own.places import explained
 from ..tasks.own.probing import cause
 from ..tasks.task import Task
-from .lookups import Lookup, Policies, lookup_of
+from .lookups import Lookup, Policies, laws_of, lookup_of
 
 SLICE_SECONDS = 0.05
 CHUNK = 4096  # trials that a thread takes at once, at most
@@ -110,11 +110,14 @@ class Simulator(ABC):
         task, conditions = self.task, np.array(rows or [self.params], float)
         lookup = self._lookup(policies)
         seen = 0 if task.observes_state else task.state_size
-        dtype = lanes.lanes_dtype(seen + len(task.extents), len(task.params), **lookup.lane_fields)
+        fields = lookup.lane_fields
+        if task.continuous:
+            fields = fields | laws.lane_fields(len(task.inputs), len(task.extents), lanes.LANES)
+        dtype = lanes.lanes_dtype(seen + len(task.extents), len(task.params), **fields)
         # Lanes are empty between slices, so all of a thread's batches share them.
         if (key := (get_ident(), id(dtype))) not in self._lanes:
             self._lanes[key] = aligned(1, dtype)[0], np.zeros(lanes.LANES, STREAM)
-        field = trials.Field(lookup.data, conditions, *self._lanes[key])
+        field = trials.Field(lookup.data, laws_of(policies, task), conditions, *self._lanes[key])
         bindings = lookup.bindings | {"VARIED": len(conditions) > 1, "SEEN": seen}
         return Prepared(policies, field, bindings)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fastcog_kernels.core.records import RUNNING
 
+from ..tasks.task import Task
 from .lookups import Population
 from .rollouts import Rollouts
 from .simulator import Simulator
@@ -29,11 +30,17 @@ class Disturbance(NamedTuple):
 
 
 def constant_policies(simulator: Simulator) -> Rollouts:
-    """One policy for each action, which always takes it."""
-    task = simulator.task
-    actions = np.arange(len(task.actions))[:, None]
-    points = np.zeros((len(actions), 1, len(task.extents)))
-    return Rollouts(simulator, Population(task.scale, task.period, points, actions))
+    """One policy for each action, or for each of a continuous task's `default_controls`."""
+    task, count = simulator.task, _constants(simulator.task)
+    points, actions, laws = np.zeros((count, 1, len(task.extents))), np.arange(count)[:, None], None
+    if task.continuous:
+        actions, laws = 0 * actions, np.zeros((count, 1, len(task.inputs), 1 + len(task.extents)))
+        laws[:, 0, :, 0] = task.default_controls
+    return Rollouts(simulator, Population(task.scale, task.period, points, actions, laws))
+
+
+def _constants(task: Task) -> int:
+    return len(task.default_controls or task.actions)
 
 
 def is_fixed(simulator: Simulator, start: np.ndarray) -> bool:
@@ -43,7 +50,7 @@ def is_fixed(simulator: Simulator, start: np.ndarray) -> bool:
 
 def most_steps(simulator: Simulator) -> int:
     """The most that `disturbance` can take."""
-    return len(simulator.task.actions) * sum(_lengths(simulator))
+    return _constants(simulator.task) * sum(_lengths(simulator))
 
 
 def disturbance(simulator: Simulator, start: np.ndarray) -> Disturbance:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from threading import Event, Lock
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -185,12 +185,30 @@ def _checked_trials(
     return batch
 
 
-class Trajectory(NamedTuple):
-    """One row a step: where it began, what the agent saw there, and what it did."""
-
+class _Steps(NamedTuple):
     states: np.ndarray
     observations: np.ndarray
     actions: np.ndarray
+
+
+class Trajectory(_Steps):
+    """One row a step: where it began, what the agent saw there, and what it did.
+
+    It unpacks as those three. `inputs` and `rewards` are attributes only.
+    """
+
+    inputs: np.ndarray
+    rewards: np.ndarray
+
+    def __new__(
+        cls, states: Any, observations: Any, actions: Any, inputs: Any = None, rewards: Any = None
+    ) -> Self:
+        path = super().__new__(cls, states, observations, actions)
+        path.inputs, path.rewards = inputs, rewards
+        return path
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+        return type(self)(**self._asdict() | vars(self) | changes)
 
 
 @typed
@@ -215,6 +233,8 @@ def trajectory(
 
     Returns:
         A named tuple of the arrays `states`, `observations` and `actions`, with a row a step.
+        With laws, an action is a law's index. The attribute `rewards` has each step's reward, and
+        `inputs` has its inputs or its control: no columns, where the task has neither.
 
     Example:
         >>> policy = fastcog.learn("pole", seed=1).policy
@@ -232,11 +252,15 @@ def trajectory(
 def follow(score: Rollouts, one: Any, steps: int) -> Trajectory:
     """Record one of `new_trials`."""
     simulator, task = score.simulator, score.simulator.task
-    path = Trajectory(
+    rows = (
         np.zeros((steps, task.state_size)),
         np.zeros((steps, len(task.extents))),
         np.zeros(steps, np.int64),
+        np.zeros((steps, len(task.inputs) * task.continuous)),
+        np.zeros(steps),
     )
     kernel = simulator.kernel(trace, **score.bindings)
-    sum(simulator.drive(kernel, score.field, one, *path))
-    return Trajectory(*(rows[: one.steps] for rows in path))
+    sum(simulator.drive(kernel, score.field, one, *rows))
+    states, observations, actions, inputs, rewards = (part[: one.steps] for part in rows)
+    inputs = np.array(task.controls)[actions] if task.controls else inputs
+    return Trajectory(states, observations, actions, inputs, rewards)

@@ -248,7 +248,7 @@ def scored(task: Task, settings: Settings) -> bool:
 
 def suited(task: Task, settings: Settings) -> Task:
     """The task with the settings' controls. Only mini-trials need an environment restored."""
-    task = task.with_controls(settings.controls)
+    task = task.with_controls(settings.controls or task.default_controls)
     return task if settings.investigation == "mini-trials" else task.without_restoring()
 
 

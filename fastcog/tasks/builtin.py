@@ -29,9 +29,12 @@ _POSITIVE, _SIGNED = (1e-6, 1e6), (-1e6, 1e6)
 
 
 class BuiltIn(Task):
+    clips = True
+
     def __post_init__(self) -> None:
         """`dataclasses.replace` may change the variables and say nothing of their units."""
-        vars(self)["units"] = {name: x for name, x in self.units.items() if name in self.extents}
+        known = *self.extents, *(self.inputs or ())
+        vars(self)["units"] = {name: x for name, x in self.units.items() if name in known}
         super().__post_init__()
 
     @property
@@ -43,7 +46,7 @@ class BuiltIn(Task):
         key = normalise(self.name), self.controls
         return (_built_in, key) if is_built_in(self) else super().__reduce__()
 
-    def _with_controls(self, controls: Table) -> Any:
+    def _with_controls(self, controls: Table | None) -> Any:
         if is_built_in(self):
             return _built_in(normalise(self.name), controls)
         return super()._with_controls(controls)
@@ -224,8 +227,8 @@ PENDULUM = BuiltIn(
     name="gym:Pendulum-v1",
     step=pendulum.step,
     extents=_around(cos=1.0, sin=1.0, rate=pendulum.MAX_SPEED),
-    units={"rate": "rad/s"},
-    controls=(-pendulum.MAX_TORQUE, 0.0, pendulum.MAX_TORQUE),
+    units={"rate": "rad/s", "torque": "N m"},
+    inputs={"torque": pendulum.MAX_TORQUE},
     success=Return(steps=200),
     train_start=pendulum.train_start,
     test_start=pendulum.test_start,
@@ -239,7 +242,7 @@ CONTINUOUS_CAR = BuiltIn(
     name="gym:MountainCarContinuous-v0",
     step=continuous_car.step,
     extents=MOUNTAIN_CAR.extents,
-    controls=(-1.0, 0.0, 1.0),
+    inputs={"force": 1.0},
     success=Return(90, steps=999),
     train_start=mountain_car.train_start,
     test_start=mountain_car.test_start,

@@ -20,7 +20,7 @@ def population(task, count, size):
 
 
 def policy(task, size):
-    _, _, points, action = population(task, 1, size)
+    _, _, points, action, _ = population(task, 1, size)
     partition = fastcog.Prototypes(
         scale=task.scale, period=task.period, prototypes=points[0].tolist()
     )

@@ -58,7 +58,7 @@ class GpuSimulator(CpuSimulator):
     def _on_gpu(self, prepared: Prepared, trials: np.ndarray, cap: int) -> Iterator[int]:
         """A batch that is too large for the GPU's memory goes in pieces."""
         data, bindings, _ = _lookup_on_gpu(prepared.policies, len(self.task.actions))
-        shared = threads.Shared(data, prepared.field.conditions, int(cap))
+        shared = threads.Shared(data, prepared.field.laws, prepared.field.conditions, int(cap))
         program = launching.Program(self, bindings, shared, _queue(trials[:0], 0))
         while len(trials):
             fitting = MEMORY_SHARE * launching.free_bytes() / trials.itemsize
@@ -104,11 +104,11 @@ def _lookup_on_gpu(given: Policies, actions: int) -> Lookup:
             bindings = given.partition._bindings() | {"find_region": regions.region_of_cell}
             return Lookup(cell_map(given), bindings)
         given = alone(given, given.partition)
-    scale, period, points, action = given
+    scale, period, points, action, _ = given
     periods = circles(period, len(scale))
     weight, size = tuple(1 / float(length) for length in scale), points.shape[1]
     rows = np.ascontiguousarray(points, float).reshape(-1, len(scale))
-    screened = size > FEW and not any(periods)
+    screened = size > FEW and actions > 0 and not any(periods)  # laws seldom share a region
     empty = np.zeros(0, np.float32), np.zeros(0, np.uint32), 0.0
     policies = screen.Policies(
         weight,

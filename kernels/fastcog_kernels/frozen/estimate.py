@@ -12,7 +12,7 @@ import numpy as np
 from ..core.records import State, Stream
 from ..core.rng import below
 from ..core.slots import ACTIONS, Params, locate, observe, step, test_start, truncated
-from .regions import CellMap, action_in
+from .regions import CellMap
 
 
 class Tally(NamedTuple):
@@ -40,9 +40,7 @@ def sample(params: State, policy: CellMap, tally: Tally, rng: Stream) -> int:
         if taken == approach:
             region, holding = tally.region[cell], True
         holding = holding and tally.region[cell] == region and taken < approach + tally.timeout
-        state, reward, terminal = step(
-            p, state, action if holding else action_in(policy.region[cell]), rng
-        )
+        state, reward, terminal = step(p, state, action if holding else policy.region[cell], rng)
         taken, terminal = taken + 1, terminal | truncated(state)
         if region >= 0:
             earned += discount * reward

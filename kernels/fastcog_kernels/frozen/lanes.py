@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from ..core.primitives import WIDTH, as_tuple, prefer_wide_vectors
-from ..core.records import CAPPED, FAULT, RUNNING, TERMINAL, State, put, record
+from ..core.records import CAPPED, FAULT, RUNNING, TERMINAL, Action, State, put, record
 from ..core.slots import (
     DIMENSIONS,
+    INPUTS,
     PARAMS,
     SEEN,
     STATE_SIZE,
@@ -30,7 +31,7 @@ from ..core.slots import (
     out_of_line,
     step,
 )
-from .regions import action_in
+from .laws import apply_in_lanes
 from .trials import Field, begin, run_in_turn
 
 LANES = 64
@@ -65,6 +66,12 @@ def load_nothing(policies: Any, lanes: Any, lane: int) -> None:
     pass
 
 
+def action_of(lanes: Any, lane: int) -> Action:
+    if INPUTS:
+        return as_tuple(lanes.inputs[:, lane], INPUTS)
+    return lanes.region[lane]
+
+
 def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     """One step in every lane. Gives whether any reached a terminal state."""
     prefer_wide_vectors()
@@ -72,7 +79,7 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     while lane < width:  # LLVM would peel the first lane off a `for`, and misalign the rest
         p = Params(*(as_tuple(lanes.params[:, lane], PARAMS) if VARIED else params))
         state = as_tuple(lanes.state[:, lane], STATE_SIZE)
-        action, rng = action_in(lanes.region[lane]), field.streams[lane]
+        action, rng = action_of(lanes, lane), field.streams[lane]
         if wide:
             state, reward, terminal = step(p, state, action, rng)
         else:
@@ -98,6 +105,8 @@ def run_ticks(field: Field, live: int, ticks: int) -> int:
     tick = ended = 0
     while tick < ticks and not ended:
         find_in_lanes(field.policies, field.lanes, width)
+        if INPUTS:
+            apply_in_lanes(field.laws, field.lanes, width)
         if field.lanes.wide:  # two loops, each without the other's step
             ended = step_lanes(params, field, width, True)
         else:
@@ -120,6 +129,8 @@ def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int
     lanes.earned[lane], lanes.terminal[lane] = trial.earned, 0
     lanes.trial[lane], lanes.born[lane] = index, tick - trial.steps
     load_policy(field.policies, lanes, lane)
+    if INPUTS:
+        lanes.held[lane] = -1
 
 
 @out_of_line

@@ -70,7 +70,7 @@ def rollout(field: Field, plan: Any, state: State, action: int, rng: Stream) -> 
         earned, discount, taken = earned + discount * reward, discount * gamma, taken + 1
         if terminal or truncated(state):
             break
-        action = act(field.policies, 0, observe(p, state))
+        action = act(field, 0, observe(p, state))
     plan.steps += taken
     return earned
 
@@ -79,7 +79,7 @@ def sample(field: Field, data: RolloutData, site: Any) -> None:
     p = as_tuple(field.conditions[0], PARAMS)
     state, noise = as_tuple(site.state, STATE_SIZE), data.streams[0]
     site.cell = locate(data.partition, observe(p, state))
-    site.action = act(field.policies, 0, observe(p, state))
+    site.action = act(field, 0, observe(p, state))
     noise.s0, noise.s1 = next_word(site.rng), next_word(site.rng)
     noise.s2, noise.s3 = next_word(site.rng), next_word(site.rng)
     for action in range(ACTIONS):

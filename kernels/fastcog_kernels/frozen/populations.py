@@ -1,7 +1,8 @@
 """Small policies that share a measure of distance, so that each lane may run another.
 
-Two prototypes are parted by one plane, and its sign gives the region. The plane rounds differently
-from the scan, so the scan decides wherever it is near zero, as it does among more prototypes.
+One prototype needs no lookup. Two are parted by one plane, and its sign gives the region. The
+plane rounds differently from the scan, so the scan decides wherever it is near zero, as it does
+among more prototypes.
 """
 
 from functools import lru_cache
@@ -95,6 +96,8 @@ def side(plane: np.ndarray, observation: State) -> tuple[bool, bool]:
 
 def find_region(policies: np.ndarray, which: int, observation: State) -> int:
     policy: Any = member(policies, which)
+    if policy.size == 1:
+        return int(policy.region[0])
     if not PERIODIC and policy.size == 2:
         first, second = int(policy.region[0]), int(policy.region[1])
         near, clear = side(policy.plane, observation)
@@ -115,6 +118,9 @@ def lane_fields(dimensions: int) -> dict[str, tuple]:
 
 def load_policy(policies: np.ndarray, lanes: Any, lane: int) -> None:
     policy: Any = member(policies, lanes.policy[lane])
+    if policy.size == 1:
+        lanes.region[lane] = int(policy.region[0])
+        return
     put(lanes.plane[:, lane], policy.plane[: DIMENSIONS + 3])
     lanes.pair[0, lane], lanes.pair[1, lane] = int(policy.region[0]), int(policy.region[1])
     for index in range(policy.size if policy.size <= LANE_PROTOTYPES else 0):
@@ -149,6 +155,8 @@ def distances(measure: Any, lanes: Any, index: int, lane: int) -> Vector:
 
 
 def find_in_lanes(policies: np.ndarray, lanes: Any, width: int) -> None:
+    if policies[0, 0] == 1:  # `load_policy` has set the region
+        return
     if PERIODIC or policies[0, 0] != 2 or not find_by_planes(lanes, width):
         find_by_scans(policies, lanes, width)
 

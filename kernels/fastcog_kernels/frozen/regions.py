@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.records import State
-from ..core.slots import find_region, locate
+from ..core.records import Action, State
+from ..core.slots import INPUTS, find_region, locate
+from .laws import apply_law
 
 
 class CellMap(NamedTuple):
@@ -18,10 +19,13 @@ def region_of_cell(policy: CellMap, which: int, observation: State) -> int:
     return policy.region[locate(policy.partition, observation)]
 
 
-def action_in(region: int) -> int:
-    """A region holds just an action, and is numbered by it, so no table need be read."""
+def action_in(field: Any, which: int, region: int, observation: State) -> Action:
+    """A region is numbered by its action, or by its law."""
+    if INPUTS:
+        return apply_law(field.laws[which, region], observation, INPUTS)
     return region
 
 
-def act(policies: Any, which: int, observation: State) -> int:
-    return action_in(find_region(policies, which, observation))
+def act(field: Any, which: int, observation: State) -> Action:
+    """What one of a `Field`'s policies gives the step."""
+    return action_in(field, which, find_region(field.policies, which, observation), observation)

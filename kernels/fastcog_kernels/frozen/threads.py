@@ -16,6 +16,7 @@ class Shared(NamedTuple):
     """What every thread reads, and none changes."""
 
     policies: Any
+    laws: Any
     conditions: np.ndarray
     cap: int
 

@@ -7,23 +7,26 @@ import numpy as np
 from ..core.primitives import as_tuple
 from ..core.records import CAPPED, NEW, RUNNING, TERMINAL, Trial, put
 from ..core.slots import (
+    INPUTS,
     PARAMS,
     STATE_SIZE,
     Params,
     enter,
+    find_region,
     observe,
     out_of_line,
     step,
     test_start,
     truncated,
 )
-from .regions import act
+from .regions import act, action_in
 
 
 class Field(NamedTuple):
     """What the trials of a batch share."""
 
-    policies: Any
+    policies: Any  # their lookup
+    laws: Any  # or None, for a task that is not continuous
     conditions: np.ndarray  # a row of the task's parameters each
     lanes: Any  # one record, so that LLVM can see that its arrays do not overlap
     streams: np.ndarray  # of the lanes
@@ -48,7 +51,7 @@ def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
     state, earned, which = as_tuple(trial.state, STATE_SIZE), float(trial.earned), int(trial.policy)
     taken, allowed, terminal, cut = 0, int(min(budget, cap - trial.steps)), False, False
     while taken < allowed and not (terminal or cut):
-        action = act(field.policies, which, observe(p, state))
+        action = act(field, which, observe(p, state))
         state, reward, terminal = step(p, state, action, rng)
         earned, taken, cut = earned + reward, taken + 1, truncated(state)
     put(trial.state, state)
@@ -76,6 +79,8 @@ def trace(
     states: np.ndarray,
     observations: np.ndarray,
     actions: np.ndarray,
+    inputs: np.ndarray,
+    rewards: np.ndarray,
     budget: int,
 ) -> int:
     """As `advance`, noting each step in the arrays, whose length is the cap."""
@@ -83,8 +88,13 @@ def trace(
     p, taken = Params(*as_tuple(field.conditions[trial.condition], PARAMS)), 0
     while taken < budget and trial.status == RUNNING:
         state, row = as_tuple(trial.state, STATE_SIZE), trial.steps
+        observation, earned = observe(p, state), trial.earned
         put(states[row], state)
-        put(observations[row], observe(p, state))
-        actions[row] = act(field.policies, trial.policy, observe(p, state))
+        put(observations[row], observation)
+        actions[row] = find_region(field.policies, trial.policy, observation)
+        if INPUTS:
+            put(inputs[row], action_in(field, trial.policy, actions[row], observation))
+        trial.earned = 0.0  # so that the step leaves its reward there, unrounded
         taken += advance(field, trial, len(actions), 1)
+        rewards[row], trial.earned = trial.earned, earned + trial.earned
     return taken
