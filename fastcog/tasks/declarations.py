@@ -97,9 +97,7 @@ class Declared(Model):
     @classmethod
     def _of_known_names(cls, given: dict, info: ValidationInfo) -> dict:
         owners = _OWNERS[str(info.field_name)]
-        if not info.data.keys() >= {*owners}:  # their own fault is the one to report
-            return given
-        return _among(given, [name for owner in owners for name in info.data[owner]])
+        return _among(given, [name for owner in owners for name in info.data.get(owner, ())])
 
     @field_validator("train_start", "test_start", mode="wrap")
     @classmethod

@@ -113,7 +113,7 @@ def test_a_table_is_in_force_until_it_is_taken_away():
         ({"inputs": {"u": (0, float("inf"))}}, "inputs.u"),
         ({"inputs": {" ": 1}}, "some text"),
         ({"inputs": [(0, 1)]}, "inputs"),
-        ({"inputs": {f"u{i}": 1 for i in range(65)}}, "to 64"),
+        ({"inputs": {f"u{i}": 1 for i in range(129)}}, "to 128"),
         ({"units": {"z": "V"}}, "z"),
         ({"actions": 2}, "with inputs has no actions"),
         ({"controls": [1, 2]}, "has 2 numbers, not 1"),
