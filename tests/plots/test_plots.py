@@ -7,10 +7,12 @@ from matplotlib.figure import Figure
 
 import fastcog
 from fastcog import InputError
-from fastcog.plots import draw_curves, draw_partition, slices
-from fastcog.plots.regions import PALETTE
+from fastcog.animation import animate
+from fastcog.plots import draw_curves, draw_partition, scenes, slices
+from fastcog.plots.regions import BORDER, PALETTE, SHADES
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import GRIDWORLD, POLE
+from written_laws import laws_on, linear, plant
 from sweep_kit import CHEAP, TESTS, command, toy_job
 
 SAMPLE = TESTS / "samples" / "results-v1.h5"
@@ -140,3 +142,34 @@ def test_a_legend_of_long_labels_stays_inside_the_figure():
     figure.draw_without_rendering()
     box = figure.legends[0].get_window_extent()
     assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+
+
+def test_laws_are_coloured_by_an_input_between_its_bounds(ax):
+    policy = laws_on(fastcog.Hyperplane(weights=[1, 0], offset=-0.5))
+    draw_partition(ax, policy, task=plant(), input="RIGHT")
+    image, bar = ax.images[0].get_array(), ax.figure.axes[1]
+    for pixel, state in (((0, 0), (-1, -0.5)), ((64, -1), (1, 0)), ((-1, 64), (0, 0.5))):
+        assert tuple(image[pixel]) == SHADES((policy(state)[1] + 0.7) / 0.8)[:3]
+    assert tuple(image[5, 96]) == BORDER
+    assert (bar.get_ylabel(), bar.get_ylim()) == ("right", pytest.approx((-0.7, 0.1)))
+    with pytest.raises(InputError, match="unknown input 'up'"):
+        draw_partition(ax, policy, task=plant(), input="up")
+    with pytest.raises(InputError, match="input is for a policy with laws"):
+        draw_partition(ax, POLICY, input="left")
+
+
+def test_each_input_has_a_panel():
+    figure = fastcog.plot(linear(plant(), [0, 0], [[-3, 0], [0, -1]]), steps=5)
+    assert [ax.get_ylabel() for ax in figure.axes] == ["y", "y", "left (N)", "right"]
+    left, right = (np.asarray(ax.images[0].get_array()) for ax in figure.axes[:2])
+    assert (left == left[:1]).all() and (right == right[:, :1]).all()
+    assert len(np.unique(left[0], axis=0)) > 50 and len(np.unique(right[:, 0], axis=0)) > 50
+    assert [len(ax.lines[0].get_xydata()) for ax in figure.axes[:2]] == [5, 5]
+
+
+def test_an_animation_of_laws_shows_the_inputs(monkeypatch, tmp_path):
+    captions, draw = [], scenes.draw
+    monkeypatch.setattr(scenes, "draw", lambda *given: captions.append(given[-1]) or draw(*given))
+    policy = linear(plant(), [0, 0], [[-1, 0], [0, 9]])
+    assert animate(policy, tmp_path / "a.gif", steps=3, start=[0.5, 0.25]) == 3
+    assert captions[0] == "step 1: left = -0.5, right = 0.1"

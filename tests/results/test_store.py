@@ -13,6 +13,7 @@ from fastcog.results import draft, writer
 from fastcog.runs.fanout import fan_out
 from fastcog.runs.job import Order, attempt
 from fastcog.runs.planning import make_plan
+from written_laws import laws_on
 from sweep_kit import TESTS, command, contents, toy_job, toy_run
 
 SAMPLE = TESTS / "samples" / "results-v1.h5"
@@ -203,3 +204,13 @@ def test_merge_prefers_a_run_that_finished_to_one_that_raised(tmp_path):
     files = [shard(tmp_path, 1, broken=[0, 3, 6])] + [shard(tmp_path, index) for index in (1, 2, 3)]
     merged = fastcog.merge(files, out=tmp_path / "a.h5")
     assert contents(merged) == contents(fan_out(toy_job(), seeds=9))
+
+
+def test_a_run_keeps_its_laws(tmp_path):
+    policy = laws_on(fastcog.Hyperplane(weights=[1, 0]), inputs={"z": (-1, 1), "a": (0, 1 / 3)})
+    run = toy_run({}, 0, None)._replace(policy=policy)
+    with writing(tmp_path / "a.h5", seeds=1) as store:
+        store.begin()
+        store.add([attempt(lambda *_: run, Order(0, 0, {}, 0), lambda: False)])
+    stored = fastcog.export(tmp_path / "a.h5", run=0, out=tmp_path / "a.c")
+    assert (stored, list(stored.inputs)) == (policy, ["z", "a"])
