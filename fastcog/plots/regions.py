@@ -27,7 +27,7 @@ MAX_STEPS = 100_000
 PALETTE = "#9ecae1", "#fdc68a", "#b5e3c9", "#dcc0e4", "#f3ee9e", "#d9d9d9"
 BORDER = 0.35, 0.35, 0.35
 # Without its darkest ends, which would hide the borders and the trial.
-SHADES = ListedColormap(colormaps["BrBG"](np.linspace(0.15, 0.85, 255)))
+SHADES = ListedColormap(colormaps["BrBG"](np.linspace(0.22, 0.78, 255)))
 MAX_PANELS = 36
 IN_A_ROW: dict[str, Any] = {"ncols": 4, "frameon": False}
 
@@ -108,7 +108,8 @@ def policy_figure(
     path = trajectory(policy, steps=steps, task=task, **trial) if steps else None
     columns = ceil(sqrt(len(names)))
     rows = ceil(len(names) / columns)
-    figure = Figure(figsize=(5 * columns, 3.7 * rows + 1), layout="constrained")
+    figure = Figure(figsize=(5 * columns, 3.7 * rows + 1))
+    figure.set_layout_engine("constrained", wspace=0.06)
     panels = {name: figure.add_subplot(rows, columns, 1 + k) for k, name in enumerate(names)}
     _draw_inputs(panels, policy, task, plane, bars=True)
     for ax in panels.values():
@@ -157,7 +158,7 @@ def _draw_inputs(
     values = plane.image(lambda rows: policy._inputs_of(rows)[:, columns])
     for k, (name, ax) in enumerate(panels.items()):
         shading = ScalarMappable(Normalize(*inputs[name]), SHADES)
-        _show(ax, shading.to_rgba(values[..., k])[..., :3], edges, plane)
+        _show(ax, shading.to_rgba(values[..., k])[..., :3].astype(np.float32), edges, plane)
         if bars:
             unit = task.units.get(name)
             ax.figure.colorbar(shading, ax=ax, label=plain(f"{name} ({unit})" if unit else name))

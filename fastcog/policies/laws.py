@@ -56,8 +56,8 @@ class Law(Model):
     @classmethod
     def _of_rows(cls, rows: Iterable[Sequence[float]]) -> Self:
         """The law with these rows, each an offset and then its gains."""
-        rows = [[float(x) for x in row] for row in rows]
-        return cls(offset=[row[0] for row in rows], gains=[row[1:] for row in rows])
+        table = [tuple(row) for row in rows]
+        return cls(offset=tuple(row[0] for row in table), gains=tuple(row[1:] for row in table))
 
     @property
     def _rows(self) -> list[tuple[float, ...]]:
@@ -73,7 +73,8 @@ class Law(Model):
         return tuple(inputs)
 
     def _for_observations_in(self, order: Order) -> Self:
-        return type(self)(offset=self.offset, gains=[reordered(row, order) for row in self.gains])
+        gains = tuple(reordered(row, order) for row in self.gains)
+        return type(self)(offset=self.offset, gains=gains)
 
     def _for_inputs_in(self, order: Order) -> Self:
         return self._of_rows(reordered(self._rows, order))

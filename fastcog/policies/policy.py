@@ -1,7 +1,6 @@
 """Where a policy meets a task: what it takes from one, and opening it to run on one."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from ..base.files import PathLike
@@ -42,7 +41,7 @@ def open_policy(policy: Policy | PathLike, task: str | Task | None = None) -> tu
 
 
 def _for_laws(policy: Policy, task: Task) -> Task:
-    """The task with the policy's bounds, which may be narrower than its own."""
+    """The task without any table. The policy's bounds may be narrower than the task's."""
     task = task.without_controls()
     for name, (low, high) in (policy.inputs or {}).items():
         least, most = task.inputs[name]
@@ -51,7 +50,7 @@ def _for_laws(policy: Policy, task: Task) -> Task:
                 f"{task.name} takes {quoted(name)} from {least!r} to {most!r}, but the policy "
                 f"gives it from {low!r} to {high!r}: narrow the policy's inputs"
             )
-    return task if policy.inputs == task.inputs else replace(task, inputs=policy.inputs)
+    return task
 
 
 def _for_actions(policy: Policy, task: Task) -> Task:

@@ -17,6 +17,8 @@ def tables(policy: Policy) -> tuple[str, dict[str, Any]]:
     values: dict[str, Any]
     method = str(partition.kind)
     match partition:
+        case _ if partition.cells == 1:
+            method, values = "constant", {}
         case Prototypes():
             values = {"weight": [1 / length for length in partition.scale]}
             if partition.period and any(partition.period):

@@ -54,6 +54,12 @@ AROUND = """\
 """
 
 LOOKUPS = {
+    "constant": """\
+static int choose(const double *x)
+{
+    (void)x; /* there is one region */
+    return action[0];
+}""",
     "prototypes": NEAREST % "",
     "periodic": NEAREST % AROUND,
     "hyperplane": """\

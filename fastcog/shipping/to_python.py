@@ -73,6 +73,10 @@ def _choose(x):
     close = [i for i, length in enumerate(rough) if length <= bound]
     return ACTION[min(close, key=lambda i: _distance(gaps[i])) if close[1:] else close[0]]'''
 
+CONSTANT = """\
+def _choose(x):
+    return ACTION[0]"""
+
 HYPERPLANE = """\
 def _choose(x):
     height = OFFSET
@@ -97,6 +101,7 @@ def _choose(x):
     return ACTION[LINK_TO[node]]"""
 
 LOOKUPS = {  # what each imports, and its functions
+    "constant": ([], [CONSTANT]),
     "prototypes": (["struct"], [FMA, GAPS, NEAREST]),
     "periodic": (["struct"], [FMA, GAPS_AROUND, NEAREST]),
     "hyperplane": ([], [FMA, HYPERPLANE]),

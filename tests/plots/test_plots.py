@@ -12,8 +12,8 @@ from fastcog.plots import draw_curves, draw_partition, scenes, slices
 from fastcog.plots.regions import BORDER, PALETTE, SHADES
 from fastcog.runs.fanout import fan_out
 from fastcog.tasks.builtin import GRIDWORLD, POLE
-from written_laws import laws_on, linear, plant
 from sweep_kit import CHEAP, TESTS, command, toy_job
+from written_laws import laws_on, linear, plant
 
 SAMPLE = TESTS / "samples" / "results-v1.h5"
 POLICY = fastcog.Policy(
@@ -149,8 +149,8 @@ def test_laws_are_coloured_by_an_input_between_its_bounds(ax):
     draw_partition(ax, policy, task=plant(), input="RIGHT")
     image, bar = ax.images[0].get_array(), ax.figure.axes[1]
     for pixel, state in (((0, 0), (-1, -0.5)), ((64, -1), (1, 0)), ((-1, 64), (0, 0.5))):
-        assert tuple(image[pixel]) == SHADES((policy(state)[1] + 0.7) / 0.8)[:3]
-    assert tuple(image[5, 96]) == BORDER
+        assert tuple(image[pixel]) == pytest.approx(SHADES((policy(state)[1] + 0.7) / 0.8)[:3])
+    assert tuple(image[5, 96]) == pytest.approx(BORDER)
     assert (bar.get_ylabel(), bar.get_ylim()) == ("right", pytest.approx((-0.7, 0.1)))
     with pytest.raises(InputError, match="unknown input 'up'"):
         draw_partition(ax, policy, task=plant(), input="up")
@@ -162,8 +162,10 @@ def test_each_input_has_a_panel():
     figure = fastcog.plot(linear(plant(), [0, 0], [[-3, 0], [0, -1]]), steps=5)
     assert [ax.get_ylabel() for ax in figure.axes] == ["y", "y", "left (N)", "right"]
     left, right = (np.asarray(ax.images[0].get_array()) for ax in figure.axes[:2])
-    assert (left == left[:1]).all() and (right == right[:, :1]).all()
-    assert len(np.unique(left[0], axis=0)) > 50 and len(np.unique(right[:, 0], axis=0)) > 50
+    assert (left == left[:1]).all()
+    assert (right == right[:, :1]).all()
+    assert len(np.unique(left[0], axis=0)) > 50
+    assert len(np.unique(right[:, 0], axis=0)) > 50
     assert [len(ax.lines[0].get_xydata()) for ax in figure.axes[:2]] == [5, 5]
 
 

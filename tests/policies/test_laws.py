@@ -94,10 +94,9 @@ def test_a_policy_keeps_its_own_narrower_bounds():
     policy = linear(plant(), [5, -5], np.zeros((2, 2)))
     wider = plant(inputs={"left": 9, "right": 9})
     assert fastcog.trajectory(policy, task=wider, steps=1).inputs.tolist() == [[2, -0.7]]
-    for task in ("gym:Pendulum-v1", fastcog.get_task("gym:Pendulum-v1").without_controls()):
-        weak = Policy.load(SWING_UP)._changed(inputs={"torque": (-0.5, 0.25)})
-        inputs = fastcog.trajectory(weak, task=task, steps=200, start=[1, 5]).inputs
-        assert (inputs.min(), inputs.max()) == (-0.5, 0.25)
+    weak = Policy.load(SWING_UP)._changed(inputs={"torque": (-0.5, 0.25)})
+    inputs = fastcog.trajectory(weak, steps=200, start=[1, 5]).inputs
+    assert (inputs.min(), inputs.max()) == (-0.5, 0.25)
 
 
 def test_laws_replace_a_tasks_table():

@@ -13,8 +13,8 @@ from fastcog.results import draft, writer
 from fastcog.runs.fanout import fan_out
 from fastcog.runs.job import Order, attempt
 from fastcog.runs.planning import make_plan
-from written_laws import laws_on
 from sweep_kit import TESTS, command, contents, toy_job, toy_run
+from written_laws import laws_on
 
 SAMPLE = TESTS / "samples" / "results-v1.h5"
 nan = np.nan

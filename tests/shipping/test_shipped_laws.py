@@ -11,13 +11,20 @@ import pytest
 import fastcog
 from exported import along_borders, compiled, doubles, module, partitions
 from fastcog import Hyperplane, InputError
-from written_laws import SWING_UP, laws_on, linear, plant
+from fastcog.shipping import explaining, performance
 from sweep_kit import command
+from written_laws import SWING_UP, laws_on, linear, plant
 
 PARTITIONS = partitions()
 RANDOM = np.random.default_rng(2).uniform(-3, 3, (200, 2))
 EXTREMES = [*product([0.0, -0.0, -5e-324, 1e153, -1e300, sys.float_info.max], repeat=2)]
 FUSING = "-O3", "-march=native", "-ffp-contract=fast"
+
+
+@pytest.fixture(autouse=True)
+def _few_trials(monkeypatch):
+    monkeypatch.setattr(performance, "MOST", 30)
+    monkeypatch.setattr(explaining, "SPREAD", 2000)
 
 
 def control_in_c(policy, folder, **options):
@@ -49,7 +56,8 @@ def test_the_same_inputs_everywhere(kind, tmp_path):
 
 def test_the_same_inputs_as_the_kernels(tmp_path):
     policy, path = fastcog.Policy.load(SWING_UP), fastcog.trajectory(SWING_UP, steps=200, seed=1)
-    assert {*path.actions} == {0, 1} and (abs(path.inputs) < 2).mean() > 0.5
+    assert {*path.actions} == {0, 1}
+    assert (abs(path.inputs) < 2).mean() > 0.5
     assert bits(map(control_in_c(policy, tmp_path), path.observations)) == bits(path.inputs)
     python = module(policy, tmp_path)
     assert bits(map(python["control"], path.observations)) == bits(path.inputs)

@@ -42,7 +42,8 @@ def export(
 
     policy = exporting.export(file, run=run, out=out, task=task)
     whose = file if run is None else f"run {run}"
-    print(printable(f"{out}: the policy of {whose}, with {policy.partition.regions:,} regions"))
+    regions = policy.partition.regions
+    print(printable(f"{out}: the policy of {whose}, with {regions:,} region{'s' * (regions > 1)}"))
     is_source = out.lower().endswith(tuple(exporting.LANGUAGES))
     if is_source and task is None and not exporting.knows_task(policy):
         complain("add --task to put the task's units and ranges in the file's comment")
