@@ -5,8 +5,10 @@ For a long campaign:  PYTHONPATH=tests/kit python -m programs FIRST LAST [compil
 
 import math
 import random
+import re
 import sys
 from collections import Counter
+from dataclasses import dataclass
 from unittest.mock import patch
 
 import numpy as np
@@ -17,7 +19,7 @@ from fastcog_kernels.graph.tracing import RNG, Unsupported, trace
 from routes import RAISED, compiled, in_python, interpreted
 
 ROWS = [(0.5, -1.0), (-0.25, 2.0), (1.0, 0.125), (0.0, -0.5)]
-SCOPE = {"np": np, "math": math, "fastcog": fastcog, "ROWS": ROWS}
+SCOPE = {"np": np, "math": math, "fastcog": fastcog, "dataclass": dataclass, "ROWS": ROWS}
 HELPERS = """
 def spare(fuel):
     fuel[0] -= 1
@@ -28,6 +30,18 @@ def nudged(values, by):
         return values
     values[1] -= by
     return values + 1
+
+def guarded(top, bottom):
+    try:
+        return math.sqrt(top) / float(bottom)
+    except (ValueError, ZeroDivisionError):
+        return top
+
+@dataclass
+class Pair:
+    low: float
+    high: float
+    gap = property(lambda self: self.high - self.low)
 """
 PLAIN = [
     "A = A + N",
@@ -64,6 +78,43 @@ SHARING = [
     "A = grid[K]",
     "A = grid[:, K]",
 ]
+MIXED = [
+    "n = I",
+    "n += I % 5",
+    "n = I // I",
+    "n = (I * I) % 7 - (I >> 1)",
+    "n = round(min(N, 9)) ^ I",
+    "n, k = divmod(I, 3)",
+    "S = N if T else N",
+    "S = N // N",
+    "S = N * I",
+    "S = float(np.float32(N) * np.float32(N) + 0.1)",
+    "S = math.sqrt(N)",
+    "S = math.copysign(N, N) + math.floor(N)",
+    "S = round(N, 1)",
+    "S = sorted(row)[K]",
+    "S = ROWS[I][0]",
+    "S = A[I]",
+    "S = A.max() - A[A > N].sum()",
+    "S = sum(v for v in A if v > N)",
+    "S = guarded(N, N)",
+    "S = Pair(N, N).gap + Pair(N, 1.0).low",
+    "S = {0: N, 1: N}.get(k, N)",
+    "S, S = N, N",
+    "A = np.where(A > N, A, N)",
+    "A = np.clip(A, N, N)",
+    "A = np.minimum(A, row) + np.sign(A)",
+    "A = np.roll(A, 1).cumsum()",
+    "A[A < N] *= N",
+    "A[[0, 0, K]] += 1",
+    "A[K], A[K] = A[K], A[K]",
+    "np.add(A, A[::-1], out=A)",
+    "grid += grid.T",
+    "k = int(A.argmax())",
+    "row = [v * N for v in row]",
+    "row = [(lambda: v - N)() for v in row[::-1]]",
+    "row[K] += 1",
+]
 EXITS = ["return A, N", "return (N, N, N), N", "raise ValueError"]
 BRANCHES = ["if T:", "if T or T:", "if T and not T:"]
 LOOPS = ["for _ in range(3):", "for _ in range(k):", "while (T or T) and spare(fuel):"]
@@ -72,6 +123,7 @@ WORDS = {
     "A": ["a", "b", "c"],
     "S": ["x", "y"],
     "K": ["0", "-1", "k"],
+    "I": ["n", "k", "-2", "(k - 1)", "int(max(min(N, 4), -4))", "int(N > N)"],
     "N": ["S", "A[K]", "0.25", "row[K]", "k", "grid[K, K]"],
     "T": [
         *["N > 0.1", "N < N", "k == 1"] * 3,
@@ -82,25 +134,16 @@ WORDS = {
 FILLER = "; ".join(["y = y * 0.5 - x * 0.25 + 0.125"] * 14)  # so that a jump needs EXTENDED_ARG
 HEAD = """def f(s, k, rng):
     a, b, c = np.array(s), np.ones(3), -np.array(s)
-    x, y, row, fuel, grid = s[0], 0.0, list(s), [6], np.outer(s, s)
+    x, y, n, row, fuel, grid = s[0], 0.0, 1, list(s), [6], np.outer(s, s)
     if s[1] > -1:
         late = 1.0"""
-LAST = (
-    "    return a + 2 * b + 3 * c + grid[0] - grid[:, 1], x + 2 * y + row[0] + row[1] + row[2] + k"
-)
+LAST = """    total = x + 2 * y + row[0] + row[1] + row[2] + k + n
+    return a + 2 * b + 3 * c + grid[0] - grid[:, 1], total"""
 
 
 def spelled(draw, form):
-    def word(letter):
-        return spelled(draw, draw.choice(WORDS[letter])) if letter in WORDS else letter
-
-    kept = {"ROWS": "\0", ".T[": "\1", "ValueError": "\2"}
-    for text, mark in kept.items():
-        form = form.replace(text, mark)
-    form = "".join(map(word, form))
-    for text, mark in kept.items():
-        form = form.replace(mark, text)
-    return form
+    """Each capital that stands alone becomes one of its `WORDS`."""
+    return re.sub(r"(?<!\.)\b[A-Z]\b", lambda x: spelled(draw, draw.choice(WORDS[x[0]])), form)
 
 
 def block(draw, statements, depth, looping=False):
@@ -123,14 +166,14 @@ def block(draw, statements, depth, looping=False):
 
 
 def program(seed):
-    """Every other one gives arrays second names on purpose."""
-    statements = PLAIN + SHARING * (seed % 2)
+    """Every other one gives arrays second names on purpose, and every third mixes types."""
+    statements = PLAIN + SHARING * (seed % 2) + MIXED * (seed % 3 == 0)
     return "\n".join([HEAD, *block(random.Random(seed), statements, 0), LAST])
 
 
 def verdict(seed, routes):
     """Why the program was not traced, or else "agreed". A wrong answer raises."""
-    scope = dict(SCOPE, __name__="generated")
+    scope = dict(SCOPE, __name__=__name__)
     exec(HELPERS + (source := program(seed)), scope)
     try:
         with patch.object(paths, "UNROLLED", paths.UNROLLED * (seed % 4 < 2)):
@@ -157,8 +200,16 @@ def _divides_by_zero(function, args, seed):
         return in_python(function, *args, seed=seed) == RAISED
 
 
+def _reported(seed, routes):
+    try:
+        return verdict(seed, routes)
+    except AssertionError as mismatch:
+        print(*mismatch.args[0][:-1])
+        return "MISMATCH"
+
+
 if __name__ == "__main__":
     first, last, *more = sys.argv[1:]
     routes = [interpreted, compiled] if more else [interpreted]
-    counts = Counter(verdict(seed, routes) for seed in range(int(first), int(last)))
+    counts = Counter(_reported(seed, routes) for seed in range(int(first), int(last)))
     print(*(f"{count:6} {text}" for text, count in counts.most_common()), sep="\n")

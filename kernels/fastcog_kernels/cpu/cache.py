@@ -62,7 +62,7 @@ class DiskCache:
             return self._rebuilt(context, *stored[1]) if stored and stored[0] == signature else None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(AttributeError, OSError):  # a full disk loses the file, but not the code
+        with suppress(AttributeError, TypeError, OSError):  # the file is lost, but not the code
             if self.folder and (contents := self._reduced(result)):
                 _write(self._path(signature, result.target_context), (signature, contents))
 
@@ -97,7 +97,7 @@ def remembered(key: Any, make: Callable[[], Any]) -> Any:
 @cache
 def _folder(setting: str) -> Path | None:
     """Where Numba would cache a function of this file, given its setting."""
-    with suppress(RuntimeError, NameError, AttributeError):  # the first if no folder is writable
+    with suppress(Exception):  # no folder is writable, or Numba's private class has changed
         return Path(FunctionCache(_trim).cache_path)
     return None
 

@@ -47,6 +47,9 @@ def test_the_files_used_longest_ago_go_first(files, monkeypatch):
     assert [loaded("a"), loaded("c"), loaded("b")] == [True, True, False]
 
 
-def test_a_kernel_compiles_with_no_cache_if_numbas_private_parts_have_moved(files, monkeypatch):
-    monkeypatch.delattr(cache, "FunctionCache")
+@pytest.mark.parametrize("gone", [True, False])
+def test_a_kernel_compiles_with_no_cache_if_numbas_private_parts_change(files, monkeypatch, gone):
+    monkeypatch.setattr(cache, "FunctionCache", lambda function, another_argument: None)
+    if gone:
+        monkeypatch.delattr(cache, "FunctionCache")
     assert [loaded("a"), loaded("a"), files()] == [False, False, []]

@@ -94,6 +94,18 @@ def copies(y, a):
     return same.sum(), picked, y
 
 
+def no_difference(y, a):
+    same = np.diff(y, 0)
+    same += 1
+    return y
+
+
+def gaps_in_a_table(y, a):
+    levels = [1.0, np.nan, 2.0], [np.inf, 1.0, np.inf], [np.inf, np.inf, 0.0]
+    found = np.array([np.interp([a, y[0] + 1], [0, 1, 2], x) for x in levels])
+    return np.where(found == found, np.minimum(found, 9), -1)
+
+
 def whole_numbers(y, a):
     counts = np.zeros(4, np.int32)
     counts[a] = 2.7 * y[0]
@@ -112,6 +124,7 @@ def ordered(y, a):
     [
         *(diagonal, batched, backwards, integrated, no_dimensions, overlapping),
         *(swapped_in_a_loop, masked, copies, whole_numbers, ordered),
+        *(no_difference, gaps_in_a_table),
         lambda y, a: (y.std(), np.var(y.reshape(2, 2), axis=0, ddof=1), np.ptp(y), y.cumprod()),
         lambda y, a: (np.convolve(y, y[:2]), np.kron(y[:2], y[2:]), np.tril(np.outer(y, y))),
         lambda y, a: (

@@ -9,7 +9,10 @@ from routes import compiled, interpreted
 def test_the_interpreter_gives_pythons_answer_on_every_path():
     counts = Counter(verdict(seed, [interpreted]) for seed in range(60))
     assert counts.pop("agreed") >= 45  # half of them share arrays on purpose
-    assert set(counts) <= {"a change to an array that may have two names"}
+    assert set(counts) <= {
+        "a change to an array that may have two names",
+        "a mask or list of indices that may vary",
+    }
 
 
 def test_so_does_compiled_code():

@@ -111,7 +111,10 @@ def _on_objects(function: Callable, count: int = 1) -> Callable:
             return _run(function, arrays if count else [arrays], args[count or 1 :], keywords)
 
         parts = [elements(x) for x in (args[:count] if count else args[0])]
-        dtype = run([np.ones(items.shape, dtype) for items, dtype in parts]).dtype
+        samples = [np.ones(items.shape, dtype) for items, dtype in parts]
+        if (sample := run(samples)) is samples[0]:  # as from `np.diff(y, 0)`
+            return _as_array(args[0])
+        dtype = sample.dtype
         keywords.pop("dtype", None)
         return computed(run([elements(array(items, dtype))[0] for items, _ in parts]), dtype)
 
@@ -186,13 +189,19 @@ def _search_sorted(a: Any, v: Any, side: str = "left") -> Any:
 def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     knots, levels = _row(xp), _row(fp)
     first, last = getitem(levels, 0), getitem(levels, -1)
+    finite = isinstance(levels, np.ndarray) and np.isfinite(levels).all()
 
     def one(at: Any) -> Any:
         at = cast(at, np.float64)
         rank = _rank(knots, at, "right")
         upper = select(rank < 1, 1, select(rank < len(knots), rank, len(knots) - 1))
         x0, x1, y0, y1 = (getitem(row, i) for row in (knots, levels) for i in (upper - 1, upper))
-        found = select(rank == len(knots), last, (y1 - y0) / (x1 - x0) * (at - x0) + y0)
+        slope = (y1 - y0) / (x1 - x0)
+        found = slope * (at - x0) + y0
+        if not finite:  # NumPy then tries the knots themselves, and the line from its other end
+            other = select(y0 == y1, y0, slope * (at - x1) + y1)
+            found = select(at == x0, y0, select(found == found, found, other))
+        found = select(rank == len(knots), last, found)
         found = select(rank == 0, first if left is None else left, found)
         found = select(at > getitem(knots, -1), last if right is None else right, found)
         return select(at == at, found, at)
