@@ -77,11 +77,6 @@ class Graph:
         """All of them, with those of each loop before the loop itself."""
         return self.inputs + tuple(_within(self.body))
 
-    @property
-    def cost(self) -> int:
-        """With both sides of each branch, and one turn of each loop."""
-        return sum(node.cost for node in self.nodes)
-
     @cached_property
     def digest(self) -> str:
         """It changes with what the graph computes, and not with a message or a line's number."""

@@ -215,7 +215,7 @@ def zipped_twice(y, a):
         (changes_either, "a change to a global"),
         (changes_by_columns, "two names"),
         (truncates, "whose dtype depends on a branch"),
-        (lambda y, a: (np.float32(y[0]) if a else 0.1) * 3.3, "float32 or float64"),
+        (lambda y, a: (np.float32(y[0]), 0.1)[a] * 3.3, "float32 or float64"),
         (lambda y, a: (2 * y.reshape(2, 2).T).ravel("K"), "an order"),
         (summed_twice, "used twice"),
         (zipped_twice, "used twice"),

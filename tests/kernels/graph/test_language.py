@@ -157,6 +157,16 @@ class Spring:
         return self.stiffness**0.5
 
 
+def grows_beside_a_raise(x, a, rng):
+    if a:
+        found = []
+        for i in range(3):
+            found.append(x * i)
+    else:
+        raise ValueError
+    return found
+
+
 def fail():
     raise ValueError("never returns")
 
@@ -183,7 +193,7 @@ def unassigned(x, a, rng):
     "function",
     [
         *(objects, dicts, columns, windows, operators, stops_early, filtered, handled),
-        *(raises_on_some_paths, unassigned, jitted, odds_and_ends),
+        *(raises_on_some_paths, unassigned, jitted, odds_and_ends, grows_beside_a_raise),
     ],
 )
 def test_it_gives_pythons_answer_or_raises_where_python_does(function):

@@ -44,6 +44,11 @@ class Guard:
         if self.parent and self.other and self.other.ended:
             self.parent.end()
 
+    @property
+    def simplest(self) -> "Guard":
+        """Once a branch's other side has ended, the guard from before the branch will do."""
+        return self.parent.simplest if self.parent and self.other and self.other.ended else self
+
 
 class Recorder:
     def __init__(self) -> None:

@@ -59,7 +59,8 @@ class List(Cells):
         self.home = None if locked else (recorder().guard, recorder().loop)
 
     def resized(self) -> list[Cell]:
-        if self.home != (recorder().guard, recorder().loop):
+        guard, loop = self.home or (None, None)
+        if not (guard and guard.simplest is recorder().guard.simplest and loop is recorder().loop):
             raise Unsupported("a list whose length may vary, or a change to a global list")
         recorder().before_effect()
         return self.cells
