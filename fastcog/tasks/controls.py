@@ -57,15 +57,15 @@ def default_controls(limits: Sequence[Bound]) -> Table:
     """Every combination of levels if they are few, or else one coordinate moved at a time."""
     if all(x.whole for x in limits) and prod(x.high - x.low + 1 for x in limits) <= MAX_ACTIONS:
         return tuple(product(*(map(float, range(int(x.low), int(x.high) + 1)) for x in limits)))
-    levels = [_levels(bound) for bound in limits]
-    if prod(map(len, levels)) <= MAX_GRID:
-        return tuple(product(*levels))
-    rest = tuple(row[(len(row) - 1) // 2] for row in levels)
-    moved = ((*rest[:d], x, *rest[d + 1 :]) for d, row in enumerate(levels) for x in row)
+    rows = [levels(bound) for bound in limits]
+    if prod(map(len, rows)) <= MAX_GRID:
+        return tuple(product(*rows))
+    rest = tuple(row[(len(row) - 1) // 2] for row in rows)
+    moved = ((*rest[:d], x, *rest[d + 1 :]) for d, row in enumerate(rows) for x in row)
     return tuple(dict.fromkeys((rest, *moved)))[:MAX_ACTIONS]
 
 
-def _levels(bound: Bound) -> list[float]:
+def levels(bound: Bound) -> list[float]:
     """Low, middle and high. An open end is taken to lie 2 from the other, or else at ±1."""
     low, high, whole = bound
     far = OPEN_WHOLE if whole else OPEN

@@ -23,7 +23,7 @@ def register(name, entry, **options):
 
 
 def always(action, on):
-    size = len(on.extents)
+    on, size = on.with_controls(on.default_controls), len(on.extents)
     partition = Prototypes(scale=(1,) * size, prototypes=[(0,) * size])
     return Policy(**task_fields(on), partition=partition, action=[action])
 

@@ -6,7 +6,9 @@ from struct import Struct
 from threading import local
 from typing import Any, NamedTuple
 
-from fastcog_kernels.core.records import Outcome, State, Stream
+import numpy as np
+
+from fastcog_kernels.core.records import Action, Outcome, State, Stream
 
 from ...base.inputs import LARGEST, InputError
 from ..controls import Table
@@ -39,13 +41,14 @@ audits = _Tally()
 _WORD = Struct("Q")
 
 
-def moves(space: Space, controls: Table | None, actions: int) -> list[Callable[[], Any]]:
-    """For each action, a function that makes what `step` takes, since `step` may change it."""
-    if controls is None:
-        return [partial(int, (space.start or 0) + action) for action in range(actions)]
-    if space.kind == "array":
-        return [space.value(control).copy for control in controls]
-    return [partial(space.value, control) for control in controls]
+def mover(space: Space, controls: Table | None) -> Callable[[Any], Any]:
+    """From an action's index, or else the inputs, to a new value that `step` takes."""
+    if space.kind == "discrete":
+        start = space.start or 0
+        return lambda action: start + int(action)
+    is_row = len(space.shape or ()) == 1  # the usual case, at a third of the cost
+    value: Callable = partial(np.array, dtype=np.dtype(space.dtype)) if is_row else space.value
+    return value if controls is None else lambda action: value(controls[action])
 
 
 def _word(rng: Any) -> int:
@@ -64,8 +67,10 @@ class Plan(NamedTuple):
     time_limit: int | None  # if a wrapper sets one
     bounds: tuple[Bound, ...]  # of the observation
     action_space: Space
+    limits: tuple[Bound, ...]  # of an action
     controls: Table | None
-    actions: int
+    surveyed_with: Table | None  # the default controls, so that a user's table changes no finding
+    actions: int  # of the survey
 
 
 class Driver:
@@ -79,7 +84,7 @@ class Driver:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, found = plan, plan.found
-        self.moves = moves(plan.action_space, plan.controls, plan.actions)
+        self.move = mover(plan.action_space, plan.controls)
         self.hidden = bool(found.attributes) and not found.observed
         self.derived = self.hidden and found.derived
         self.size = 0 if self.derived else len(plan.bounds)  # of the observation in a state
@@ -163,14 +168,14 @@ class Driver:
     def by_control(self, p: Any, state: State, control: State, rng: Stream) -> Outcome:
         return self.step(p, state, (self.plan.controls or ()).index(control), rng)
 
-    def step(self, p: Any, state: State, action: int, rng: Stream) -> Outcome:
+    def step(self, p: Any, state: State, action: Action, rng: Stream) -> Outcome:
         if state != self.live:
             self._restore(state, rng)
         current, self.live = self.current, None
         self.until_audit -= 1
         before = None if self.until_audit else self._before_audit()
         try:
-            seen, reward, terminal, cut, _ = current.env.step(self.moves[action]())
+            seen, reward, terminal, cut, _ = current.env.step(self.move(action))
         except Exception as error:
             if self.undisturbed:
                 raise
@@ -259,7 +264,7 @@ class Driver:
         try:
             spare.restore(known)
             audits.steps += 1
-            outcome = spare.step(self.moves[known.action]())
+            outcome = spare.step(self.move(known.action))
             self.unsound |= not nearly_equal(outcome, known.outcome)
         except Exception:
             self.unsound = True

@@ -9,7 +9,7 @@ from weakref import finalize
 import numpy as np
 from gymnasium.wrappers import TimeLimit
 
-from fastcog_kernels.core.records import State
+from fastcog_kernels.core.records import Action, State
 
 from ...base.inputs import InputError, quoted
 from ..spaces import flat
@@ -25,7 +25,7 @@ class Transition(NamedTuple):
 
     inside: State  # the attributes before it
     chance: tuple  # and what else decided it
-    action: int
+    action: Action
     outcome: State  # the observation, the reward and whether it terminated
 
 
@@ -90,7 +90,7 @@ class Instance:
         numbers: State = ()
         for layer, name, _, _ in self.places:
             value = getattr(layer, name)
-            numbers += (float(value),) if isinstance(value, int | float) else flat(value)
+            numbers += (float(value),) if isinstance(value, _NUMBER) else flat(value)
         return numbers
 
     def write(self, inside: State) -> None:
@@ -145,5 +145,6 @@ def _close(env: Any) -> None:
         env.close()
 
 
+_NUMBER = int, float
 _IDLE = np.random.PCG64(0)
 _NO_SPARE_BITS = {"has_uint32": 0, "uinteger": 0}

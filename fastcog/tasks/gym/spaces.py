@@ -8,8 +8,8 @@ from gymnasium import spaces
 
 from fastcog_kernels.core.records import State
 
-from ...base.inputs import MAX_DIMENSIONS, InputError
-from ..controls import Bound, Table, control_name
+from ...base.inputs import LARGEST, MAX_DIMENSIONS, InputError
+from ..controls import Bound, Table, control_name, levels
 from ..spaces import Space, flat
 
 
@@ -48,6 +48,17 @@ def _bounds(space: Any) -> list[Bound]:
         low, high = space.start, space.start + (sizes - 1)
     whole = np.dtype(space.dtype).kind != "f"
     return [Bound(*ends, whole) for ends in zip(flat(low), flat(high), strict=True)]
+
+
+def inputs_of(limits: Sequence[Bound]) -> dict[str, tuple[float, float]]:
+    """The bounds of continuous inputs, or none unless every coordinate is a range of floats.
+
+    An open end is put where the default controls put it, since a law needs a scale.
+    """
+    ends = [(row[0], row[-1]) for row in map(levels, limits)]
+    if any(x.whole for x in limits) or any(high - low < 2 / LARGEST for low, high in ends):
+        return {}
+    return {f"input{d}": pair for d, pair in enumerate(ends)}
 
 
 def check_controls(controls: Table, space: Space, limits: Sequence[Bound]) -> None:

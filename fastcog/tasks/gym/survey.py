@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.core.records import State
+from fastcog_kernels.core.records import Action, State
 
 from ...base.inputs import LARGEST, MAX_DIMENSIONS, InputError
 from ..own.places import explained
@@ -66,8 +66,8 @@ def _random_actions(total: int) -> Iterator[int]:
 class Surveyor:
     """Its seeds are fixed, so what it finds depends only on the steps that it is allowed."""
 
-    def __init__(self, recipe: Recipe, moves: Sequence[Callable[[], Any]]) -> None:
-        self.recipe, self.moves, self.steps = recipe, moves, 0
+    def __init__(self, recipe: Recipe, move: Callable[[Action], Any], actions: int) -> None:
+        self.recipe, self.move, self.actions, self.steps = recipe, move, actions, 0
         self.walker = Instance(recipe)
         self.global_noise = repeatability.global_noise()
         self.visits: list[Visit] = []
@@ -119,7 +119,7 @@ class Surveyor:
 
     def walk(self, steps: int) -> None:
         """Only `reset` and `step`. With no time limit, one episode may take the whole walk."""
-        walker, actions = self.walker, _random_actions(len(self.moves))
+        walker, actions = self.walker, _random_actions(self.actions)
         while self.steps < steps:
             seen, began = walker.reset(self.steps), self.steps
             last = min(began + LONGEST, steps) if walker.clocks else steps
@@ -133,12 +133,12 @@ class Surveyor:
             if walker.ended and not outcome[-1]:
                 self.truncations.add(self.steps - began)
 
-    def step(self, instance: Instance, action: int) -> State:
+    def step(self, instance: Instance, action: Action) -> State:
         self.steps += 1
-        return instance.step(self.moves[action]())
+        return instance.step(self.move(action))
 
     def opening(self, instance: Instance) -> list[State]:
-        actions = islice(_random_actions(len(self.moves)), OPENING)
+        actions = islice(_random_actions(self.actions), OPENING)
         return [self.step(instance, action) for action in actions if not instance.ended]
 
     def drew_global_noise(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from gymnasium.envs.registration import EnvSpec, _find_spec
 
 from ...base.inputs import InputError
-from ..controls import MAX_ACTIONS, Bound, Table, default_controls
+from ..controls import MAX_ACTIONS, OPEN, Table, default_controls
 from ..description import itself
 from ..own.adapters import with_params
 from ..own.places import explained
@@ -19,10 +19,10 @@ from ..spaces import Spaces
 from ..success import Return
 from ..task import Task
 from . import inner
-from .driver import Driver, Plan, audits, moves
+from .driver import Driver, Plan, audits, mover
 from .instance import Instance
 from .recipe import Recipe, portable, sources
-from .spaces import bounds_of, check_controls, described
+from .spaces import bounds_of, check_controls, described, inputs_of
 from .survey import FULL, LONGEST, Findings, Surveyor
 
 THESIS_BUDGET = {"max_steps": 150_000, "max_trials": 1500, "max_prototypes": 256}
@@ -32,7 +32,6 @@ SURVEY_SHARE = 0.25  # of max_steps, at most
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GymTask(Task):
     driver: Driver
-    limits_of_controls: tuple[Bound, ...]
     sources: tuple
     """The classes of its wrappers and itself, its entry point, and its arguments."""
     surveys: dict[int, Findings]
@@ -80,11 +79,10 @@ class GymTask(Task):
 
     @contextmanager
     def _surveyor(self) -> Iterator[Surveyor]:
-        """It uses the default controls, so that a user's table changes nothing that it finds."""
         plan = self.driver.plan
-        controls = plan.controls and default_controls(self.limits_of_controls)
+        move = mover(plan.action_space, plan.surveyed_with)
         with _running(plan.name):
-            surveyor = Surveyor(plan.recipe, moves(plan.action_space, controls, plan.actions))
+            surveyor = Surveyor(plan.recipe, move, plan.actions)
             try:
                 yield surveyor
             finally:
@@ -103,9 +101,9 @@ class GymTask(Task):
         task = self._with_findings(self.driver.plan.found._replace(attributes=()))
         return replace(task, settings={**self.settings, "investigation": "remembered"})
 
-    def _with_controls(self, controls: Table) -> Self:
-        plan = self.driver.plan._replace(controls=controls, actions=len(controls))
-        check_controls(controls, plan.action_space, self.limits_of_controls)
+    def _with_controls(self, controls: Table | None) -> Self:
+        plan = self.driver.plan._replace(controls=controls)
+        check_controls(controls or (), plan.action_space, plan.limits)
         return replace(self, **_driven(plan), controls=controls, actions=None)
 
 
@@ -136,13 +134,12 @@ def _task(name: str, spec: EnvSpec, instance: Instance) -> GymTask:
     bounds = bounds_of(env.observation_space, "observed numbers")
     limits = bounds_of(env.action_space, "numbers in an action")
     action_space = described(env.action_space)
-    controls = None if action_space.kind == "discrete" else default_controls(limits)
-    actions = len(controls) if controls else int(env.action_space.n)
+    table = None if action_space.kind == "discrete" else default_controls(limits)
+    actions, inputs = len(table) if table else int(env.action_space.n), inputs_of(limits)
+    controls = None if inputs else table
     if actions > MAX_ACTIONS:
         raise InputError(f"it has {actions:,} actions, and the limit is {MAX_ACTIONS}")
-    if not all(
-        env.action_space.contains(move()) for move in moves(action_space, controls, actions)
-    ):
+    if not all(map(env.action_space.contains, map(mover(action_space, table), range(actions)))):
         raise InputError("its actions are whole numbers too large to hold exactly in a float")
     plan = Plan(
         name=name,
@@ -151,15 +148,17 @@ def _task(name: str, spec: EnvSpec, instance: Instance) -> GymTask:
         time_limit=instance.clocks[0]._max_episode_steps if instance.clocks else None,
         bounds=tuple(bounds),
         action_space=action_space,
+        limits=tuple(limits),
         controls=controls,
+        surveyed_with=table,
         actions=actions,
     )
     return GymTask(
         name=name,
-        actions=None if controls else actions,
+        actions=None if table else actions,
+        inputs=inputs,
         controls=controls,
         compiled=False,
-        limits_of_controls=tuple(limits),
         sources=sources(spec, env),
         surveys={},
         spaces=(described(env.observation_space), action_space),
@@ -176,6 +175,11 @@ def _surveyed(plan: Plan) -> dict[str, Any]:
         notes.append(
             f"No time limit was found, so trials last up to {steps:,} steps: if it has one, "
             "register it as max_episode_steps."
+        )
+    if inputs_of(plan.limits) and any(max(-low, high) >= OPEN for low, high, _ in plan.limits):
+        notes.append(
+            "An input with no bounds is kept within ±1, or within 2 of its one bound: for another "
+            "range, give the action space its bounds."
         )
     return {
         "extents": {f"obs{d}": extent for d, extent in enumerate(found.extents)},

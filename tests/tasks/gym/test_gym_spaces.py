@@ -12,6 +12,7 @@ from fastcog.policies.policy import task_fields
 from fastcog.tasks.controls import default_controls
 from fastcog.tasks.gym.spaces import bounds_of, described
 from fastcog.tasks.registry import find_task, for_learning
+from law_kit import law_policy
 from odd_envs import SHORT, Spaced, always, play, register, task
 
 NESTED = Dict([("z", Discrete(3, start=-1)), ("a", Tuple([MultiBinary(2), Box(0, 4, (2, 1))]))])
@@ -40,6 +41,7 @@ def test_a_saved_policy_does_in_the_environment_what_it_did_in_its_trials(
     shown, taken, extents, tmp_path
 ):
     found, rng = spaced(shown, taken), np.random.default_rng(0)
+    found = found.with_controls(found.default_controls)
     assert list(found.extents.values()) == extents
     points = rng.uniform(*np.transpose(extents), (6, len(extents))).tolist()
     partition = Prototypes(scale=found.scale, prototypes=points)
@@ -49,6 +51,33 @@ def test_a_saved_policy_does_in_the_environment_what_it_did_in_its_trials(
     fastcog.trial(policy, task=found, trials=3)
     assert len({repr(given) for _, given in Spaced.log}) > 1
     assert all(data_equivalence(policy(seen), given, exact=True) for seen, given in Spaced.log)
+
+
+@pytest.mark.parametrize(
+    ("taken", "bounds"),
+    [
+        (Box(-2, 4, (1, 1), np.float64), [(-2, 4)]),
+        (Box(np.float32([0, -0.5]), np.float32([1, 0.25])), [(0, 1), (-0.5, 0.25)]),
+        (Dict(a=Box(0, 1), b=Tuple([Box(-3, 3, ())])), [(0, 1), (-3, 3)]),
+        (Box(np.float32([-np.inf, 5]), np.inf), [(-1, 1), (5, 7)]),
+    ],
+)
+def test_laws_drive_a_box_of_floats_as_the_saved_policy_would(taken, bounds, tmp_path):
+    found = spaced(Box(-1, 1, (3,)), taken)
+    assert (found.continuous, list(found.inputs.values())) == (True, bounds)
+    assert found.default_controls == default_controls(bounds_of(taken, ""))
+    assert ("no bounds" in found.note) == (bounds[-1] == (5, 7))
+    law_policy(found, 3, action_space=found.spaces[1]).save(tmp_path / "p.json")
+    policy, Spaced.log = Policy.load(tmp_path / "p.json"), []
+    fastcog.trial(policy, task=found, trials=3)
+    assert len({repr(given) for _, given in Spaced.log}) > 9
+    assert all(data_equivalence(policy(seen), given, exact=True) for seen, given in Spaced.log)
+
+
+@pytest.mark.parametrize("taken", [Tuple([Box(0, 1), Discrete(2)]), Box(0, np.float32([0, 1]))])
+def test_a_whole_or_fixed_coordinate_keeps_the_table(taken):
+    found = spaced(Discrete(2), taken)
+    assert (found.inputs, found.controls) == ({}, default_controls(bounds_of(taken, "")))
 
 
 def test_a_dict_is_read_by_its_keys():
@@ -110,6 +139,7 @@ def test_every_action_lies_in_its_space_from_learning_to_the_saved_policy(taken,
     name = f"Spaced-v{len(gymnasium.registry)}"
     register(name, Spaced, kwargs={"shown": Box(0, 1), "taken": taken}, reward_threshold=1)
     found = for_learning(find_task(f"gym:{name}"), max_steps=400)
+    found = found.with_controls(found.default_controls)
     learned = fastcog.learn(found, settings={"max_steps": 400}).policy
     for action in {0, len(found.actions) // 2, len(found.actions) - 1}:
         acting = {"action": (action,) * len(learned.action)}
@@ -129,7 +159,7 @@ def test_a_control_is_judged_as_the_environment_gets_it():
 
 def test_given_controls_are_learned_with_and_win_when_the_policy_runs():
     real, env = task("gymnasium:Pendulum-v1"), gymnasium.make("Pendulum-v1")
-    assert real.controls == ((-2,), (0,), (2,))
+    assert (real.inputs, real.default_controls) == ({"input0": (-2, 2)}, ((-2,), (0,), (2,)))
     settings = SHORT | {"controls": "-0.5, 1.5", "max_trials": 1}
     policy = fastcog.learn(real, preset="thesis", settings=settings).policy
     assert (policy.controls, len(policy.values[0]), policy.version) == (((-0.5,), (1.5,)), 2, 3)

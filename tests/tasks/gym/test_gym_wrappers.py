@@ -102,7 +102,7 @@ def test_a_trial_gives_what_plain_gymnasium_does(wrapper):
     assert task.success.steps == (5 if wrapper == "TimeLimit" else 12)
     assert ("running statistics of " + wrapper in task.note) == wrapper.startswith("Normalize")
     assert "fix the run" not in task.note
-    for action in (0, len(task.actions) - 1):
+    for action in (0, len(task.default_controls or task.actions) - 1):
         policy, env = always(action, task), gymnasium.make(name)
         trials = fastcog.trial(policy, task=task, trials=3)
         assert [*zip(trials.returns, trials.steps, strict=True)] == [
