@@ -1,6 +1,7 @@
 """Rollouts: frozen policies × starts × conditions, run as one batch by a back end."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from fastcog_kernels.core.records import RUNNING, State, trial_dtype
 from fastcog_kernels.core.rng import streams
 
 from ..tasks.task import Task
+from .controlled import ControlledSimulator
+from .controllers import Controller
 from .lookups import Policies, Population
 from .simulator import Simulator
 
@@ -36,8 +39,14 @@ class Rollouts:
     """
 
     def __init__(
-        self, simulator: Simulator, policies: Policies, conditions: Sequence[State] | None = None
+        self,
+        simulator: Simulator,
+        given: Policies | Controller,
+        conditions: Sequence[State] | None = None,
     ) -> None:
+        policies: Any = (given.policy or given) if isinstance(given, Controller) else given
+        if isinstance(policies, Controller):
+            simulator = ControlledSimulator(simulator, policies)
         self.simulator, self.prepared = simulator, simulator.prepare(policies, conditions)
         _, self.field, self.bindings = self.prepared
         count = len(policies.points) if isinstance(policies, Population) else 1

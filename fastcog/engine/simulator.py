@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.core.records import STREAM, State, aligned
+from fastcog_kernels.core.records import STREAM, State, Trial, aligned
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
 from fastcog_kernels.cpu.link import Kernel, link
 from fastcog_kernels.frozen import lanes, laws, transitions, trials
@@ -73,7 +73,7 @@ class Simulator(ABC):
     ) -> None:
         self.task, self.on_slice = task, on_slice or (lambda: None)
         self.params = tuple({**task.params, **params}.values())
-        self._slice_steps: dict[Kernel, int] = {}
+        self._slice_steps: dict[Callable, int] = {}
         self._lanes: dict[tuple, tuple] = {}
 
     @abstractmethod
@@ -88,6 +88,11 @@ class Simulator(ABC):
         kernel, done = self.kernel(transitions.investigate_all), np.zeros(1, np.int64)
         yield from self.drive(kernel, self.params, rows, done, hold, gamma)
         self.audit(rows["state"])
+
+    def trace(self, prepared: Prepared, one: Trial, *rows: np.ndarray) -> Iterator[int]:
+        """Run one trial, and note each step in the rows. Yield each slice's steps."""
+        kernel = self.kernel(trials.trace, **prepared.bindings)
+        return self.drive(kernel, prepared.field, one, *rows)
 
     @abstractmethod
     def kernel(self, function: Callable, /, **bindings: Any) -> Kernel:
@@ -124,7 +129,7 @@ class Simulator(ABC):
     def _lookup(self, policies: Policies) -> Lookup:
         return lookup_of(policies, len(self.task.actions))
 
-    def drive(self, kernel: Kernel, *args: Any) -> Iterator[int]:
+    def drive(self, kernel: Callable, *args: Any) -> Iterator[int]:
         """Call a kernel slice after slice, and yield the steps that each took.
 
         The kernel takes a budget of steps last. It gives the steps it took, which fall short only
@@ -143,7 +148,7 @@ class Simulator(ABC):
             if taken < budget:
                 return
 
-    def call(self, kernel: Kernel, *args: Any) -> Any:
+    def call(self, kernel: Callable, *args: Any) -> Any:
         """Call a kernel once. A fault in a user's task is raised in the user's terms."""
         try:
             return kernel(*args)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastcog_kernels.core.records import CAPPED, TERMINAL, State
-from fastcog_kernels.frozen.trials import trace
 from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
@@ -259,8 +258,7 @@ def follow(score: Rollouts, one: Any, steps: int) -> Trajectory:
         np.zeros((steps, len(task.inputs) * task.continuous)),
         np.zeros(steps),
     )
-    kernel = simulator.kernel(trace, **score.bindings)
-    sum(simulator.drive(kernel, score.field, one, *rows))
+    sum(simulator.trace(score.prepared, one, *rows))
     states, observations, actions, inputs, rewards = (part[: one.steps] for part in rows)
     inputs = np.array(task.controls)[actions] if task.controls else inputs
     return Trajectory(states, observations, actions, inputs, rewards)

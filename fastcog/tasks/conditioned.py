@@ -1,7 +1,7 @@
 """A task under conditions, as the kernels see it. Users see only the task inside."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -95,6 +95,12 @@ class Conditioned(Task):
 
     def extra_steps(self) -> int:
         return self.plain.extra_steps()
+
+    def without_controls(self) -> Self:
+        plain, changed = self.plain.without_controls(), object.__new__(type(self))
+        graphs(plain)
+        vars(changed).update(vars(self) | vars(plain), _plain=plain, params=self.params)
+        return changed
 
     def numbers(self, conditions: Conditions) -> State:
         lows, highs = np.reshape(list(conditions.ranges.values()), (-1, 2)).T.tolist()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.primitives import as_tuple
-from ..core.records import CAPPED, NEW, RUNNING, TERMINAL, Trial, put
+from ..core.records import CAPPED, NEW, RUNNING, TERMINAL, Action, State, Stream, Trial, put
 from ..core.slots import (
     INPUTS,
     PARAMS,
@@ -98,3 +98,19 @@ def trace(
         taken += advance(field, trial, len(actions), 1)
         rewards[row], trial.earned = trial.earned, earned + trial.earned
     return taken
+
+
+# The parts of a trial, for a loop in Python that chooses the actions.
+
+
+def look(params: State, state: State) -> State:
+    return observe(params, state)
+
+
+def first_look(params: State, rng: Stream) -> State:
+    return observe(params, test_start(Params(*params), rng))
+
+
+def take(params: State, state: State, action: Action, rng: Stream) -> tuple:
+    after, reward, terminal = step(Params(*params), state, action, rng)
+    return after, reward, terminal, truncated(after)
