@@ -50,6 +50,11 @@ def inspect(
         (200, 2)
     """
     policy, task = open_policy(policy, task)
+    if task.continuous:
+        raise InputError(
+            "inspect tries every action at each state, and a policy with laws has no list of "
+            "actions: use explain or robustness, or learn a policy with the setting controls"
+        )
     if not task.restorable:
         raise InputError(f"{task.name} cannot be set to a state, which a look-ahead needs")
     usual = cost_of(task).steps_in(SECONDS)

@@ -32,7 +32,11 @@ class _Episodes:
         self.params = self.task.parameters(params)
         self.simulator = simulator_for(self.task, self.params)
         self.kernel = self.simulator.kernel(step_episodes)
-        self.blocks = aligned(-(-size // BLOCK), block_dtype(self.task.state_size))
+        self.bounds: Any = (
+            np.array(list(self.task.inputs.values())).T if self.task.continuous else None
+        )
+        block = block_dtype(self.task.state_size, self.simulator.bindings["INPUTS"])
+        self.blocks = aligned(-(-size // BLOCK), block)
         self.streams: np.ndarray | None = None
         self.dimensions = len(self.task.extents)
 
@@ -43,7 +47,7 @@ class _Episodes:
         vars(self).update(fields, simulator=simulator_for(fields["task"], fields["params"]))
         self.kernel = self.simulator.kernel(step_episodes)
 
-    def spaces(self) -> tuple[spaces.Box, spaces.Discrete]:
+    def spaces(self) -> tuple[spaces.Box, spaces.Space]:
         """With the stock parameters, even a failing step ends within twice the limit.
 
         With others, one step may go any distance.
@@ -53,7 +57,12 @@ class _Episodes:
             for index, name in enumerate(self.task.extents):
                 limit = self.params.get(FAILURE_LIMITS.get(name, ""))
                 high[index] = 2 * limit if limit else np.finfo(np.float32).max
-        return spaces.Box(-high, high), spaces.Discrete(len(self.task.actions))
+        if self.bounds is None:
+            return spaces.Box(-high, high), spaces.Discrete(len(self.task.actions))
+        most = float(np.finfo(np.float32).max)
+        return spaces.Box(-high, high), spaces.Box(
+            *self.bounds.clip(-most, most).astype(np.float32)
+        )
 
     def reset(self, fresh: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """Begin the episodes in `mask` on fresh streams."""
@@ -74,21 +83,30 @@ class _Episodes:
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         if self.streams is None:
             raise ResetNeeded("call reset before step")
-        size, actions = self.size, np.asarray(actions)
+        size, actions = self.size, self._for_kernel(np.asarray(actions))
         seen, rewards = np.empty(size * self.dimensions, np.float32), np.empty(size)
         terminated, truncated = np.empty(size, bool), np.empty(size, bool)
-        if not (
-            actions.shape == (size,)
-            and actions.dtype.kind in "iub"
-            and self.simulator.call(
-                self.kernel,
-                *(self.simulator.params, self.blocks, self.streams, self.limit),
-                *(np.ascontiguousarray(actions, np.int64), seen, rewards, terminated, truncated),
-            )
-        ):
-            last = len(self.task.actions) - 1
-            raise InputError(f"each of {size} environments needs a whole number from 0 to {last}")
+        episodes = self.simulator.params, self.blocks, self.streams, self.limit
+        outcomes = seen, rewards, terminated, truncated
+        if not self.simulator.call(self.kernel, *episodes, actions, *outcomes):
+            raise self._refusal()
         return seen.reshape(size, -1), rewards, terminated, truncated
+
+    def _for_kernel(self, actions: np.ndarray) -> np.ndarray:
+        """Inputs are clipped to their bounds, as in Gymnasium's own environments."""
+        shape, kind = actions.shape, actions.dtype.kind
+        if self.bounds is None and shape == (self.size,) and kind in "iub":
+            return np.ascontiguousarray(actions, np.int64)
+        rows = self.bounds is not None and shape == (self.size, len(self.task.inputs))
+        if rows and kind in "iuf" and not np.isnan(actions).any():
+            return np.ascontiguousarray(actions, float).clip(*self.bounds)
+        raise self._refusal()
+
+    def _refusal(self) -> InputError:
+        needed = f"a whole number from 0 to {len(self.task.actions) - 1}"
+        if self.task.continuous:
+            needed = f"a row with a number for each of {', '.join(self.task.inputs)}"
+        return InputError(f"each of {self.size} environments needs {needed}")
 
     def state(self, index: int) -> np.ndarray:
         return self.blocks["state"][index // BLOCK, :, index % BLOCK]

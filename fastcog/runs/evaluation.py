@@ -53,8 +53,8 @@ def evaluate(
     """Test a partition: train fresh controllers on it, and score them as they learn.
 
     Args:
-        source: A policy, its file, the name of a `baseline`, or a partition. Any actions and
-            values in it are ignored. A policy's parameters and conditions are kept.
+        source: A policy, its file, the name of a `baseline`, or a partition. Any actions, laws
+            and values in it are ignored. A policy's parameters and conditions are kept.
         task: The task, where it is not built in or `source` is a bare partition.
         preset: "curve", "best-trial" or "likas".
         settings, grid: Changes to the preset, the parameters and the conditions, as in `sweep`.
@@ -69,6 +69,7 @@ def evaluate(
         (3, 2)
     """
     policy, task = open_policy(_policy(source, task), task)
+    task = task.with_controls(task.default_controls)  # the controllers choose among actions
     name = partial(_setting, task)
     redrawn = isinstance(source, str) and normalise(source).startswith(RANDOM)
     return fan_out(
@@ -96,7 +97,9 @@ def _policy(source: Policy | Partition | PathLike, task: str | Task | None) -> P
     if isinstance(source, BasePartition):
         if task is None:
             raise InputError("a bare partition needs a task")
-        return Policy(task=get_task(task).name, partition=source, action=(0,) * source.regions)
+        found, action = get_task(task), (0,) * source.regions
+        controls = found.default_controls
+        return Policy(task=found.name, partition=source, action=action, controls=controls)
     if isinstance(source, str):
         misspelt = Path(source).stem == source and not Path(source).exists()
         if is_baseline(source) or misspelt:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from .core.primitives import as_tuple, prefer_wide_vectors
-from .core.records import State, put, record
+from .core.records import Action, State, put, record
 from .core.slots import (
     ACTIONS,
     DIMENSIONS,
+    INPUTS,
     STATE_SIZE,
     Params,
     observe,
@@ -25,14 +26,37 @@ BLOCK = 64
 
 
 @cache
-def block_dtype(state_size: int) -> np.dtype:
+def block_dtype(state_size: int, inputs: int) -> np.dtype:
     return record(
         state=("f8", (state_size, BLOCK)),
-        action=("i8", BLOCK),
+        action=("f8", (inputs, BLOCK)) if inputs else ("i8", BLOCK),
         reward=("f8", BLOCK),
         terminal=("i8", BLOCK),
         steps=("i8", BLOCK),  # or -1 where the episode is over
     )
+
+
+def action_of(block: Any, lane: int) -> Action:
+    if INPUTS:
+        return as_tuple(block.action[:, lane], INPUTS)
+    return block.action[lane]
+
+
+def set_action(block: Any, lane: int, action: Action) -> None:
+    if INPUTS:
+        put(block.action[:, lane], action)
+    else:
+        block.action[lane] = action
+
+
+def in_range(actions: np.ndarray) -> bool:
+    """Inputs are the caller's to clip."""
+    if INPUTS:
+        return True
+    wrong = 0
+    for index in range(len(actions)):
+        wrong += (actions[index] < 0) | (actions[index] >= ACTIONS)
+    return not wrong
 
 
 def step_block(params: State, block: Any, streams: np.ndarray) -> None:
@@ -40,7 +64,7 @@ def step_block(params: State, block: Any, streams: np.ndarray) -> None:
     p = Params(*params)
     for lane in range(len(streams)):
         state = as_tuple(block.state[:, lane], STATE_SIZE)
-        state, reward, terminal = step(p, state, block.action[lane], streams[lane])
+        state, reward, terminal = step(p, state, action_of(block, lane), streams[lane])
         put(block.state[:, lane], state)
         block.reward[lane], block.terminal[lane] = reward, terminal
 
@@ -67,16 +91,13 @@ def step_episodes(
     Gives False, with nothing changed, if an action is out of range.
     """
     prefer_wide_vectors()
-    wrong = 0
-    for index in range(len(actions)):
-        wrong += (actions[index] < 0) | (actions[index] >= ACTIONS)
-    if wrong:
+    if not in_range(actions):
         return False
     for first in range(0, len(actions), BLOCK):
         block, part = blocks[first // BLOCK], slice(first, first + BLOCK)
         own, chosen = streams[part], actions[part]
         for lane in range(len(own)):
-            block.action[lane] = chosen[lane]
+            set_action(block, lane, chosen[lane])
         step_block(params, block, own)
         for lane in range(len(own)):
             if block.steps[lane] < 0:

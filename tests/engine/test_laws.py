@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import fastcog
 from fastcog.engine.backends import simulator_for
@@ -15,7 +16,11 @@ from fastcog.engine.lookups import Rule
 from fastcog.engine.rollouts import Rollouts, new_trials
 from fastcog.engine.starts import disturbance, most_steps
 from fastcog.engine.trials import follow
+from fastcog.runs.testing import FinalTest
 from fastcog.tasks.builtin import CONTINUOUS_CAR, PENDULUM
+from fastcog_kernels.core.primitives import as_tuple, put
+from fastcog_kernels.cpu.link import PYTHON, QUICK, link
+from fastcog_kernels.frozen.laws import apply_law
 from law_kit import HOVER, hover, law_policy, law_population, member
 
 PLAIN = replace(HOVER, compiled=False)
@@ -132,3 +137,46 @@ def test_a_failing_step_is_reported_with_its_inputs():
         fastcog.trial(fastcog.Policy(task=task, partition=one, action=[0], laws=laws))
     with pytest.raises(fastcog.InputError, match=r"with inputs \(0.25\), raised ZeroDivision"):
         replace(task, inputs={"u": (0.25, 1)}).check()
+
+
+def test_under_conditions_a_law_reads_what_is_sensed():
+    policy, changes = law_policy(PLAIN, 3), {"delay": 2, "sensor_noise": 0.01, "wind": "0.1:0.2"}
+    path = fastcog.trajectory(policy, steps=CAP, settings=changes)
+    assert path.inputs.tolist() == [list(policy(seen)) for seen in path.observations]
+    assert 0 < abs(path.observations[2:] - path.states[:-2]).max() < 0.05
+    ours, plain = (fastcog.trial(policy, task=x, settings=changes) for x in (HOVER, PLAIN))
+    assert ours.returns[0] == path.rewards.cumsum()[-1]
+    assert ours.returns == pytest.approx(plain.returns, abs=1e-9)
+
+
+def test_a_map_and_a_final_test_hold_the_trials_of_laws():
+    policy = law_policy(HOVER, 3)
+    found = fastcog.robustness(policy, {"wind": [0.1, 0.3]}, trials=9, seed=4)
+    each = [fastcog.trial(policy, trials=9, seed=4, settings={"wind": x}) for x in (0.1, 0.3)]
+    assert found.score == pytest.approx([x.returns.mean() for x in each], rel=1e-14)
+    tested = FinalTest(9, CAP).columns(simulator_for(PLAIN, {}), policy, 4)
+    assert tested["test_score"] == each[0].returns.mean()
+
+
+def test_evaluate_uses_the_default_controls_and_inspect_says_why_it_cannot():
+    policy, brief = law_policy(PLAIN, 3), {"max_steps": 200, "test_trials": 2, "test_cap": 5}
+    for source in (policy, policy.partition, "random-3"):
+        results = fastcog.evaluate(source, task=PLAIN, seeds=1, jobs=1, settings=brief)
+        assert results.policy(0).controls == PLAIN.default_controls
+    with pytest.raises(fastcog.InputError, match="a policy with laws has no list of actions"):
+        fastcog.inspect(policy)
+
+
+def _apply(law, observation, inputs):
+    put(inputs, apply_law(law, as_tuple(observation, 2), 3))
+
+
+@given(arrays(float, (4, 3), elements=st.floats(-1e200, 1e200) | st.floats(-1, 1)))
+def test_a_compiled_law_has_the_bits_of_the_formula_even_where_it_overflows(numbers):
+    bounds, x, found = np.array([[-1, 1], [0, 1e50], [-1e50, -0.0]]), numbers[3, :2], np.zeros(3)
+    with np.errstate(all="ignore"):
+        sums = numbers[:3, 0] + numbers[:3, 1] * x[0] + numbers[:3, 2] * x[1]
+    expected = [min(high, max(low, u)) for u, (low, high) in zip(sums, bounds, strict=True)]
+    for target in (QUICK, PYTHON):
+        link(_apply, {}, target)(np.hstack([numbers[:3], bounds]), x, found)
+        assert found.tobytes() == np.array(expected).tobytes()

@@ -12,11 +12,13 @@ from gymnasium.utils.env_checker import check_env
 
 import fastcog
 from fastcog import InputError
+from fastcog.gym.envs import TaskEnv, TaskVectorEnv
 from fastcog.plots.scenes import draw
 from fastcog.policies.policy import task_fields
 from fastcog.tasks.builtin import BUILT_IN
 from fastcog.tasks.registry import STOCK, get_task
 from fastcog_kernels.core.rng import streams
+from law_kit import HOVER
 from odd_envs import play
 
 NAMES = {"pole": "fastcog:fastcog/Pole-v0", "puck": "fastcog:fastcog/Puck-v0"}
@@ -238,3 +240,25 @@ def test_every_scene_follows_the_state(name):
 )
 def test_importing_registers_in_either_order_and_needs_no_gymnasium(script):
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_task_with_inputs_takes_a_box_and_clips_to_it(compiled):
+    task, size = replace(HOVER, compiled=compiled), 70
+    envs = TaskVectorEnv(task, size, wind=0.0)
+    assert envs.single_action_space == gymnasium.spaces.Box(
+        np.float32([-1, 0]), np.float32([1, 1.5])
+    )
+    envs.reset(seed=0)
+    states = [tuple(envs._episodes.state(index).tolist()) for index in range(size)]
+    actions = np.random.default_rng(0).uniform(-2, 2, (size, 2)).astype(np.float32)
+    seen, rewards, *_ = envs.step(actions)
+    for index, inputs in enumerate(actions.clip([-1, 0], [1, 1.5]).tolist()):
+        after, reward, _ = task.step(params(task, wind=0), states[index], inputs, streams(1, 0)[0])
+        assert (seen[index].tolist(), rewards[index]) == (np.float32(after).tolist(), reward)
+    for bad in (actions[:, 0], actions * np.nan, actions.astype(str)):
+        with pytest.raises(InputError, match="a number for each of push, lift"):
+            envs.step(bad)
+    one = TaskEnv(task)
+    one.reset(seed=0)
+    assert one.step(one.action_space.high)[0] in one.observation_space

@@ -15,6 +15,7 @@ from fastcog.engine.rollouts import new_trials
 from fastcog.tasks.builtin import GRIDWORLD, POLE
 from fastcog_kernels.core.records import RUNNING
 from gpu_kit import policy, population, same_bits, score, watch
+from law_kit import HOVER, law_population
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 LEARNED = fastcog.Policy.load(SAMPLES / "policy-1-learned.json")
@@ -118,3 +119,8 @@ def test_a_users_task_runs_unchanged_and_raises_as_on_the_processor():
             score(task, policy(task, 2), device, [(1.0,)])(new_trials(task, 1, 0), 99)
         said.append(str(caught.value))
     assert said[0] == said[1]
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_laws_give_the_processors_bits(size):
+    assert same_bits(HOVER, law_population(HOVER, 5, size), [(0.0,), (0.3,)], trials=3, cap=30)
