@@ -160,7 +160,7 @@ def test_a_map_and_a_final_test_hold_the_trials_of_laws():
 
 def test_evaluate_uses_the_default_controls_and_inspect_says_why_it_cannot():
     policy, brief = law_policy(PLAIN, 3), {"max_steps": 200, "test_trials": 2, "test_cap": 5}
-    for source in (policy, policy.partition, "random-3"):
+    for source in (policy, policy.partition, "random:3"):
         results = fastcog.evaluate(source, task=PLAIN, seeds=1, jobs=1, settings=brief)
         assert results.policy(0).controls == PLAIN.default_controls
     with pytest.raises(fastcog.InputError, match="a policy with laws has no list of actions"):

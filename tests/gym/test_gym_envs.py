@@ -80,11 +80,11 @@ def test_a_twin_agrees_at_the_edges(name, state):
 )
 def test_a_twin_takes_any_control_as_the_real_environment_does(name, edges):
     task, env, rng = get_task(f"gym:{name}"), gymnasium.make(name).unwrapped, streams(1, 0)[0]
-    p, (low, _, high) = params(task), task.controls
+    p, (low, _, high) = params(task), task.default_controls
     assert (low, high) == (env.action_space.low, env.action_space.high)
     env.reset(seed=0)
     for state in edges + [task.train_start(p, rng) for _ in range(100)]:
-        for control in (*task.controls, (0.375,), (-5.0,)):  # the last is out of bounds
+        for control in (*task.default_controls, (0.375,), (-5.0,)):  # the last is out of bounds
             env.state = np.array(state)
             seen, *real = env.step(np.array(control))[:3]
             after, *outcome = task.step(p, state, control, rng)
@@ -102,8 +102,11 @@ def test_a_twin_takes_any_control_as_the_real_environment_does(name, edges):
 def test_a_twins_policy_drives_the_real_environment(name, points, ends):
     twin, env = get_task(f"gym:{name}"), gymnasium.make(name)
     partition = fastcog.Prototypes(scale=twin.scale, prototypes=points)
-    policy = fastcog.Policy(**task_fields(twin), partition=partition, action=[0, 2])
-    for seed in range(3):
+    table = fastcog.Policy(task=twin.name, partition=partition, action=[0, 2])
+    gains = [[0.0] * (len(points[0]) - 1) + [500 if ends else -0.5]]
+    laws = [fastcog.Law(offset=[offset], gains=gains) for offset in (-0.5, 0.5)]
+    linear = fastcog.Policy(**task_fields(twin), partition=partition, action=[0, 1], laws=laws)
+    for seed, policy in enumerate([table, linear] * 2):
         env.reset(seed=seed)
         start, plain = env.unwrapped.state.tolist(), replace(twin, compiled=False)
         ours = fastcog.trial(policy, task=plain, start=start, trials=1)
