@@ -206,7 +206,7 @@ class Trajectory(_Steps):
         path.inputs, path.rewards = inputs, rewards
         return path
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+    def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._asdict() | vars(self) | changes)
 
 
@@ -251,7 +251,7 @@ def trajectory(
 def follow(score: Rollouts, one: Any, steps: int) -> Trajectory:
     """Record one of `new_trials`."""
     simulator, task = score.simulator, score.simulator.task
-    rows = (
+    rows: tuple[np.ndarray, ...] = (
         np.zeros((steps, task.state_size)),
         np.zeros((steps, len(task.extents))),
         np.zeros(steps, np.int64),

@@ -141,7 +141,7 @@ class Description:
         """The table for work that needs one: its own, or else the inputs' ends and middles."""
         if not self.continuous:
             return self.controls
-        return default_controls([Bound(*ends, False) for ends in self.inputs.values()])
+        return default_controls([Bound(low, high, False) for low, high in self.inputs.values()])
 
     @property
     def plain(self) -> Self:

@@ -83,7 +83,9 @@ def test_theory_gives_the_same_values():
 
 @pytest.mark.parametrize("name", pinned("tasks"))
 def test_built_in_tasks(name):
-    assert not differences(pinned("tasks")[name], surface.task_fields(name))
+    task = fastcog.get_task(name)
+    task = task.with_controls(task.default_controls)  # the changelog's step, for continuous twins
+    assert not differences(pinned("tasks")[name], surface.task_fields(task))
 
 
 def test_an_own_task_runs_under_each_kind_of_partition():
