@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 from .base.arguments import typed
@@ -14,6 +15,7 @@ from .tasks.task import Task
 
 __all__ = ["animate", "check_destination"]
 
+COLUMNS = 56  # of a caption
 MAX_FRAMES = 500
 FRAME_SECONDS = 0.05  # for a task with no `dt`
 SHORTEST, LONGEST = 0.02, 0.2  # viewers slow down any quicker frame
@@ -73,7 +75,10 @@ def animate(
     steps = min(cap, MAX_FRAMES)
     path = trajectory(policy, steps=steps, seed=seed, start=start, settings=settings, task=task)
     params = world_of(policy, task, settings).params
-    shown = zip(path.states, path.observations, _captions(path, task), strict=True)
+    captions = [wrap(caption, COLUMNS) for caption in _captions(path, task)]
+    lines = max(map(len, captions))  # a GIF's frames are all of one size
+    padded = (caption + [""] * (lines - len(caption)) for caption in captions)
+    shown = zip(path.states, path.observations, padded, strict=True)
     frames = (draw(task, params, *frame) for frame in shown)
     seconds = min(max(params.get("dt", FRAME_SECONDS), SHORTEST), LONGEST)
     file = BytesIO()
@@ -88,6 +93,6 @@ def _captions(path: Trajectory, task: Task) -> Iterator[str]:
     for step, action in enumerate(path.actions):
         if task.continuous:
             inputs = zip(task.inputs, path.inputs[step], strict=True)
-            yield f"step {step + 1}: " + ", ".join(f"{name} = {x:.3g}" for name, x in inputs)
+            yield f"step {step + 1}: " + ", ".join(f"{name}={x:.3g}" for name, x in inputs)
         else:
             yield f"step {step + 1}: {task.actions[action]}"

@@ -43,6 +43,10 @@ def read_bytes(path: PathLike, limit: int = MAX_BYTES) -> bytes:
 
 def read_json(path: PathLike, model: type[M]) -> M:
     """One of our JSON files. The model's fields give its format and its versions."""
+    return record_of(path, model, read_fields(path, model))
+
+
+def read_fields(path: PathLike, model: type[Model]) -> dict[str, Any]:
     format = model.model_fields["format"].default
     version = max(get_args(model.model_fields["version"].annotation))
     fields = parse_json(read_bytes(path), path)
@@ -53,7 +57,7 @@ def read_json(path: PathLike, model: type[M]) -> M:
         raise InputError(f'{path} lacks "version": {version}')
     if isinstance(fields["version"], int | float):
         check_version(path, fields["version"], version)
-    return record_of(path, model, fields)
+    return fields
 
 
 def check_version(path: PathLike, found: float, newest: int) -> None:

@@ -1,13 +1,13 @@
 """A picture of a task's state: the apparatus where we know it, and otherwise a row of gauges."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from math import cos, sin
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from fastcog_kernels.tasks import (
     acrobot,
@@ -25,6 +25,7 @@ from fastcog_kernels.tasks import (
 from ..tasks.task import Task
 
 WIDTH, HEIGHT = 480, 320
+LINE = 18  # pixels, in a caption
 MAX_GAUGES = 12
 INK, FAINT, BODY, LIMIT, GOAL = "#222222", "#bbbbbb", "#0072b2", "#d55e00", "#009e73"
 SECOND = "#e69f00"  # body
@@ -158,12 +159,15 @@ SCENES: dict[Callable, Callable[[Canvas, Params, Any], None]] = {
 
 
 def draw(
-    task: Task, params: Params, state: Any, observation: Any = None, caption: str = ""
+    task: Task, params: Params, state: Any, observation: Any = None, caption: Sequence[str] = ()
 ) -> Image.Image:
+    """Each line of the caption after its first makes the picture taller."""
     canvas = Canvas()
     if task.step in SCENES:
         SCENES[task.step](canvas, params, state)
     else:
         _gauges(canvas, task, state if observation is None else observation)
-    canvas.pen.text((12, 8), _plain(caption), INK, font_size=14)
-    return canvas.image
+    image = ImageOps.expand(canvas.image, (0, LINE * len(caption[1:]), 0, 0), "white")
+    for row, line in enumerate(caption):
+        ImageDraw.Draw(image).text((12, 8 + LINE * row), _plain(line), INK, font_size=14)
+    return image

@@ -1,9 +1,9 @@
 """A linear law: what a region of a policy gives a task that has continuous inputs."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from ..base.inputs import MAX_DIMENSIONS, InputError, Model, quoted
 from .partitions.base import Coordinate, Order, reordered
@@ -11,6 +11,29 @@ from .partitions.base import Coordinate, Order, reordered
 MAX_NUMBERS = 2**18  # in all of a policy's laws
 Row = Annotated[tuple[Coordinate, ...], Field(min_length=1, max_length=MAX_DIMENSIONS)]
 Limits = tuple[float, float]
+
+
+class Input(Model):
+    """An input as a file lists it. JSON's keys have no order, and a law's rows need one."""
+
+    name: str
+    low: Coordinate
+    high: Coordinate
+
+
+def _by_name(inputs: Any) -> Any:
+    if not isinstance(inputs, list | tuple):
+        return inputs
+    if len(inputs) > MAX_DIMENSIONS or not all(isinstance(one, dict) for one in inputs):
+        raise InputError(f"should list up to {MAX_DIMENSIONS}, each with a name, low and high")
+    named = {one.name: (one.low, one.high) for one in (Input(**one) for one in inputs)}
+    if len(named) < len(inputs):
+        raise InputError("each input needs a name of its own")
+    return named
+
+
+def _listed(inputs: dict[str, Limits]) -> list[dict[str, Any]]:
+    return [{"name": name, "low": low, "high": high} for name, (low, high) in inputs.items()]
 
 
 def _rising(inputs: dict[str, Limits]) -> dict[str, Limits]:
@@ -23,7 +46,9 @@ def _rising(inputs: dict[str, Limits]) -> dict[str, Limits]:
 Inputs = Annotated[
     dict[str, tuple[Coordinate, Coordinate]],
     Field(min_length=1, max_length=MAX_DIMENSIONS),
+    BeforeValidator(_by_name),
     AfterValidator(_rising),
+    PlainSerializer(_listed, when_used="json"),
 ]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from ..base.arguments import typed
-from ..base.files import PathLike, is_hdf5, read_json, write_atomically
+from ..base.files import PathLike, is_hdf5, read_fields, record_of, write_atomically
 from ..base.inputs import Count, InputError, Model, normalise
 from ..tasks.builtin import BUILT_IN
 from ..tasks.conditions import Conditions
@@ -22,6 +22,7 @@ from .partitions import Partition
 
 SINCE_2 = "controls", "observation_space", "action_space", "confirmed", "conditions"
 SINCE_3 = "observation_names", "action_names", "state_names", "laws"
+LISTED = "inputs", "laws"
 Rows = list | tuple | np.ndarray
 
 
@@ -190,7 +191,10 @@ class Policy(Model):
                 f"{path} is an HDF5 file, not a policy: "
                 "take one from results with export and `run=`"
             )
-        return read_json(path, cls)
+        fields = read_fields(path, cls)
+        if isinstance(fields.get("inputs"), dict):  # whose order a tool may have changed
+            raise InputError(f'{path}: inputs should be a list of {{"name", "low", "high"}}')
+        return record_of(path, cls, fields)
 
     @typed
     def save(self, path: PathLike) -> None:
@@ -259,7 +263,7 @@ def _layout(value: Any, indent: str = "", key: str = "") -> str:
     if isinstance(value, dict) and value:
         lines = [f"{inner}{json.dumps(k)}: {_layout(item, inner, k)}" for k, item in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(value, list) and value and (isinstance(value[0], list) or key == "laws"):
-        lines = [inner + _layout(row, inner) for row in value]
+    if isinstance(value, list) and value and (isinstance(value[0], list) or key in LISTED):
+        lines = [inner + (json.dumps(x) if key == "inputs" else _layout(x, inner)) for x in value]
         return "[\n" + ",\n".join(lines) + f"\n{indent}]"
     return json.dumps(value)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from PIL import Image
 
 import fastcog
 from fastcog import InputError
@@ -174,4 +175,14 @@ def test_an_animation_of_laws_shows_the_inputs(monkeypatch, tmp_path):
     monkeypatch.setattr(scenes, "draw", lambda *given: captions.append(given[-1]) or draw(*given))
     policy = linear(plant(), [0, 0], [[-1, 0], [0, 9]])
     assert animate(policy, tmp_path / "a.gif", steps=3, start=[0.5, 0.25]) == 3
-    assert captions[0] == "step 1: left = -0.5, right = 0.1"
+    assert captions[0] == ["step 1: left=-0.5, right=0.1"]
+
+
+def test_a_caption_of_many_inputs_is_shown_whole(tmp_path):
+    task = plant(inputs={f"motor{i}": 1 for i in range(17)}, units={})
+    animate(linear(task, [0] * 17, [[-1, 0.3]] * 17), tmp_path / "a.gif", steps=3, start=[0.5, 1])
+    with Image.open(tmp_path / "a.gif") as gif:
+        inked = np.array(gif.convert("L"))[: -scenes.HEIGHT] < 128
+    assert len(inked) >= 4 * scenes.LINE
+    assert inked[:, :100].any()
+    assert not inked[:, -12:].any()

@@ -31,6 +31,17 @@ def test_the_sample_opens_whole_and_acts(tmp_path):
     assert policy.law_table()[1].tolist() == [[0.0625, 0, 0, 0.18765]]
 
 
+def test_sorting_a_files_keys_keeps_the_order_of_the_inputs(tmp_path):
+    policy, path = laws_on(PLANE, inputs={"z": (-1, 1), "a": (0, 1 / 3)}), tmp_path / "a.json"
+    policy.save(path)
+    fields = json.loads(path.read_text())
+    path.write_text(json.dumps(fields, sort_keys=True))
+    assert list(Policy.load(path).inputs.items()) == [("z", (-1, 1)), ("a", (0, 1 / 3))]
+    path.write_text(json.dumps(fields | {"inputs": policy.inputs}))
+    with pytest.raises(InputError, match="inputs should be a list"):
+        Policy.load(path)
+
+
 def test_a_law_is_the_clipped_product():
     policy = laws_on(partitions()["few"])
     laws = policy.law_table()[policy.act(STATES)]
@@ -66,6 +77,9 @@ def test_rounding_stays_inside_a_box(dtype):
         ({"laws": [Law(**LAW)] * 65_537}, "262,144 numbers"),
         ({"inputs": {"torque": [2, -2]}}, "low bound of 'torque'"),
         ({"inputs": {"a": [0, 1], "b": [0, 1]}}, "law 0 needs 2 by 3 gains"),
+        ({"inputs": [{"name": "a", "low": 0, "high": 1}] * 2}, "a name of its own"),
+        ({"inputs": [{"name": "a", "low": 0}]}, "high: is missing"),
+        ({"inputs": [[0, 1]]}, "each with a name, low and high"),
         ({"action_space": floats(2)}, "action_space of 1 float"),
         ({"action_space": floats(1, dtype="int8")}, "action_space of 1 float"),
     ],
