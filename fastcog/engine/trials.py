@@ -22,13 +22,13 @@ from ..tasks.conditioned import most_states, under
 from ..tasks.task import Task
 from .backends import simulator_for
 from .backends.devices import checked_device
+from .backends.tiers import LONG
 from .rollouts import Rollouts, new_trials
 from .simulator import Simulator, work_seconds
 
 MAX_TRIALS = 1_000_000
 MAX_TRAJECTORY = 10_000_000
 MAX_START = 1e9
-TIERED = 1_000_000  # steps; from here people read a trial's speed, so it gets the fastest kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def trial(
     world = world_of(policy, task, settings)
     conditioned, device = under(task, world.conditions), checked_device(device, task)
     trials = count("trials", trials, 1, most_states(conditioned, MAX_TRIALS))
-    tiered = jobs == 1 and cap * trials < TIERED
+    tiered = jobs == 1 and cap * trials < LONG  # people read the speed of a long trial
     simulator = simulator_for(conditioned, world.params, tiered=tiered, device=device)
     batch = _checked_trials(simulator, trials, seed, start)
     Rollouts(simulator, policy).run(batch[:0], cap)

@@ -78,6 +78,7 @@ def tiers_taken(tmp_path, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(tiers, "work_seconds", lambda: now[0])
+    monkeypatch.setattr(tiers, "PATIENCE", 6 * tiers.TICK)
     monkeypatch.delenv(tiers.EAGER, raising=False)
 
     def first():
@@ -106,3 +107,14 @@ def test_it_comes_without_a_cache_too(tiers_taken):
 def test_it_can_be_asked_for(tiers_taken, monkeypatch):
     monkeypatch.setenv("FASTCOG_EAGER", "1")
     assert tiers_taken(1) == [2]
+
+
+@pytest.mark.parametrize(
+    ("cap", "quick"), [(tiers.LONG // 10 - 1, True), (tiers.LONG // 10, False)]
+)
+def test_a_long_batch_of_a_built_in_task_skips_the_first_tier(monkeypatch, cap, quick):
+    asked, task = [], fastcog.get_task("gridworld")
+    monkeypatch.setattr(tiers.Tiers, "due", lambda self, args: asked.append(args) or True)
+    policy = POLICY.model_copy(update={"task": "gridworld"})
+    Rollouts(simulator_for(task, {"slip": 0.5}, tiered=True), policy)(new_trials(task, 10, 1), cap)
+    assert bool(asked) == quick

@@ -18,7 +18,7 @@ from ...tasks.task import Task
 from ..lookups import Lookup, Policies, lookup_of
 from ..simulator import Cost, Prepared, Simulator
 from .replay import Replay
-from .tiers import Tiers
+from .tiers import LONG, Tiers
 
 RETRACED = 2000  # steps of a trial, at most, that are taken again to reach one for the replay
 
@@ -41,7 +41,10 @@ class CpuSimulator(Simulator):
         self._replay = Replay(task)
 
     def rollouts(self, prepared: Prepared, batch: np.ndarray, cap: int) -> Iterator[int]:
-        kernel = self._kernel(lanes.run_in_lanes, trials.run_in_turn, prepared.bindings)
+        # Nobody edits a built-in task, so its second tier is compiled once and for all.
+        tiered = self.tiered and not (len(batch) * cap >= LONG and is_built_in(self.task))
+        quick = trials.run_in_turn if tiered else None
+        kernel = self._kernel(lanes.run_in_lanes, quick, prepared.bindings)
         field, replay = prepared.field, self._replay
         index = replay.choose(len(batch))
         # A short trial begins and ends within one slice, so one is kept to be taken again.
@@ -63,7 +66,7 @@ class CpuSimulator(Simulator):
             self._replay.check(self.params, states[self._replay.choose(len(states))])
 
     def kernel(self, function: Callable, /, **bindings: Any) -> Kernel:
-        return self._kernel(function, function, bindings)
+        return self._kernel(function, function if self.tiered else None, bindings)
 
     def kernel_for(self, target: Target, function: Callable, bindings: Mapping[str, Any]) -> Any:
         """As `kernel`, for another target."""
@@ -72,15 +75,13 @@ class CpuSimulator(Simulator):
             _kernels[key] = link(function, {**bindings, **self.bindings}, target)
         return _kernels[key]
 
-    def _kernel(self, function: Callable, quick: Callable, more: dict[str, Any]) -> Kernel:
+    def _kernel(self, function: Callable, quick: Callable | None, more: dict[str, Any]) -> Kernel:
         """`quick` does the same work as `function`, and is the first tier in its place."""
-        key = self._identity, self.tiered, function, *more.items()
+        key = self._identity, quick, function, *more.items()
         if key not in _kernels:
             bindings = more | self.bindings
             kernel = link(function, bindings)
-            _kernels[key] = (
-                Tiers(self._first_tier(quick, bindings), kernel) if self.tiered else kernel
-            )
+            _kernels[key] = Tiers(self._first_tier(quick, bindings), kernel) if quick else kernel
         return _kernels[key]
 
     def _first_tier(self, function: Callable, bindings: dict[str, Any]) -> Callable[[], Callable]:

@@ -7,8 +7,9 @@ from typing import Any
 from fastcog_kernels.cpu.kernel import Kernel, work_seconds
 
 # Changing once the first tier has cost about what compiling will is never far from the best choice.
-PATIENCE = 3.0  # seconds, over all processes
+PATIENCE = 2.0  # seconds, over all processes
 TICK = 0.25  # seconds that are noted in the cache at a time
+LONG = 1_000_000  # steps, from which a batch may skip the first tier
 EAGER = "FASTCOG_EAGER"  # set to 1 in the environment, it skips the first tier
 
 

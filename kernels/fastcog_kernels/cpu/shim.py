@@ -1,14 +1,12 @@
 """Numba's compiler, arranged to do no more work than a kernel needs. It extends private classes.
 
 Left alone, Numba optimises every helper and makes machine code of it, though only kernels are ever
-called. Here a helper stays as it was lowered until a kernel links it. An *optimised* kernel then
-has each helper optimised alone, which the vectoriser needs. A *quick* one takes them all as they
-are, and optimises the whole once and lightly.
+called. Here a helper stays as it was lowered until a kernel links it. The whole is then optimised
+once: fully for an *optimised* kernel, and lightly for a *quick* one.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from llvmlite.binding import Linkage, parse_assembly
@@ -27,7 +25,7 @@ _NEEDLESS = (
     typed_passes.IRLegalization,  # which adds a statement to release each value
     typed_passes.AnnotateTypes,
 )
-_USUAL = types.literal(0), types.literal(1)
+_GENERAL = {kind: kind.literal_type for kind in map(types.literal, (0, 1, False, True))}
 
 
 class Lean(CompilerBase):
@@ -43,25 +41,17 @@ class Lean(CompilerBase):
 def share_constants(helper: Any) -> None:
     """Numba compiles a helper again for each constant argument, such as a count that starts at 0.
 
-    For 0 and 1, use the general form unless it cannot be typed. Inlining brings the constant back.
+    For these few, use the general form unless it cannot be typed. Inlining brings the constant
+    back.
     """
     exact = helper.get_call_template
 
     def general(args: tuple, keywords: dict) -> Any:
         with suppress(TypingError):
-            return exact(tuple(types.intp if kind in _USUAL else kind for kind in args), keywords)
+            return exact(tuple(_GENERAL.get(kind, kind) for kind in args), keywords)
         return exact(args, keywords)
 
     helper.get_call_template = general
-
-
-class Optimised(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:  # Numba would build its passes for these too
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
 
 
 class _Untouched(JITCodeLibrary):
@@ -69,7 +59,9 @@ class _Untouched(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
 
-class Quick(_Untouched):
+class Optimised(_Untouched):
+    level, vectorised = 3, True
+
     def add_ir_module(self, module: Any) -> None:
         if module.name == "wrapper":  # which unpacks Python's arguments, and is long but quick
             for function in module.functions:
@@ -88,13 +80,14 @@ class Quick(_Untouched):
         for function in self._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.private
-        passes, builder = self._codegen._module_pass_manager(opt=1, loop_vectorize=False)
+        passes, builder = self._codegen._module_pass_manager(
+            opt=self.level, loop_vectorize=self.vectorised
+        )
         passes.run(self._final_module, builder)
 
 
-class _Unemitted(Optimised):
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+class Quick(Optimised):
+    level, vectorised = 1, False
 
 
 class Helper(_Untouched):
@@ -102,16 +95,6 @@ class Helper(_Untouched):
 
     def finalize(self) -> None:
         self._finalized = True
-
-    @cached_property
-    def _optimised(self) -> _Unemitted:
-        twin = _Unemitted(self._codegen, self.name)
-        twin.add_llvm_module(self._final_module.clone())
-        twin._linking_libraries = self._linking_libraries
-        return twin
-
-    def _get_module_for_linking(self) -> Any:
-        return self._optimised._get_module_for_linking()
 
     def get_pointer_to_function(self, name: str) -> int:
         self.finalize()
@@ -134,7 +117,7 @@ def _link_callees(module: Any, caller: Any) -> None:
     """As they were lowered. Callers go first, since only what is already named gets linked."""
     for library in reversed(list(_callees_first(caller, set()))):
         caller._reload_init |= library._reload_init
-        module.link_in(JITCodeLibrary._get_module_for_linking(library), preserve=True)
+        module.link_in(library._get_module_for_linking(), preserve=True)
 
 
 def _callees_first(caller: Any, seen: set) -> Iterator[Any]:
