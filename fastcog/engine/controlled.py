@@ -58,17 +58,20 @@ class ControlledSimulator(Simulator):
         p, rng = tuple(field.conditions[trial.condition].tolist()), trial.rng
         state, earned, first = tuple(trial.state.tolist()), float(trial.earned), int(trial.steps)
         steps, terminal, cut = first, False, False
+        past, size = self.inner.bindings["PAST"], len(self.task.extents)
+        present, late = len(state) - past * size, int(p[-2]) * size if past else 0
         while steps < min(cap, first + budget) and not (terminal or cut):
-            seen = look(p, state)
+            readings = look(p, state[:present]) + state[present:]
+            seen = readings[late : late + size]
             answer = controller.answer(seen)
             action = controller.clipped(answer) if continuous else controller.rounded(answer)
-            after, reward, terminal, cut = take(p, state, action, rng)
+            after, reward, terminal, cut = take(p, state[:present], action, rng)
             if rows:
                 index = 0 if controller.task.continuous else controller.rounded(answer)
                 noted = state, seen, index, action if continuous else (), reward
                 for column, value in zip(rows, noted, strict=True):
                     column[steps] = value
-            state, earned, steps = after, earned + reward, steps + 1
+            state, earned, steps = after + readings[:-size], earned + reward, steps + 1
         trial.state, trial.earned, trial.steps = state, earned, steps
         trial.status = TERMINAL if terminal else CAPPED if cut or steps >= cap else RUNNING
         return steps - first

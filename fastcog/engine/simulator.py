@@ -17,6 +17,7 @@ from fastcog_kernels.core.records import STREAM, State, Trial, aligned
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
 from fastcog_kernels.cpu.link import Kernel, link
 from fastcog_kernels.frozen import lanes, laws, transitions, trials
+from fastcog_kernels.tasks import delays
 
 from ..base.inputs import InputError
 from ..tasks.builtin import is_built_in
@@ -114,8 +115,10 @@ class Simulator(ABC):
     def prepare(self, policies: Policies, rows: Sequence[State] | None) -> Prepared:
         task, conditions = self.task, np.array(rows or [self.params], float)
         lookup = self._lookup(policies)
-        seen = 0 if task.observes_state else task.state_size
-        fields = lookup.lane_fields
+        past, fields = self.bindings["PAST"], lookup.lane_fields
+        seen = 0 if task.observes_state else task.state_size - past * len(task.extents)
+        if past:
+            fields = fields | delays.lane_fields(past, len(task.extents), lanes.LANES)
         if task.continuous:
             fields = fields | laws.lane_fields(len(task.inputs), len(task.extents), lanes.LANES)
         dtype = lanes.lanes_dtype(seen + len(task.extents), len(task.params), **fields)

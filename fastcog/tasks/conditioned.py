@@ -1,14 +1,15 @@
 """A task under conditions, as the kernels see it. Users see only the task inside."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
 from fastcog_kernels.core.records import State
 from fastcog_kernels.cpu.link import link
-from fastcog_kernels.frozen import lanes
-from fastcog_kernels.tasks.conditions import Layout, Wrapper
+from fastcog_kernels.frozen import lanes, trials
+from fastcog_kernels.tasks.conditions import Layout, Wrapper, with_past
 
 from .conditions import Conditions, World
 from .own.graphs import graphs
@@ -119,7 +120,7 @@ class Conditioned(Task):
                 bound[key] = wrapper.step(own[key], observe)
             elif slot == "observe":
                 bound[key] = wrapper.observe(observe)
-        return bound | {
+        bound |= {
             "train_start": wrapper.start(own["train_start"], own["observe"]),
             "test_start": wrapper.start(own["test_start"], own["observe"]),
             "augment_state": wrapper.augment_state(own["observe"]),
@@ -127,5 +128,12 @@ class Conditioned(Task):
             "enter": wrapper.enter(own["enter"]),
             "Params": unnamed(len(self.params)),
             "PARAMS": len(self.params),
-            "STATE_SIZE": self.state_size,
+            "STATE_SIZE": self.layout.present_size,
+            "PAST": self.layout.window - 1,
         }
+        if not bound["PAST"]:
+            return bound
+        whole = with_past(self.layout, bound)
+        # Rollouts keep the past in a ring, so their slots stay as they are.
+        rollouts = product((trials.__name__, lanes.__name__), whole)
+        return {f"{module}.{slot}": bound[slot] for module, slot in rollouts} | bound | whole

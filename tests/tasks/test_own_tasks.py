@@ -282,7 +282,7 @@ def test_the_checks_leave_an_ordinary_step_on_the_vector_path(tmp_path, monkeypa
     room = aligned(1, lanes.lanes_dtype(2, 1))[0], streams(lanes.LANES, 0)
     slots = {"VARIED": False, "SEEN": 0, "find_in_lanes": lanes.load_nothing}
     kernel = link(lanes.run_ticks, task.bindings() | slots)
-    kernel(Field(0, None, np.zeros((1, 1)), *room), 0, 0)
+    kernel(Field(0, None, np.zeros((1, 1)), *room), 0, 0, 0)
     (code,) = kernel.function.inspect_llvm().values()
     assert len(re.findall(r"call .*llvm\.sqrt\.v\d+f64", code)) >= 2  # narrow, and wide
 

@@ -99,4 +99,5 @@ def bindings(task: Description) -> dict[str, Any]:
         "DIMENSIONS": len(task.extents),
         "ACTIONS": len(task.actions),
         "INPUTS": len(task.inputs) if task.continuous else 0,
+        "PAST": 0,
     }

@@ -33,6 +33,7 @@ STATE_SIZE: Any = Slot("STATE_SIZE")
 DIMENSIONS: Any = Slot("DIMENSIONS")  # of an observation
 ACTIONS: Any = Slot("ACTIONS")
 INPUTS: Any = Slot("INPUTS")  # of a continuous task, whose action is a tuple of them. Otherwise 0
+PAST: Any = Slot("PAST")  # readings that a state keeps for a delay, beside the present one
 
 # The partition.
 locate: Any = Slot("locate")  # (partition, observation) -> cell

@@ -19,6 +19,7 @@ from ..core.slots import (
     DIMENSIONS,
     INPUTS,
     PARAMS,
+    PAST,
     SEEN,
     STATE_SIZE,
     VARIED,
@@ -31,6 +32,7 @@ from ..core.slots import (
     out_of_line,
     step,
 )
+from ..tasks.delays import delay_in_lanes, load_past, store_past
 from .laws import apply_in_lanes
 from .trials import Field, begin, run_in_turn
 
@@ -51,8 +53,9 @@ def lanes_dtype(rows: int, params: int, **fields: tuple) -> np.dtype:
         terminal=("i8", LANES),
         trial=("i8", LANES),
         born=("i8", LANES),  # the tick at which the trial had taken no steps
-        wide="i8",  # whether a step has met an angle that is not narrow
         **fields,
+        # Last, so that the rows stay aligned, and Numba takes no record for a subtype of another.
+        wide="i8",  # whether a step has met an angle that is not narrow
     )
 
 
@@ -98,12 +101,14 @@ def in_groups(live: int) -> int:
 
 
 @out_of_line
-def run_ticks(field: Field, live: int, ticks: int) -> int:
+def run_ticks(field: Field, live: int, now: int, ticks: int) -> int:
     """Advance all lanes until one ends, and give the ticks taken."""
     prefer_wide_vectors()
     params, width = as_tuple(field.conditions[0], PARAMS), in_groups(live)
     tick = ended = 0
     while tick < ticks and not ended:
+        if PAST:
+            delay_in_lanes(params, field.lanes, width, now + tick)
         find_in_lanes(field.policies, field.lanes, width)
         if INPUTS:
             apply_in_lanes(field.laws, field.lanes, width)
@@ -129,6 +134,8 @@ def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int
     lanes.earned[lane], lanes.terminal[lane] = trial.earned, 0
     lanes.trial[lane], lanes.born[lane] = index, tick - trial.steps
     load_policy(field.policies, lanes, lane)
+    if PAST:
+        load_past(lanes, lane, trial.state, tick)
     if INPUTS:
         lanes.held[lane] = -1
 
@@ -138,6 +145,8 @@ def store_lane(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
     """Write a lane back to its trial, and give the trial's index."""
     lanes, trial = field.lanes, trials[field.lanes.trial[lane]]
     put(trial.state, as_tuple(lanes.state[:, lane], STATE_SIZE))
+    if PAST:
+        store_past(lanes, lane, trial.state, tick)
     trial.rng = field.streams[lane]
     trial.earned, trial.steps = lanes.earned[lane], tick - lanes.born[lane]
     return lanes.trial[lane]
@@ -198,7 +207,8 @@ def run_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int
         oldest = tick
         for lane in range(live):
             oldest = min(oldest, lanes.born[lane])
-        ticks = run_ticks(field, live, min((budget - taken) // live + 1, oldest + cap - tick))
+        most = min((budget - taken) // live + 1, oldest + cap - tick)
+        ticks = run_ticks(field, live, tick, most)
         tick, taken = tick + ticks, taken + ticks * live
         live, waiting = retire(field, live, trials, waiting, tick, cap)
     for lane in range(live):

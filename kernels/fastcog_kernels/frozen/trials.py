@@ -9,6 +9,7 @@ from ..core.records import CAPPED, NEW, RUNNING, TERMINAL, Action, State, Stream
 from ..core.slots import (
     INPUTS,
     PARAMS,
+    PAST,
     STATE_SIZE,
     Params,
     enter,
@@ -19,6 +20,7 @@ from ..core.slots import (
     test_start,
     truncated,
 )
+from ..tasks.delays import delayed, fill_past, unwind
 from .regions import act, action_in
 
 
@@ -39,6 +41,9 @@ def begin(field: Field, trial: Trial) -> None:
         start = test_start(p, trial.rng)
         put(trial.start, start)
         put(trial.state, start)
+        if PAST:
+            fill_past(trial.start)
+            fill_past(trial.state)
         trial.status = RUNNING
     elif trial.steps == 0:
         enter(as_tuple(trial.state, STATE_SIZE), trial.rng)
@@ -51,9 +56,13 @@ def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
     state, earned, which = as_tuple(trial.state, STATE_SIZE), float(trial.earned), int(trial.policy)
     taken, allowed, terminal, cut = 0, int(min(budget, cap - trial.steps)), False, False
     while taken < allowed and not (terminal or cut):
-        action = act(field, which, observe(p, state))
-        state, reward, terminal = step(p, state, action, rng)
+        observation = observe(p, state)
+        if PAST:
+            observation = delayed(trial.state, taken, observation, p[-2])
+        state, reward, terminal = step(p, state, act(field, which, observation), rng)
         earned, taken, cut = earned + reward, taken + 1, truncated(state)
+    if PAST:
+        unwind(trial.state, taken)
     put(trial.state, state)
     trial.earned = earned
     trial.steps += taken
@@ -90,6 +99,9 @@ def trace(
         state, row = as_tuple(trial.state, STATE_SIZE), trial.steps
         observation, earned = observe(p, state), trial.earned
         put(states[row], state)
+        if PAST:
+            put(states[row], trial.state)
+            observation = delayed(trial.state, 0, observation, p[-2])
         put(observations[row], observation)
         actions[row] = find_region(field.policies, trial.policy, observation)
         if INPUTS:

@@ -3,20 +3,21 @@
 The wrapped task is a task like any other, with more in its parameters and in its state:
 
     parameters   its own | lows | highs | noise | delay | whether there is noise
-    state        its own | drawn parameters | what is seen | past readings, the newest first
+    state        its own | drawn parameters | the present reading | past readings, the newest first
 
 Their draws are keyed by a word of the trial's stream, and so leave the task's own draws as they
 were. Numba cannot build a tuple in a loop, so long ones are made by halving.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.keyed import around, between, each, further
 from ..core.records import FAULT, RUNNING, Action, Outcome, State, Stream, put
-from ..core.slots import Params, Slot
+from ..core.slots import PAST, Params, Slot
+from .delays import fill_past
 
 GOLDEN = 0x61C8864680B583EB  # 2⁶⁴ over the square of the golden ratio
 RANGES = 1024  # how far their keys are from those of the noise
@@ -43,8 +44,12 @@ class Layout(NamedTuple):
         return self.state_size + len(self.drawn)
 
     @property
+    def present_size(self) -> int:
+        return self.seen_at + self.sensed * self.dimensions
+
+    @property
     def whole_size(self) -> int:
-        return self.seen_at + self.sensed * self.window * self.dimensions
+        return self.present_size + (self.window - 1) * self.dimensions
 
 
 def move_on(needed: bool, rng: Stream, before: np.uint64) -> None:
@@ -81,7 +86,10 @@ def placer(drawn: tuple[int, ...]) -> Callable:
 
 
 class Wrapper:
-    """Wraps one task's functions. `quick` may compile a helper, for a task in plain Python."""
+    """Wraps one task's functions, for states without their past readings.
+
+    `quick` may compile a helper, for a task in plain Python.
+    """
 
     def __init__(self, layout: Layout, quick: Callable[[Callable], Callable]) -> None:
         self.layout, self.place = layout, placer(layout.drawn)
@@ -114,25 +122,20 @@ class Wrapper:
             if ending == FAULT:  # it will be taken again, from just as it was
                 return state, reward, ending
             last = state[:size] if ending else after  # an ending may not bear observing
-            sensed = sense(p, inner, last, state[seen_at:], rng, before)
+            sensed = sense(p, inner, last, rng, before)
             return after + drawn + sensed, reward, ending
 
         return conditioned
 
     def _sense(self, observe: Callable) -> Callable:
-        layout, blur, noise_at = self.layout, self.blur, self.noise_at
-        if not layout.sensed:
-            return lambda p, inner, state, sensed, rng, before: sensed
-        pick, size = picker(layout.window, layout.dimensions), layout.dimensions
-        kept, noisy = (layout.window - 1) * size, layout.noisy
+        blur, noise_at, noisy = self.blur, self.noise_at, self.layout.noisy
+        if not self.layout.sensed:
+            return lambda p, inner, state, rng, before: state[:0]
 
-        def sense(
-            p: Any, inner: Any, state: State, sensed: State, rng: Stream, before: np.uint64
-        ) -> State:
+        def sense(p: Any, inner: Any, state: State, rng: Stream, before: np.uint64) -> State:
             if noisy:
                 move_on(p[-1] != 0.0, rng, before)
-            readings = blur(rng.s0, observe(inner, state), p[noise_at:-2]) + sensed[size:]
-            return pick(readings, int(p[-2])) + readings[:kept]
+            return blur(rng.s0, observe(inner, state), p[noise_at:-2])
 
         return sense
 
@@ -166,13 +169,39 @@ class Wrapper:
     def _first(self, observe: Callable) -> Callable:
         if not self.layout.sensed:
             return lambda p, drawn, state, rng: state[:0]
-        fill, blur, noise_at = filler(self.layout.window), self.blur, self.noise_at
+        blur, noise_at = self.blur, self.noise_at
         place, params = self.place, self.layout.params
 
         def first(p: Any, drawn: State, state: State, rng: Stream) -> State:
-            return fill(blur(rng.s0, observe(place(p[:params], drawn), state), p[noise_at:-2]))
+            return blur(rng.s0, observe(place(p[:params], drawn), state), p[noise_at:-2])
 
         return first
+
+
+def with_past(layout: Layout, present: Mapping[str, Any]) -> dict[str, Any]:
+    """The slots for whole states as tuples, which a learner can keep and go back to."""
+    seen_at, size, kept = layout.seen_at, layout.present_size, -layout.dimensions
+    pick, fill = picker(layout.window, layout.dimensions), filler(layout.window)
+    step = present["step"]
+
+    def shifted(p: Any, state: State, action: Action, rng: Stream) -> Outcome:
+        after, reward, ending = step(p, state[:size], action, rng)
+        return after + state[seen_at:kept], reward, ending
+
+    def filled(start: Callable) -> Callable:
+        def started(p: Any, rng: Stream) -> State:
+            state = start(p, rng)
+            return state[:seen_at] + fill(state[seen_at:])
+
+        return started
+
+    return {
+        "step": shifted,
+        "observe": lambda p, state: pick(state[seen_at:], int(p[-2])),
+        "train_start": filled(present["train_start"]),
+        "test_start": filled(present["test_start"]),
+        "STATE_SIZE": layout.whole_size,
+    }
 
 
 def dress_all(params: State, start: State, trials: np.ndarray) -> None:
@@ -182,4 +211,7 @@ def dress_all(params: State, start: State, trials: np.ndarray) -> None:
         state = augment_state(Params(*params), start, trial.rng)
         put(trial.start, state)
         put(trial.state, state)
+        if PAST:
+            fill_past(trial.start)
+            fill_past(trial.state)
         trial.status = RUNNING
