@@ -1,15 +1,13 @@
-"""Time this tree beside an earlier release, through the public functions that both have.
+"""Time this tree beside a checkout of release 0.2.0 (0defb83), through the functions of both.
 
-python benchmarks/release.py PATH/TO/ITS/bin/python
+python benchmarks/release.py PATH/TO/CHECKOUT
 """
 
 import argparse
-import os
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
-from inspect import signature
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -19,8 +17,9 @@ import numpy as np
 import fastcog
 from fastcog.benchmarks import hardware
 from fastcog.benchmarks.workloads import START, large_policy
+from startup import HERE, environment_of
 
-POLICIES = Path(__file__).resolve().parents[1] / "fastcog" / "benchmarks"
+POLICIES = HERE / "fastcog" / "benchmarks"
 
 
 def steps(policy: Callable[[], fastcog.Policy], trials: int, cap: int, jobs: int = 1) -> int:
@@ -29,9 +28,7 @@ def steps(policy: Callable[[], fastcog.Policy], trials: int, cap: int, jobs: int
     return int(found.steps.sum())
 
 
-def runs(count: int, jobs: int, tested: bool = True) -> int:
-    optional = "test_trials" in signature(fastcog.sweep).parameters  # 0.1.0 has no final test
-    options: dict[str, Any] = {"test_trials": 0} if optional and not tested else {}
+def runs(count: int, jobs: int, **options: Any) -> int:
     results = fastcog.sweep("pole", seeds=count, seed=14, jobs=jobs, **options)
     if not all(results["solved"]):
         sys.exit("a run of the sweep was not solved")
@@ -49,7 +46,7 @@ TRIALS: dict[str, Callable[[], int]] = {
 }
 SWEEPS: dict[str, Callable[[int], int]] = {
     "Default runs, one worker": partial(runs, jobs=1),
-    "Default runs, one worker, no final test": partial(runs, jobs=1, tested=False),
+    "Default runs, one worker, no final test": partial(runs, jobs=1, test_trials=0),
     "Default runs, two workers": partial(runs, jobs=2),
 }
 
@@ -72,24 +69,26 @@ def rate(server: subprocess.Popen, request: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("python", help="of an environment that holds the earlier release")
+    parser.add_argument("checkout", type=Path, help="of release 0.2.0")
     parser.add_argument("--repeats", type=int, default=15, help="of each kind of trial")
     parser.add_argument("--rounds", type=int, default=3, help="of each sweep")
     parser.add_argument("--runs", type=int, default=100, help="in a sweep")
     arguments = parser.parse_args()
-    apart = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    server = sys.executable, __file__, "--serve"
+    start = partial(
+        subprocess.Popen, server, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
     requests = {name: (name, arguments.repeats) for name in TRIALS}
     requests |= {name: (f"{name}|{arguments.runs}", arguments.rounds) for name in SWEEPS}
-    print(f"{hardware()}\n\n| Work | A second, then | Now | Times as fast | Quartiles |")
+    print(f"{hardware()}\n\n| Work | A second in 0.2.0 | Now | Times as fast | Quartiles |")
     print("|---|--:|--:|--:|--:|")
     with (
-        start([arguments.python, __file__, "--serve"], env=apart) as old,
-        start([sys.executable, __file__, "--serve"]) as new,
+        start(env=environment_of(arguments.checkout)) as old,
+        start(env=environment_of(HERE)) as new,
     ):
         for name, (request, repeats) in requests.items():
-            for server in (old, new) * 2:  # which compiles, and finds the length of a slice
-                rate(server, name if name in TRIALS else f"{name}|10")
+            for process in (old, new) * 2:  # which compiles, and finds the length of a slice
+                rate(process, name if name in TRIALS else f"{name}|10")
             pairs = [(rate(old, request), rate(new, request)) for _ in range(repeats)]
             then, now = np.array(pairs).T
             low, ratio, high = np.percentile(now / then, [25, 50, 75])
