@@ -82,6 +82,8 @@ def main() -> None:
     # Numba's objects are many and lasting. Searching them for garbage slows the start and the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Numba would colour thousands of errors that it raises and catches while it infers types.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     try:
         with private_output(), _sigterm_as_ctrl_c(), compiling_shown():
             app(prog_name="fastcog")

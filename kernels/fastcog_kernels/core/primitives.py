@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -226,12 +227,29 @@ def index_of(key: Any) -> Any:
 
 def _type_tuple(array: Any, length: Any) -> Any:
     literal = isinstance(length, types.IntegerLiteral)
-    return types.UniTuple(types.float64, length.literal_value) if literal else None
+    fits = literal and array.dtype == types.float64
+    return types.UniTuple(types.float64, length.literal_value) if fits else None
+
+
+def _pointers(context: Any, builder: Any, kind: Any, value: Any) -> Callable:
+    """From an index to its item's address. Numba's indexing would unpack the array each time."""
+    array = context.make_array(kind)(context, builder, value)
+    data, size = array.data, builder.extract_value(array.shape, 0)
+    stride = builder.extract_value(array.strides, 0)
+
+    def pointer(index: Any) -> Any:
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, index, size)
+        if kind.layout != "A":
+            return builder.gep(data, [index], inbounds=True)
+        return cgutils.pointer_add(builder, data, builder.mul(stride, index))
+
+    return pointer
 
 
 def _lower_tuple(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    item = context.get_function(operator.getitem, types.float64(signature.args[0], types.intp))
-    items = [item(builder, (args[0], _INT64(i))) for i in range(len(signature.return_type))]
+    at = _pointers(context, builder, signature.args[0], args[0])
+    items = [builder.load(at(_INT64(i))) for i in range(len(signature.return_type))]
     return context.make_tuple(builder, signature.return_type, items)
 
 
@@ -243,11 +261,16 @@ def as_tuple(array: Any, length: int) -> tuple[float, ...]:
 
 def _lower_put(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array, values = signature.args
+    at = _pointers(context, builder, array, args[0])
     if isinstance(values, types.Array):
-        return context.compile_internal(builder, put, signature, args)
-    for index, kind in enumerate(values):
-        write = context.get_function(operator.setitem, types.none(array, types.intp, kind))
-        write(builder, (args[0], _INT64(index), builder.extract_value(args[1], index)))
+        source = _pointers(context, builder, values, args[1])
+        size = context.make_array(values)(context, builder, args[1]).nitems
+        with cgutils.for_range(builder, size) as loop:
+            builder.store(builder.load(source(loop.index)), at(loop.index))
+    else:
+        for index, kind in enumerate(values):
+            item = context.cast(builder, builder.extract_value(args[1], index), kind, array.dtype)
+            builder.store(item, at(_INT64(index)))
     return context.get_dummy_value()
 
 

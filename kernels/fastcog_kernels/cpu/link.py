@@ -17,7 +17,7 @@ from .calls import Traced
 from .digests import describe, environment, hashed, source
 from .kernel import Kernel, njit
 from .reach import Uses, reads
-from .shim import Compiler, Helper, Lean, Quick, into, share_constants
+from .shim import BUILTINS, Compiler, Helper, Lean, Quick, into, share_constants
 
 _compiled: dict[str, Any] = {}
 
@@ -109,6 +109,7 @@ class _Linker:
         code, defaults = function.__code__, function.__defaults__
         scope, text = self.inside(function, {}, function.__module__)
         cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
+        scope = (BUILTINS if self.target.helper else {}) | scope
         copy = FunctionType(code, scope | {"__name__": __name__}, None, defaults, cells)
         file = source(code.co_filename) if is_ours(function) else ""
         text = hashed(environment(), file, describe((code, defaults)), text)

@@ -5,6 +5,7 @@ called. Here a helper stays as it was lowered until a kernel links it. The whole
 once: fully for an *optimised* kernel, and lightly for a *quick* one.
 """
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,8 @@ from numba.core.compiler import Compiler, CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock as global_compiler_lock
 from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
+from numba.cpython.builtins import cast_int, do_minmax
+from numba.extending import intrinsic
 
 _NEEDLESS = (
     untyped_passes.WithLifting,
@@ -26,6 +29,19 @@ _NEEDLESS = (
     typed_passes.AnnotateTypes,
 )
 _GENERAL = {kind: kind.literal_type for kind in map(types.literal, (0, 1, False, True))}
+
+
+def _extreme(beats: Callable) -> Callable:
+    def typed(context: Any, a: Any, b: Any) -> tuple:
+        return context.unify_types(a, b)(a, b), lambda target, builder, signature, args: do_minmax(
+            target, builder, signature.args, args, beats
+        )
+
+    return intrinsic(typed)
+
+
+# Numba compiles its own forms of these to machine code, once for each type in each process.
+BUILTINS = {"int": cast_int, "min": _extreme(operator.lt), "max": _extreme(operator.gt)}
 
 
 class Lean(CompilerBase):
