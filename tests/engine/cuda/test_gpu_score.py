@@ -13,6 +13,8 @@ from fastcog.engine.backends import launching
 from fastcog.engine.lookups import Population
 from fastcog.engine.rollouts import new_trials
 from fastcog.tasks.builtin import GRIDWORLD, POLE
+from fastcog.tasks.conditioned import under
+from fastcog.tasks.conditions import Conditions
 from fastcog_kernels.core.records import RUNNING
 from gpu_kit import policy, population, same_bits, score, watch
 from law_kit import HOVER, law_population
@@ -124,3 +126,8 @@ def test_a_users_task_runs_unchanged_and_raises_as_on_the_processor():
 @pytest.mark.parametrize("size", [1, 6])
 def test_laws_give_the_processors_bits(size):
     assert same_bits(HOVER, law_population(HOVER, 5, size), [(0.0,), (0.3,)], trials=3, cap=30)
+
+
+def test_a_delay_outlasts_the_bursts():
+    late = under(GRIDWORLD, Conditions(delay=5))
+    assert same_bits(late, population(GRIDWORLD, 3, 5), trials=5)
