@@ -1,5 +1,6 @@
 """Time this tree beside a checkout of release 0.2.0 (0defb83), through the functions of both.
 
+pip install filelock  # which that release needs for a sweep
 python benchmarks/release.py PATH/TO/CHECKOUT
 """
 
