@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from fastcog.learning.frugal.kept import Solution
+from fastcog.learning.frugal.valuing import Valuer
 from matplotlib.figure import Figure
 
 import fastcog
@@ -21,9 +23,7 @@ from fastcog import Survive
 from fastcog.learning.frugal import valuing
 from fastcog.learning.frugal.draws import Draws
 from fastcog.learning.frugal.fitting import Fit, Fitter
-from fastcog.learning.frugal.kept import Solution
 from fastcog.learning.frugal.space import Space
-from fastcog.learning.frugal.valuing import Valuer
 from fastcog_kernels.frozen.transitions import TEST_START
 from journal import Journal, Line, Runs, noted
 from judging import learning_steps, simulated

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from fastcog.learning.frugal.kept import Solution
+from fastcog.learning.frugal.valuing import Valuer
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,8 +16,6 @@ import fastcog
 from common import options, save, write_table
 from fastcog import Learned, Policy, Prototypes, theory
 from fastcog.learning.frugal.fitting import Fitter
-from fastcog.learning.frugal.kept import Solution
-from fastcog.learning.frugal.valuing import Valuer
 from fastcog.learning.online import Online
 from fastcog.plots import draw_partition
 

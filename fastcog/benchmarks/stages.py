@@ -8,14 +8,19 @@ from functools import partial
 from itertools import islice
 
 from ..learning.budget import Budget
-from ..learning.frugal.economy import shrinking
-from ..learning.frugal.schedule import Frugal
+from ..learning.frugal.fits import Fits
+from ..learning.frugal.learner import Frugal
+from ..learning.frugal.local import local_laws
+from ..learning.frugal.regret import Investigator
+from ..learning.frugal.search import FreshSearch, Search
+from ..learning.frugal.shrinking import shrinking
+from ..learning.frugal.survey import Survey, survey
 from ..learning.run import Draft
 from ..learning.settings import set_up
 from .subjects import Subject
 from .workloads import Work, prototypes_of
 
-TURNS = 4  # policies that a way offers
+TURNS = 4  # of a stage that goes on
 
 
 def _run(subject: Subject, size: int) -> Frugal:
@@ -36,21 +41,30 @@ def _charged(subject: Subject, run: Frugal, stage: Callable[[], object]) -> Work
     return work
 
 
-def survey(subject: Subject) -> Work:
-    run = _run(subject, 2)
-    return _charged(subject, run, run.ways.survey)
+def _survey(run: Frugal) -> Survey:
+    return survey(run.race, run.proposals.space, run.draws)
 
 
-def way(activity: str, subject: Subject) -> Work:
+def surveying(subject: Subject) -> Work:
     run = _run(subject, 2)
-    run.ways.survey()
-    [chosen] = (way for way in run.ways.ways if way.activity == activity)
-    return _charged(subject, run, lambda: list(islice(chosen.candidates, TURNS)))
+    return _charged(subject, run, lambda: list(local_laws(run.race, _survey(run))))
+
+
+def investigating(subject: Subject) -> Work:
+    run = _run(subject, 2)
+    fits = Fits(run.race, Investigator(run.race, _survey(run), run.draws))
+    return _charged(subject, run, lambda: [list(fits.round(run.loop.best)) for _ in range(TURNS)])
+
+
+def searching(fresh: bool, subject: Subject) -> Work:
+    run = _run(subject, 2)
+    search = (FreshSearch if fresh else Search)(run.race, run.loop.best, run.draws)
+    return _charged(subject, run, lambda: [search.advance() for _ in range(TURNS)])
 
 
 def prune(subject: Subject) -> Work:
     run = _run(subject, 28)
-    offers = shrinking(run.contest, run.ways.best, run.ways.draws)
+    offers = shrinking(run.race, run.loop.best, run.draws)
     return _charged(subject, run, lambda: list(islice(offers, TURNS)))
 
 
@@ -60,10 +74,10 @@ def check(subject: Subject) -> Work:
 
 
 STAGES: dict[str, Callable[..., Work]] = {
-    "stage-survey": survey,
-    "stage-search": partial(way, "searching"),
-    "stage-investigate": partial(way, "investigating"),
-    "stage-refine": partial(way, "refining"),
+    "stage-survey": surveying,
+    "stage-search": partial(searching, True),
+    "stage-investigate": investigating,
+    "stage-refine": partial(searching, False),
     "stage-prune": prune,
     "stage-check": check,
 }

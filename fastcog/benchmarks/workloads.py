@@ -20,7 +20,6 @@ from ..engine.lookups import Population
 from ..engine.rollouts import Rollouts
 from ..engine.trials import Trajectory, trajectory
 from ..learning.agent import Learner
-from ..learning.frugal.contest import HORIZON
 from ..learning.settings import set_up
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
@@ -33,6 +32,7 @@ START = (0.1, -0.05, 0.02, 0.1)
 RECORDED = 200_000  # steps
 TRIAL_STEPS = 1_000_000
 BATCH = 256
+SEARCH_CAP = 400  # steps in each trial of a population
 POLICIES, STARTS = 24, 4  # of a population
 GPU_TRIALS, GPU_STEPS = 2**18, 250_000
 
@@ -195,7 +195,7 @@ def population(subject: Subject = BALANCED, device: str = "cpu") -> Work:
         trials, cap = _gpu_batch(subject)
         rounds, size = 1, trials // STARTS
     else:
-        cap = min(subject.cap, HORIZON, subject.steps // STARTS // 10)
+        cap = min(subject.cap, SEARCH_CAP, subject.steps // STARTS // 10)
         rounds, size = 20 if cost_of(subject.task).cheap else 1, POLICIES
     simulator, policy, starts = subject.simulator(device), subject.policy(2), subject.starts(STARTS)
     near, action = prototypes_of(policy), np.tile(policy.action, (size, 1))

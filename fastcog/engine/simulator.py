@@ -85,8 +85,8 @@ class Simulator(ABC):
         """
 
     def transitions(self, rows: np.ndarray, hold: int, gamma: float) -> Iterator[int]:
-        """From each row's state, hold each action for so many steps. Yield each slice's steps."""
-        kernel, done = self.kernel(transitions.investigate_all), np.zeros(1, np.int64)
+        """From each row's state, hold its action for so many steps. Yield each slice's steps."""
+        kernel, done = self.kernel(transitions.hold_all), np.zeros(1, np.int64)
         yield from self.drive(kernel, self.params, rows, done, hold, gamma)
         self.audit(rows["state"])
 

@@ -1,7 +1,7 @@
 """The budget of a run. Every step is charged here, and no work begins that could overdraw it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from math import inf
 
@@ -15,6 +15,7 @@ from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 
 TRAINING, PROBE, CHECK = "steps", "probe_steps", "check_steps"
+PIECE_SECONDS = 0.05
 AUDIT_INTERVAL = 50  # steps, which is a little less than the true one
 
 
@@ -33,6 +34,7 @@ class Budget:
         self._samples: list[tuple[float, float]] = []  # the median and the worst of one policy's
         self._surveyed = simulator.task.survey_steps - simulator.task.extra_steps()
         self._draws = 0
+        self.expired: Callable[[], bool] = bool  # whether a clock has run out
 
     @property
     def total(self) -> int:
@@ -69,9 +71,14 @@ class Budget:
 
     def affordable(self, cost: int) -> int:
         """How many pieces of work of at most this cost may begin. It raises if none may."""
-        if self.room < cost:
+        if self.room < cost or self.expired():
             raise BudgetExhausted
         return self.room // cost
+
+    def piece(self, cost: int) -> int:
+        """As `affordable`, but few enough costly ones that the clock is read often."""
+        count, speed = self.affordable(cost), self.simulator.cost
+        return count if speed.cheap else min(count, speed.steps_in(PIECE_SECONDS) // cost + 1)
 
     def fresh(self, count: int) -> np.ndarray:
         """Test starts that nothing has seen."""
@@ -85,7 +92,7 @@ class Budget:
         while len(waiting):
             # With no room for a whole trial, one still begins, since it may end early.
             length = min(cap, self.affordable(1))
-            count = self._admit(kind, min(self.affordable(length), len(waiting)))
+            count = self._admit(kind, min(self.piece(length), len(waiting)))
             self.charge(kind, score.slices(waiting[:count], length))
             if length < cap and waiting[0]["status"] == CAPPED and waiting[0]["steps"] == length:
                 raise BudgetExhausted

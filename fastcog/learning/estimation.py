@@ -12,12 +12,14 @@ from ..engine.lookups import Rule, cell_map
 from .budget import CHECK, Budget
 from .settings import Setup
 
-SHARE = 0.05  # of the run's steps so far
+SHARE = 0.05  # of the run's steps so far, less those of `checking`
 FEWEST, MOST = 1000, 1_000_000  # steps
 MAX_HORIZON = 10_000  # steps; Ctrl-C waits for a sample to end
 
 
-def estimate_values(rule: Rule, setup: Setup, budget: Budget) -> np.ndarray | None:
+def estimate_values(
+    rule: Rule, setup: Setup, budget: Budget, checking: int = 0
+) -> np.ndarray | None:
     """The mean discounted return of each action in each region, with the policy followed after.
 
     An action that no sample tried gets the mean of those tried in its region, or else of all.
@@ -28,7 +30,7 @@ def estimate_values(rule: Rule, setup: Setup, budget: Budget) -> np.ndarray | No
     horizon = ceil(5 / (1 - settings.gamma)) if settings.gamma < 1 else settings.trial_steps
     horizon = min(horizon, settings.trial_steps, MAX_HORIZON)
     # A sample takes up to twice the horizon, and so may pass its allowance by that.
-    allowed = min(SHARE * budget.total + FEWEST, budget.room - 2 * horizon, MOST)
+    allowed = min(SHARE * (budget.total - checking) + FEWEST, budget.room - 2 * horizon, MOST)
     if allowed <= 0:
         return None
     tally = Tally(

@@ -142,7 +142,7 @@ class Online(Run):
 
     def _snapshot(self) -> Draft:
         partition, values = self.learner.snapshot()
-        return Draft(partition, tuple(values.argmax(axis=1).tolist()), values)
+        return Draft(partition, tuple(values.argmax(axis=1).tolist()), values=values)
 
     def notes(self) -> list[str]:
         run, fixed = self.learner.run, self.settings.fixed_partition

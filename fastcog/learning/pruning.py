@@ -9,7 +9,6 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, MAX_STEPS, InputError, count
 from ..engine.backends import simulator_for
-from ..engine.lookups import Rule
 from ..engine.rollouts import Rollouts
 from ..engine.simulator import work_seconds
 from ..policies.partitions import Prototypes
@@ -105,6 +104,11 @@ def prune(
     policy, task = open_policy(policy, task if task is None else find_task(task))
     if not isinstance(policy.partition, Prototypes):
         raise InputError(f"only prototypes can be pruned, not {policy.partition.kind}")
+    if policy.laws and policy.inputs != dict(task.inputs):
+        raise InputError(
+            f"pruning would widen the policy's inputs to the bounds of {task.name}: give `task=` "
+            "with the policy's own bounds"
+        )
     setup, seed = set_up_like(policy, task, settings), count("seed", seed, 0, MAX_SEED)
     simulator = simulator_for(
         setup.conditioned, setup.params, progress and (lambda: progress(budget.total)), tiered=True
@@ -117,7 +121,7 @@ def prune(
         setup.settings.check_rounds,
         earlier=setup.settings.reserved_steps // EFFORT,
     )
-    draft = given = Draft(policy.partition, policy.action)
+    draft = given = Draft(policy.partition, policy.action, policy.law_table())
 
     def as_policy() -> Policy:
         if draft is not given:
@@ -131,7 +135,7 @@ def prune(
         verdict = confirmation.check(Rollouts(simulator, policy))
         for draft, verdict in economised(confirmation, setup, given, verdict):  # noqa: B007, B020
             pass
-        estimate = confirmation.score(Rollouts(simulator, Rule(*draft[:2])), verdict)
+        estimate = confirmation.score(Rollouts(simulator, draft.rule), verdict)
     except KeyboardInterrupt as stop:
         rescue(stop, as_policy())
         raise

@@ -16,10 +16,11 @@ from ..base.arguments import typed
 from ..base.files import PathLike
 from ..base.inputs import MAX_SEED, InputError, count
 from ..engine.backends import simulator_for
+from ..engine.controllers import Controller, open_controller
 from ..engine.simulator import work_seconds
 from ..policies.matching import match_actions, match_observations
 from ..policies.partitions import Prototypes
-from ..policies.policy import Policy, open_policy
+from ..policies.policy import Policy
 from ..tasks.conditioned import resting
 from ..tasks.description import Unsound
 from ..tasks.registry import find_task
@@ -27,7 +28,7 @@ from ..tasks.task import Task
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .claims import claim, claim_notes
 from .confirmation import Estimate, Verdict
-from .frugal.schedule import UNSOUND, Frugal
+from .frugal.learner import UNSOUND, Frugal
 from .online import Online
 from .run import Draft, Run, rescue
 from .settings import Setup, canonical, scored, set_up
@@ -92,6 +93,14 @@ class Learned:
     """The share of the scoring trials that reached a terminal state."""
     claim: str = ""
     """The outcome in a few words, which name any test that was weaker than the task's own."""
+    teacher_score: float = nan
+    """The teacher's mean score, on some fresh starts. NaN without a teacher."""
+    difference: float = nan
+    """The policy's mean score on those same starts, less the teacher's."""
+    difference_low: float = nan
+    """The lower end of a 95% interval for `difference`."""
+    difference_high: float = nan
+    """Its upper end."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog learn --json` prints."""
@@ -136,6 +145,7 @@ def learn(
     preset: str = "default",
     settings: Mapping[str, Any] | None = None,
     partition: Prototypes | Policy | PathLike | None = None,
+    teacher: Policy | PathLike | Callable[[Any], Any] | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Learned:
     """Learn a partition and a policy for a task.
@@ -149,6 +159,8 @@ def learn(
         settings: Changes to the preset's settings and, as `task.NAME`, to the task's parameters.
             Conditions go here too: `delay`, `sensor_noise`, and "LOW:HIGH" for a parameter.
         partition: Prototypes to begin from, or a policy or policy file that holds them.
+        teacher: A controller to imitate, and then improve on: a policy or its file, a function of
+            the observation, or the name of one as "FILE.py:NAME" or "MODULE:NAME".
         progress: Called many times a second with the run's counts. It may raise to stop the run.
 
     Returns:
@@ -164,7 +176,11 @@ def learn(
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})
-    learned = run_learner(setup, count("seed", seed, 0, MAX_SEED), given, progress, tiered=True)
+    if teacher is not None and setup.settings.learner == "thesis":
+        raise InputError("only the default learner takes a `teacher=`")
+    seed = count("seed", seed, 0, MAX_SEED)
+    controller = None if teacher is None else open_controller(teacher, setup.task)
+    learned = run_learner(setup, seed, given, progress, tiered=True, teacher=controller)
     compiling = compile_seconds() - compiled_before
     return replace(learned, seconds=work_seconds() - began, compile_seconds=compiling)
 
@@ -176,6 +192,7 @@ def run_learner(
     progress: Watcher | None,
     tiered: bool = False,
     device: str = "cpu",
+    teacher: Controller | None = None,
 ) -> Learned:
     def on_slice() -> None:
         if progress:
@@ -189,7 +206,8 @@ def run_learner(
     budget = Budget(
         backend(setup.conditioned, setup.params), seed, settings.max_steps, settings.max_trials
     )
-    run = (Frugal if settings.learner == "frugal" else Online)(budget, setup, given)
+    frugal = settings.learner == "frugal"
+    run = Frugal(budget, setup, given, teacher) if frugal else Online(budget, setup, given)
     notes, estimate = [], Estimate()
     try:
         try:
@@ -227,6 +245,7 @@ def run_learner(
         total_steps=budget.total,
         claim=claim(setup, verdict, settings.confirm),
         **estimate._asdict(),
+        **run.comparison._asdict(),
     )
 
 
@@ -246,6 +265,8 @@ def _notes(run: Run, verdict: Verdict, estimate: Estimate) -> Iterator[str]:
     yield run.setup.task.note
     if settings.target is None:
         yield "With no target, this is the best policy found. The setting `target` gives one."
+    elif run.cut_short:
+        pass
     elif run.budget.trials >= settings.max_trials and not run.verdict.passed:
         yield f"The budget of max_trials={settings.max_trials:,} ran out."
     elif not (run.solved_by_learner or verdict.unpaid):
@@ -259,17 +280,20 @@ def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) ->
     """The partition, with its policy's actions if it has any that suit the task."""
     task = setup.task
     action: tuple[int, ...] = ()
+    laws = None
     if not isinstance(source, Prototypes):
         given = Policy.load(source) if isinstance(source, str | os.PathLike) else source
         if isinstance(given, Policy):
             given = match_observations(given, task)
             with suppress(InputError):  # another task's actions are still a place to start
                 given = match_actions(given, task)
+            laws = _laws_of(given, task) if task.continuous else None
         partition = given.partition if isinstance(given, Policy) else given
         if not isinstance(partition, Prototypes):
             raise InputError(f"learning needs a partition of prototypes, not {partition.kind}")
         source, action = partition, getattr(given, "action", ())
-    open_policy(Policy(task=task.name, partition=source, action=(0,) * source.regions), task)
+    bare = Policy(task=task.name, partition=source, action=(0,) * source.regions)
+    match_observations(bare, task)
     if source.cells > setup.settings.max_prototypes:
         raise InputError(f"the partition has {source.cells} prototypes, over max_prototypes")
     if source.states is None and not task.observes_state and setup.settings.learner == "thesis":
@@ -281,8 +305,19 @@ def _starting_partition(source: Prototypes | Policy | PathLike, setup: Setup) ->
             task, setup.conditions, source.states or source.prototypes, source.prototypes
         )
         source = Prototypes(**dict(source) | {"states": whole.tolist()})
-    actions = len(task.actions)
+    if laws is not None:
+        return Draft(source, action, laws)
+    actions = max(len(task.actions), 1)
     return Draft(source, tuple(a % actions for a in action or range(source.regions)))
+
+
+def _laws_of(policy: Policy, task: Task) -> np.ndarray | None:
+    """Its laws, or its controls as constant ones, if they suit the task's inputs."""
+    laws = policy.law_table()
+    if laws is None and policy.controls:
+        gains = [(0, 0), (0, 0), (0, len(task.extents))]
+        laws = np.pad(np.array(policy.controls)[..., None], gains)
+    return laws if laws is not None and laws.shape[1] == len(task.inputs) else None
 
 
 def _with_scale(setup: Setup, scale: tuple[float, ...], changes: Mapping[str, Any]) -> Setup:

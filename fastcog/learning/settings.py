@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import ceil
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -20,6 +20,7 @@ from ..tasks.registry import for_learning
 from ..tasks.success import Return, Success, Survive
 from ..tasks.task import Task
 from .confirmation import ROUND, Sizes, reserve
+from .tuning import Tuning, canonical_text, tuning_of
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
@@ -27,10 +28,16 @@ Natural = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
 Keyword = BeforeValidator(normalise)
 Stack = Annotated[Literal["latest", "first", "random"], Keyword]
 Discount = Annotated[Literal["stepwise", "once"], Keyword]
+ProposalName = Literal["local", "fits", "splits"]
+Proposal = Annotated[ProposalName, Keyword]
 
 LONG_TRIAL = 100_000
 LEARNING_STEPS, COSTLY_LEARNING_STEPS = 100_000_000, 2_000_000  # in a default budget
 RESERVED_SHARE = 4  # the confirmation keeps at most one part in so many of a user's own budget
+
+
+def _words(given: Any) -> list[Any]:
+    return [word for word in split(given) if normalise(word) not in ("", "none")]
 
 
 class Settings(Model):
@@ -63,6 +70,15 @@ class Settings(Model):
     max_steps: Positive
     reserved_steps: Natural = 0
     max_prototypes: Annotated[Count, Field(ge=1, le=MAX_PROTOTYPES)] = 4096
+
+
+class FrugalSettings(Settings):
+    """With those that only the default learner reads."""
+
+    max_seconds: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    stop_steps: Natural | None = None
+    proposals: Annotated[tuple[Proposal, ...], BeforeValidator(_words)] = get_args(ProposalName)
+    tuning: Annotated[str | None, BeforeValidator(canonical_text)] = None
 
 
 class ThesisSettings(Settings):
@@ -115,6 +131,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 THESIS_ONLY = ThesisSettings.model_fields.keys() - Settings.model_fields.keys()
+FRUGAL_ONLY = FrugalSettings.model_fields.keys() - Settings.model_fields.keys()
+
+
+class AnySettings(ThesisSettings, FrugalSettings):
+    """Every name that a setting can have."""
+
 
 # With no investigations, the updates and the choices in trials must do all the work. A
 # surprising state is added at once, in any trial.
@@ -135,6 +157,10 @@ class Setup(NamedTuple):
         """What the simulator runs."""
         return under(self.task, self.conditions)
 
+    @property
+    def tuning(self) -> Tuning:
+        return tuning_of(getattr(self.settings, "tuning", None))
+
     def spelt_out(self) -> dict[str, Any]:
         return spelt_out(self.settings, self.params) | self.conditions.spelt_out()
 
@@ -150,7 +176,7 @@ def _success(task: Task, settings: Settings) -> Success:
     return Return(settings.target, settings.check_steps)
 
 
-def canonical(task: Task, key: str, model: type[Model] = ThesisSettings) -> str:
+def canonical(task: Task, key: str, model: type[Model] = AnySettings) -> str:
     """A setting's own name, or `task.NAME` for a parameter, whose prefix may be left off."""
     if key in model.model_fields:  # as at each of a grid's many points
         return key
@@ -182,20 +208,15 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     own = {} if task.settings == task.thesis_settings else _named(task, task.settings)
     asked = own | PRESETS[preset] | changed
     thesis = normalise(asked.get("learner")) == "thesis"
-    if thesis:
-        defaults = _for_thesis(task, preset, asked)
-    else:
-        # A task's own settings may suit either learner, but only one can keep a partition fixed.
-        _refuse_thesis_settings([*changed, *["fixed_partition"] * bool(own.get("fixed_partition"))])
-        defaults = _for_frugal(task, changed)
-        asked = {key: value for key, value in asked.items() if key not in THESIS_ONLY}
+    # A task's own settings may suit either learner, but only one can keep a partition fixed.
+    _refuse_others([*changed, *["fixed_partition"] * bool(own.get("fixed_partition"))], thesis)
+    asked = _readable(asked, thesis)
+    defaults = _for_thesis(task, preset, asked) if thesis else _for_frugal(task, changed)
     chosen = _from_task(task) | defaults | asked
-    model = ThesisSettings if thesis else Settings
+    model = ThesisSettings if thesis else FrugalSettings
     world = World({}).changed(
         task, {k: x for k, x in chosen.items() if k not in model.model_fields}
     )
-    if chosen["target"] is None:
-        chosen["spend"] = True
     settings = model(**{key: value for key, value in chosen.items() if key in model.model_fields})
     if settings.scale and len(settings.scale) != len(task.extents):
         raise InputError(f"scale needs {len(task.extents)} numbers, not {len(settings.scale)}")
@@ -207,12 +228,20 @@ def set_up(task: Task, preset: str = "default", changes: Mapping[str, Any] | Non
     return Setup(suited(task, settings), preset, _budgeted(task, settings, asked), *world)
 
 
-def _refuse_thesis_settings(given: list[str]) -> None:
+def _refuse_others(given: list[str], thesis: bool) -> None:
     for name in given:
-        if name in THESIS_ONLY:
+        if name in THESIS_ONLY and not thesis:
             raise InputError(
                 f"only the thesis's learner reads {name}: add learner=thesis, or leave {name} out"
             )
+        if name in FRUGAL_ONLY and thesis:
+            raise InputError(f"only the default learner reads {name}: leave it out")
+
+
+def _readable(settings: Mapping[str, Any], thesis: bool) -> dict[str, Any]:
+    """Less those of the other learner."""
+    others = FRUGAL_ONLY if thesis else THESIS_ONLY
+    return {key: value for key, value in settings.items() if key not in others}
 
 
 def _check_rounds_suffice(task: Task, settings: Settings) -> None:
@@ -248,7 +277,8 @@ def scored(task: Task, settings: Settings) -> bool:
 
 def suited(task: Task, settings: Settings) -> Task:
     """The task with the settings' controls. Only mini-trials need an environment restored."""
-    task = task.with_controls(settings.controls or task.default_controls)
+    needs_table = settings.learner == "thesis"
+    task = task.with_controls(settings.controls or (task.default_controls if needs_table else None))
     return task if settings.investigation == "mini-trials" else task.without_restoring()
 
 
@@ -267,12 +297,8 @@ def set_up_like(policy: Policy, task: Task, changes: Mapping[str, Any] | None = 
     if "learner" not in stored and stored.keys() & THESIS_ONLY:  # format 1 had one learner
         stored["learner"] = "thesis"
     changed, preset = _named(task, changes or {}), policy.preset or "default"
-    if (
-        normalise((PRESETS.get(normalise(preset), {}) | stored | changed).get("learner"))
-        != "thesis"
-    ):
-        stored = {key: value for key, value in stored.items() if key not in THESIS_ONLY}
-    return set_up(task, preset, stored | changed)
+    learner = normalise((PRESETS.get(normalise(preset), {}) | stored | changed).get("learner"))
+    return set_up(task, preset, _readable(stored, learner == "thesis") | changed)
 
 
 def _named(task: Task, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -292,9 +318,8 @@ def _for_frugal(task: Task, changed: Mapping[str, Any]) -> dict[str, Any]:
     defaults: dict[str, Any] = {"max_steps": steps}
     if isinstance(task.success, Return):
         defaults["gamma"] = 1 - 1 / min(max(task.success.steps, 20), 400)
-        defaults["spend"] = (
-            cost_of(task).cheap and "max_steps" in changed and "target" not in changed
-        )
+        own_budget = "max_steps" in changed and "target" not in changed
+        defaults["spend"] = cost_of(task).cheap and own_budget and task.success.at_least is not None
     return defaults
 
 

@@ -12,6 +12,7 @@ from ..base.inputs import InputError, brief, normalise
 from ..engine.backends import simulator_for
 from ..engine.backends.devices import checked_device
 from ..learning import REVISION
+from ..learning.run import Comparison
 from ..learning.session import run_learner
 from ..learning.settings import Setup, canonical, set_up, suited
 from ..results.loading import Results
@@ -126,6 +127,9 @@ def _job(
     task: Task, fixed: dict[str, Any], grid: dict[str, Any], test: FinalTest, device: str
 ) -> Job:
     setups = [set_up(task, brief(point.pop(PRESET)), point) for point in grid_points(fixed, grid)]
+    for setup in setups:
+        if getattr(setup.settings, "max_seconds", None) is not None:
+            raise InputError("a sweep's results may not depend on the clock: use max_steps")
     if PRESET in grid:
         identity, points = by_preset(grid, [{PRESET: x.preset} | x.spelt_out() for x in setups])
     else:
@@ -154,4 +158,5 @@ def _learn(
     task, params = setup.conditioned, setup.params
     simulator = simulator_for(task, params, on_slice, device=device, selective=True)
     tested = test.columns(simulator, run.policy, seed)
-    return RunResult(run.to_dict() | tested, run.curve, run.policy)
+    columns = {key: x for key, x in run.to_dict().items() if key not in Comparison._fields}
+    return RunResult(columns | tested, run.curve, run.policy)

@@ -6,12 +6,12 @@ from math import nan
 
 import numpy as np
 import pytest
+from fastcog.learning.frugal.kept import probe
 
 import fastcog
 from fastcog.base.inputs import MAX_STEPS
 from fastcog.engine.backends import simulator_for
 from fastcog.learning.budget import PROBE, Budget
-from fastcog.learning.frugal.kept import probe
 from fastcog.tasks.builtin import ACROBOT, GRIDWORLD, POLE
 from fastcog_kernels.frozen.transitions import GIVEN, TEST_START, TRAIN_START, observe_all
 from odd_envs import task as environment

@@ -29,6 +29,9 @@ def learn(
     partition: Annotated[
         str | None, option("Start from this policy's partition.", "POLICY.json")
     ] = None,
+    teacher: Annotated[
+        str | None, option("Imitate this POLICY.json, FILE.py:NAME or MODULE:NAME.", "CONTROLLER")
+    ] = None,
     out: Annotated[str | None, option("Where to save the policy.", "FILE.json")] = None,
     json: Json = False,
 ) -> None:
@@ -52,6 +55,7 @@ def learn(
             preset=preset,
             settings=parse_changes(changes),
             partition=partition,
+            teacher=teacher,
             progress=progress,
         )
     if out is not None:
@@ -61,7 +65,14 @@ def learn(
 
 def _rows(result: Any, out: str | None) -> dict[str, str]:
     pruned = result.learned_prototypes > result.prototypes
-    return {
+    taught = {}
+    if not isnan(result.difference):
+        lead, low, high = _rounded(result.difference, result.difference_low, result.difference_high)
+        taught["teacher"] = (
+            f"scores {result.teacher_score:.4g}; on the same starts, the policy's score less the "
+            f"teacher's is {lead} (95% interval {low} to {high})"
+        )
+    return taught | {
         "regions": f"{result.regions:,}",
         "prototypes": f"{result.prototypes:,}"
         + (f" ({result.learned_prototypes:,} before pruning)" if pruned else ""),

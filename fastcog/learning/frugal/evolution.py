@@ -1,7 +1,7 @@
-"""The matrix adaptation evolution strategy of Beyer and Sendhoff (2017).
+"""The (μ/μ_w, λ) evolution strategy, with mirrored sampling and common random numbers.
 
-It behaves as CMA-ES does, but needs no eigenvalues. With no BLAS and no libm either, its bits are
-the same on any processor.
+The symbols and equations are those of Beyer and Sendhoff (2017), figure 3, with the matrix M kept
+as the identity. Adapting M gained nothing on the tasks that we tried.
 """
 
 from math import sqrt
@@ -10,48 +10,48 @@ import numpy as np
 
 from .draws import Draws
 
-FULL_LIMIT = 256  # numbers; beyond it only the overall step size is adapted
+GROUP = 4  # candidates that share a start: two mirrored pairs
+NARROWEST, WIDEST = 1 / 5, 16
 
 
 class Evolution:
-    """Call `ask` and `tell` in turn. `spread` is each number's first standard deviation."""
+    """Call `ask` and `tell` in turn. `average` is the answer, and σ multiplies each `spread`."""
 
-    def __init__(self, mean: np.ndarray, spread: np.ndarray, size: int, draws: Draws) -> None:
-        self.mean, self.spread, self.size, self.draws = mean, spread, size, draws
-        n, ranks = mean.size, np.arange(size // 2, 0, -1.0)
-        self.weights = (ranks * np.sqrt(ranks) / (ranks * np.sqrt(ranks)).sum())[:, None]
-        self.mass = 1 / float((self.weights * self.weights).sum())
-        self.sigma, self.path = 1.0, np.zeros(n)
-        self.matrix = np.eye(n) if n <= FULL_LIMIT else None
-        self.path_rate = (self.mass + 2) / (self.mass + n + 5)
-        self.rank_one = 2 / ((n + 1.3) * (n + 1.3) + self.mass)
-        self.rank_many = 2 * (self.mass - 2 + 1 / self.mass) / ((n + 2) * (n + 2) + self.mass)
+    def __init__(
+        self, mean: np.ndarray, spread: np.ndarray, averaging: float, adapts: bool, draws: Draws
+    ) -> None:
+        self.mean = self.average = mean
+        self.spread, self.averaging, self.adapts, self.draws = spread, averaging, adapts, draws
+        self.sigma, self.path, self.flat = 1.0, np.zeros(len(mean)), False
 
-    def ask(self) -> np.ndarray:
-        """A generation, in mirrored pairs."""
-        half = self.draws.bell(self.size // 2, self.mean.size)
-        self.noise = np.vstack([half, -half])
-        self.moves = self._shaped(self.noise)
-        return self.mean + self._scaled(self.moves)
+    def ask(self, groups: int) -> np.ndarray:
+        """A row for each candidate, group by group."""
+        half = self.draws.bell(groups, GROUP // 2, len(self.mean))
+        self.z = np.hstack([half, -half]).reshape(-1, len(self.mean))
+        return self.mean + self.z * (self.sigma * self.spread)
 
-    def tell(self, merits: np.ndarray) -> None:
-        if np.ptp(merits) == 0:  # on a plateau, look further
-            self.sigma = min(1.5 * self.sigma, 30.0)
+    def tell(self, fitness: np.ndarray) -> None:
+        """Each candidate is judged against the others from its start."""
+        grouped, mu = fitness.reshape(-1, GROUP), len(fitness) // 2
+        gains = (grouped - grouped.mean(axis=1, keepdims=True)).ravel()
+        best, ranks = np.argsort(-gains, kind="stable")[:mu], np.arange(mu, 0, -1.0)
+        # A group whose members are all level says nothing, and gets no weight.
+        w = ranks * np.sqrt(ranks) * (grouped != grouped[:, :1]).any(axis=1)[best // GROUP]
+        self.flat = not w.any()
+        if self.flat:  # on a plateau, look further
+            self.sigma = min(2 * self.sigma, WIDEST)
             return
-        best = np.argsort(-merits, kind="stable")[: len(self.weights)]
-        noise, moves, rate = self.noise[best], self.moves[best], self.path_rate
-        self.mean = self.mean + self._scaled((self.weights * moves).sum(axis=0))[0]
-        self.path *= 1 - rate
-        self.path += sqrt(self.mass * rate * (2 - rate)) * (self.weights * noise).sum(axis=0)
-        if self.matrix is not None:
-            one = self._shaped(self.path[None]).T * self.path
-            many = ((self.weights * moves)[:, :, None] * noise[:, None]).sum(axis=0)
-            self.matrix *= 1 - (self.rank_one + self.rank_many) / 2
-            self.matrix += (self.rank_one * one + self.rank_many * many) / 2
-        self.sigma *= 1 + rate / 2 * min((self.path * self.path).mean() - 1, 1.0)
+        w /= w.sum()
+        step = (w[:, None] * self.z[best]).sum(axis=0)
+        self.mean = self.mean + step * (self.sigma * self.spread)
+        self.average = self.average + self.averaging * (self.mean - self.average)
+        self.sigma = (
+            self._adapted(step, 1 / (w * w).sum()) if self.adapts else max(self.sigma / 2, 1)
+        )
 
-    def _shaped(self, noise: np.ndarray) -> np.ndarray:
-        return noise if self.matrix is None else (self.matrix * noise[:, None]).sum(axis=2)
-
-    def _scaled(self, moves: np.ndarray) -> np.ndarray:
-        return self.sigma * self.spread * moves.reshape(-1, *self.mean.shape)
+    def _adapted(self, step: np.ndarray, mu_eff: float) -> float:
+        """Cumulative step-size adaptation, in the squared form that needs no exponential."""
+        c_sigma = (mu_eff + 2) / (mu_eff + len(step) + 5)
+        self.path = (1 - c_sigma) * self.path + sqrt(mu_eff * c_sigma * (2 - c_sigma)) * step
+        excess = min(float((self.path * self.path).mean()) - 1, 1.0)
+        return min(max(self.sigma * (1 + c_sigma / 2 * excess), NARROWEST), WIDEST)

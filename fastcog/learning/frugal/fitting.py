@@ -8,101 +8,147 @@ import numpy as np
 from fastcog_kernels.frugal import placing
 
 from ...engine.simulator import shared_kernel
-from .contest import Candidate
+from ..tuning import Tuning
+from .candidate import Candidate
 from .draws import Draws
+from .investigations import probing_levels
+from .race import Race
 from .space import Space
-
-SAMPLES = 2000  # drawn by their weight and their greatest regret
-TRIED = 24  # places for each new prototype
-COOLING = np.repeat([0.15, 0.05, 0.015], 12)  # temperatures, as shares of the samples' variance
-RATE = 0.15
-TRIES = 4
 
 
 class Fit(NamedTuple):
+    """Its laws are from points to levels."""
+
     points: np.ndarray
     action: np.ndarray
-    regret: float  # as a share of that of the worst policy
+    laws: np.ndarray
+    regret: float = np.inf  # as a share of that of the worst policy
 
 
 class Fitter:
-    """Fits to a sample of observations, each with a regret for every action and a weight."""
+    """Fits to a sample of observations, each with a regret for every action and a weight.
+
+    For continuous inputs the actions are the `probing_levels`, and a parabola joins their regrets.
+    """
 
     def __init__(
-        self, space: Space, seen: np.ndarray, regret: np.ndarray, weight: np.ndarray, draws: Draws
+        self,
+        space: Space,
+        seen: np.ndarray,
+        regret: np.ndarray,
+        weight: np.ndarray,
+        tuning: Tuning,
+        draws: Draws,
     ) -> None:
-        worst = regret.max(axis=1)
-        chosen, times = np.unique(draws.choose(weight * worst, SAMPLES), return_counts=True)
-        self.cost = regret[chosen] * (times / SAMPLES / np.maximum(worst[chosen], 1e-300))[:, None]
-        self.space, self.draws, self.points = space, draws, space.points(seen[chosen])
-        self.samples = placing.Samples(self.points.T.copy(), self.cost.T.copy(), space.circle)
-        self.variance = float(self.points.var(axis=0).sum()) or 1.0
+        worst, inputs = regret.max(axis=1), len(space.bounds)
+        chosen, times = np.unique(draws.choose(weight * worst, tuning.samples), return_counts=True)
+        cost = regret[chosen].T * (times / tuning.samples / np.maximum(worst[chosen], 1e-300))
+        low, high = cost[1 : 1 + inputs], cost[1 + inputs : 1 + 2 * inputs]
+        parabola = np.stack([(high - low) / 2, (high + low) / 2 - cost[0]], axis=1)
+        self.space, self.tuning, self.draws = space, tuning, draws
+        self.points = space.points(seen[chosen])
+        self.samples = placing.Samples(
+            self.points.T.copy(), cost.copy(), parabola.copy(), space.circle
+        )
+        cooling = np.arange(tuning.fit_steps, 0, -1) / tuning.fit_steps
+        variance = float(self.points.var(axis=0).sum()) or 1.0
+        self.temperatures = variance * tuning.temperature * cooling * cooling
 
     def candidate(self, fit: Fit) -> Candidate:
-        return Candidate(self.space.observations(fit.points), fit.action)
+        space = self.space
+        return Candidate(space, space.observations(fit.points), fit.action, space.to_task(fit.laws))
 
-    def distances(self, points: np.ndarray) -> np.ndarray:
-        distance = np.empty((len(points), len(self.points)))
-        shared_kernel(placing.measure)(self.samples, points, distance)
-        return distance
+    def like(self, candidate: Candidate) -> Fit:
+        laws = self.space.from_task(candidate.laws)
+        return self._judged(Fit(self.space.points(candidate.points), candidate.action, laws))
 
-    def labelled(self, points: np.ndarray) -> Fit:
-        """Each prototype takes the action that costs the least in its cell."""
-        cell = self.distances(points).argmin(axis=0)
-        costs = np.array([np.bincount(cell, cost, len(points)) for cost in self.samples.cost])
-        return Fit(points, costs.argmin(axis=0), float(costs.min(axis=0).sum()))
-
-    def settled(self, fit: Fit, cooling: np.ndarray = COOLING) -> Fit:
-        points, count = fit.points.copy(), len(self.points)
-        room = placing.Room(
-            np.empty((len(points), count)), np.empty((3, count)), np.zeros((2, *points.shape))
-        )
+    def settled(self, fit: Fit) -> Fit:
+        """Moved downhill, unless that does not help."""
+        moved = placing.Fit(fit.points.copy(), fit.action, fit.laws.copy())
+        size, inputs, terms = fit.laws.shape
+        moments = np.zeros((size, 1 + inputs, terms, 2))
         shared_kernel(placing.descend)(
-            self.samples, points, fit.action, room, self.variance * cooling, RATE
+            self.samples, moved, self._room(fit), moments, self.temperatures
         )
-        return min(self.labelled(points), fit, key=lambda fit: fit.regret)
+        return min(self._judged(Fit(*moved)), fit, key=lambda fit: fit.regret)
 
     def grown(self, fit: Fit) -> Fit:
         """With one more prototype, at the best of a few samples drawn by their regret."""
-        distance = self.distances(fit.points)
-        paid = self.cost[np.arange(len(self.cost)), fit.action[distance.argmin(axis=0)]]
-        places = self.points[self.draws.choose(paid, TRIED)]
-        taken = self.distances(places) < distance.min(axis=0)
+        distance, cost = self._measured(fit)
+        paid = cost[distance.argmin(axis=0), np.arange(len(self.points))]
+        places = self._constant(self.draws.choose(paid.clip(0), self.tuning.largest_fit), 0)
+        taken = self._measured(places)[0] < distance.min(axis=0)
         gains = np.array([(taken * (paid - cost)).sum(axis=1) for cost in self.samples.cost])
         action, place = np.unravel_index(gains.argmax(), gains.shape)
-        points = np.vstack([fit.points, places[place]])
-        return self.settled(Fit(points, np.append(fit.action, action), fit.regret - gains.max()))
+        new = self._constant(np.zeros(1, int), int(action))._replace(points=places.points[[place]])
+        both = map(np.concatenate, zip(fit[:3], new[:3], strict=True))
+        return self.settled(Fit._make([*both, fit.regret - gains.max()]))
 
     def family(self, most: int) -> Iterator[Fit]:
         """Fits of one prototype, of two, and so on, while any regret is left."""
-        fit = self.labelled(self.points[self.draws.choose(self.cost.max(axis=1), 1)])
+        place, cost = self.draws.choose(self.samples.cost.max(axis=0), 1), self.samples.cost
+        fit = self.settled(self._judged(self._constant(place, cost.sum(axis=1).argmin())))
         yield fit
         while len(fit.points) < most and fit.regret > 0:
             yield (fit := self.grown(fit))
 
-    def best_of_size(self, size: int, like: Candidate) -> Candidate:
-        """The best of a few fresh fits, and of one that starts from a candidate."""
-        fits = [list(self.family(size))[-1] for _ in range(TRIES)]
-        fits.append(self.settled(self.labelled(self.space.points(like.points))))
-        return self.candidate(min(fits, key=lambda fit: fit.regret))
-
     def sparable(self, candidate: Candidate) -> np.ndarray:
         """Its prototypes in the order in which deleting them adds the least regret."""
-        distance, rows = (
-            self.distances(self.space.points(candidate.points)),
-            np.arange(len(self.cost)),
-        )
+        laws, rows = self.space.from_task(candidate.laws), np.arange(len(self.points))
+        fit = Fit(self.space.points(candidate.points), candidate.action, laws)
+        distance, cost = self._measured(fit)
         used = np.unique(distance.argmin(axis=0))
         order, left = np.setdiff1d(range(len(candidate)), used).tolist(), used.tolist()
         while len(left) > 1:
             among = distance[left]
             nearest = among.argmin(axis=0)
             among[nearest, rows] = np.inf
-            now, then = (
-                self.cost[rows, candidate.action[left][k]] for k in (nearest, among.argmin(axis=0))
-            )
-            loss = np.bincount(nearest, then - now, len(left))
-            gone = np.argsort(loss, kind="stable")[: len(left) // 32 + 1]
-            order += [left[k] for k in gone]
+            now, then = (cost[np.take(left, k), rows] for k in (nearest, among.argmin(axis=0)))
+            harm = np.bincount(nearest, then - now, len(left))
+            gone = np.argsort(harm, kind="stable")[: 1 + len(left) // self.tuning.largest_fit]
+            order += np.take(left, gone).tolist()
             left = np.delete(left, gone).tolist()
         return np.array(order + left, int)
+
+    def _constant(self, places: np.ndarray, action: int) -> Fit:
+        """Prototypes at some samples, which all take one action."""
+        inputs = len(self.space.bounds)
+        laws = np.zeros((len(places), inputs, 1 + len(self.space.scale)))
+        if inputs:
+            laws[..., 0], action = probing_levels(inputs)[action], 0
+        return Fit(self.points[places], np.full(len(places), action), laws)
+
+    def _judged(self, fit: Fit) -> Fit:
+        """With its regret. A prototype with no law takes the action that is best in its cell."""
+        distance, cost = self._measured(fit)
+        cell = distance.argmin(axis=0)
+        if fit.laws.size:
+            return fit._replace(regret=float(cost[cell, np.arange(len(cell))].sum()))
+        costs = np.array([np.bincount(cell, cost, len(distance)) for cost in self.samples.cost])
+        return fit._replace(action=costs.argmin(axis=0), regret=float(costs.min(axis=0).sum()))
+
+    def _measured(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+        room = self._room(fit)
+        shared_kernel(placing.measure)(self.samples, placing.Fit(*fit[:3]), room)
+        return room.chance, room.cost
+
+    def _room(self, fit: Fit) -> placing.Room:
+        (size, inputs, _), count = fit.laws.shape, len(self.points)
+        shapes = (size, count), (size, count), (size, inputs, count), (4, count)
+        return placing.Room(*map(np.empty, shapes))
+
+
+def imitator(
+    race: Race, space: Space, paths: list[tuple[np.ndarray, np.ndarray]], draws: Draws
+) -> Fitter:
+    """Fits that copy the labels along some paths. Another action has a regret of 1, and other
+    inputs that of their squared error in levels."""
+    seen, labels = map(np.concatenate, zip(*paths, strict=True))
+    if len(space.bounds):
+        errors = probing_levels(len(space.bounds)) - space.levels(labels)[:, None]
+        regret = (errors * errors).sum(axis=2)
+    else:
+        regret = 1.0 - np.eye(len(race.budget.simulator.task.actions))[labels]
+    # Trials differ most at their start, and then settle.
+    weight = np.concatenate([1 / np.sqrt(np.arange(len(x)) + 1.0) for x, _ in paths])
+    return Fitter(space, seen, regret, weight, race.tuning, draws)

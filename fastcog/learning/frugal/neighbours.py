@@ -1,47 +1,57 @@
-"""Interpolating between observations, with the same bits on any processor.
-
-Coordinates are rounded to 20 binary places, so a squared distance is exact in whatever order SciPy
-adds it up. A neighbour's share falls to zero at the distance of the first one that is left out, so
-it does not matter which of two equally distant points that is.
-"""
+"""Interpolating between observations, by inverse distance."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from fastcog_kernels.frugal import neighbours
+
+from ...engine.simulator import shared_kernel
 from .space import Space
 
-GRAIN = 2.0**20
-MOST = 8  # neighbours
+FAR = 1e9  # scale units, beyond which observations count as equally far
 
 
 class Neighbours:
     """The distinct observations among those given, in the order in which they first came."""
 
-    def __init__(self, space: Space, observations: np.ndarray) -> None:
-        self.space, self.box = space, np.rint(space.circle * GRAIN)
-        grid = self._grid(observations)
-        keys = grid.view(f"V{grid[0].nbytes}")[:, 0]
+    def __init__(self, space: Space, observations: np.ndarray, count: int) -> None:
+        self.space, points = space, self._embedded(space, observations)
+        keys = points.view(f"V{points[0].nbytes}")[:, 0]
         first, of = np.unique(keys, return_index=True, return_inverse=True)[1:]
         self.first = np.sort(first)
         self.of = np.searchsorted(self.first, first)[of]  # the node of each that was given
-        self.points = observations[self.first]
-        self.tree = KDTree(grid[self.first], boxsize=self.box if self.box.any() else None)
+        self.points, self.count = observations[self.first], min(len(space.scale) + 2, count)
+        self.tree = neighbours.allocate(len(first), points.shape[1])
+        shared_kernel(neighbours.build)(points[self.first], self.tree)
 
     def __len__(self) -> int:
         return len(self.first)
 
-    def _grid(self, observations: np.ndarray) -> np.ndarray:
-        grid = np.rint(self.space.points(observations) * GRAIN) + 0.0  # so that -0 is 0
-        return np.where(self.box, grid % np.maximum(self.box, 1), grid)
+    @staticmethod
+    def _embedded(space: Space, observations: np.ndarray) -> np.ndarray:
+        """Points, with each circle laid out as a square, so that the tree need not wrap."""
+        points = np.nan_to_num(space.points(observations), nan=FAR).clip(-FAR, FAR)
+        if space.period:
+            round_ = space.circle > 0
+            circle = space.circle[round_]
+            turns = points[:, round_] / circle
+            sides = [np.abs(x - np.rint(x)) * circle / np.sqrt(2) for x in (turns, turns + 0.25)]
+            points = np.hstack([points[:, ~round_], *sides])
+        return np.ascontiguousarray(points) + 0.0  # so that -0 is 0
 
     def near(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each observation: its neighbours, their shares, and the distance to the nearest."""
-        count = min(len(self.box) + 2, MOST)
-        distance, index = self.tree.query(self._grid(observations), count + 1)
-        order = np.lexsort((index, distance))
-        distance, index = (np.take_along_axis(x, order, 1) for x in (distance, index))
-        closeness = 1 / np.maximum(distance, 1e-9)
+        """For each observation: its neighbours, their shares, and the distance to the nearest.
+
+        A share falls to zero at the distance of the first neighbour that is left out.
+        """
+        queries, shape = (
+            self._embedded(self.space, observations),
+            (len(observations), self.count + 1),
+        )
+        index, distance = np.zeros(shape, np.int64), np.full(shape, np.inf)
+        search = shared_kernel(neighbours.nearest)
+        search(self.tree, queries, self.count, neighbours.new_room(), index, distance)
+        distance = np.sqrt(distance)
+        closeness = 1 / np.maximum(distance, 1 / FAR)
         share = closeness[:, :-1] - closeness[:, -1:]
-        share[(distance[:, 0] == 0) | (share[:, 0] == 0)] = np.eye(count)[0]
-        share /= share.sum(axis=1, keepdims=True)
-        return np.minimum(index[:, :-1], len(self) - 1), share, distance[:, 0] / GRAIN
+        share[(distance[:, 0] == 0) | (share[:, 0] == 0)] = np.eye(self.count)[0]
+        return index[:, :-1], share / share.sum(axis=1, keepdims=True), distance[:, 0]

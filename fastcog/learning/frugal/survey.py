@@ -4,64 +4,64 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.frozen.transitions import TRAIN_START
+from fastcog_kernels.frozen.transitions import TEST_START, TRAIN_START
 
-from ..budget import TRAINING
-from .contest import Candidate, Contest
+from .candidate import Candidate
 from .draws import Draws
-from .kept import probe
+from .investigations import Investigations, investigate, starts
+from .race import Race
 from .space import Space
-
-POLICIES, STEPS, STATES = 8, 200, 200
-FLAG = 1.5  # the least scale of a whole number, so that a flag does not drown out the rest
-ALIKE = 8  # random trials alone are poor evidence, so scales within this ratio are made equal
-APART, FURTHEST = 0.2, 1.5  # how far mini-trials should end from each other, and from their start
 
 
 class Survey(NamedTuple):
     space: Space
-    centre: np.ndarray  # of what was seen
+    pilot: Investigations  # of one step, from training starts and along random paths
+    test_starts: np.ndarray
     discrete: bool  # whether every number seen was whole
     hold: int  # steps in a mini-trial
 
 
-def survey(contest: Contest, draws: Draws, restoring: bool) -> Survey:
-    space, settings = contest.space, contest.settings
-    actions = np.arange(len(contest.budget.simulator.task.actions))
-    paths = []
-    for _ in range(POLICIES):
-        points = space.observations(0.1 * draws.bell(len(actions), len(space.scale)))
-        paths.append(contest.follow(TRAINING, Candidate(points, actions), STEPS).observations)
-    seen = np.concatenate(paths)
-    seen = seen[draws.choose(np.ones(len(seen)), STATES)]
-    points = space.points(seen)
-    spread = np.sqrt(_spread(points, 0.5) * _spread(points, 0.9))  # some linger, and some run wild
-    if restoring:
-        pilot = probe(contest.budget, TRAIN_START, STATES, 1, 1.0)
-        seen = np.concatenate([seen, pilot["seen"]])
-        spread = np.maximum(spread, _spread(space.points(pilot["seen"]), 0.9))
-    whole = (seen == np.rint(seen)).all(axis=0)
-    centre = space.observations(np.where(space.circle, 0.0, np.median(space.points(seen), axis=0)))
-    if settings.scale is None:
-        spread = np.where(whole | (space.circle > 0), 1.0, spread.clip(0.05, 2.0))
-        scale = np.maximum(space.scale * spread, FLAG * whole)
-        if not restoring and scale.max() < ALIKE * scale.min():
-            scale[:] = np.median(scale)
-        space = space._replace(scale=scale)
+def survey(race: Race, space: Space, draws: Draws) -> Survey:
+    budget, tuning, count = race.budget, race.tuning, race.tuning.fewest_trials
+    paths = [race.follow(_random(race, space, draws)).states for _ in range(race.glance)]
+    visited = np.concatenate(paths)
+    some = tuning.first_states // 8
+    visited = visited[draws.choose(np.ones(len(visited)), some)]
+    pilot = investigate(budget, np.vstack([starts(budget, TRAIN_START, some), visited]))
+    whole = (pilot.seen == np.rint(pilot.seen)).all(axis=0)
+    if race.settings.scale is None:
+        spread = np.maximum(*map(_spread, np.split(space.points(pilot.seen), 2)))
+        spread = np.where(whole | (space.circle > 0), 1.0, spread.clip(tuning.resolution, 2.0))
+        # A flag must not drown out the rest, so it moves by one unit at most.
+        space = space._replace(scale=np.maximum(space.scale * spread, whole))
     else:  # only now, so that the scale stored in a policy repeats the run that chose it
-        space = space._replace(scale=np.array(settings.scale))
-    hold = _hold(space, pilot, settings.timeout) if restoring and not whole.all() else 1
-    return Survey(space, centre, bool(whole.all()), hold)
+        space = space._replace(scale=np.array(race.settings.scale))
+    hold = 1 if whole.all() else _hold(race, space, pilot)
+    return Survey(
+        space, pilot, starts(budget, TEST_START, count * race.glance), bool(whole.all()), hold
+    )
 
 
-def _spread(points: np.ndarray, share: float) -> np.ndarray:
-    """The half width of an even spread whose middle `share` is as wide as that of these points."""
-    return np.quantile(np.abs(points - np.median(points, axis=0)), share, axis=0) / share
+def _random(race: Race, space: Space, draws: Draws) -> Candidate:
+    size, inputs, terms = (
+        len(race.budget.simulator.task.actions),
+        len(space.bounds),
+        len(space.scale),
+    )
+    size = 1 if inputs else size
+    points = space.observations(race.tuning.broad * draws.bell(size, terms))
+    return Candidate(
+        space, points, np.arange(size), space.to_task(draws.bell(size, inputs, 1 + terms))
+    )
 
 
-def _hold(space: Space, pilot: np.ndarray, timeout: int) -> int:
-    """Long enough that the actions' ends can be told apart, by steps like those of the pilot."""
-    ends = pilot["end_seen"]
-    apart = np.median(space.distance(ends, ends[:, :1]).max(axis=1))
-    moved = np.median(space.distance(ends, pilot["seen"][:, None]).max(axis=1))
-    return max(round(min(APART / (apart + 1e-9), FURTHEST / (moved + 1e-9), timeout)), 1)
+def _spread(points: np.ndarray) -> np.ndarray:
+    """The half width of an even spread with this mean deviation, which a wild few do not sway."""
+    return 2 * np.abs(points - np.median(points, axis=0)).mean(axis=0)
+
+
+def _hold(race: Race, space: Space, pilot: Investigations) -> int:
+    """Long enough that the actions' ends can be told apart."""
+    ends = pilot.end_seen
+    apart = np.nan_to_num(np.median(space.distance(ends, ends[:, :1]).max(axis=1)))
+    return max(round(min(race.tuning.apart / max(apart, 1e-9), race.settings.timeout)), 1)

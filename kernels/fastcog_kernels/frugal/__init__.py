@@ -1,1 +1,1 @@
-"""The default learner's loops. Only `probing` touches a task, so the rest compile once for all."""
+"""The default learner's loops. None touches a task, so each is compiled once for all."""

@@ -1,0 +1,146 @@
+"""Comparing policies on shared starts, with no more trials than it takes to tell them apart.
+
+A race only guides the learner, and claims nothing. With z = 2, each time that it looks at the
+trials so far, it has about a 2.3% chance of dropping a challenger that is really no worse.
+"""
+
+from functools import cached_property
+from math import sqrt
+from typing import cast
+
+import numpy as np
+
+from ...engine.rollouts import Rollouts, joined
+from ...engine.trials import Trajectory
+from ...policies.partitions import Prototypes
+from ..budget import CHECK, TRAINING, Budget
+from ..run import Draft
+from ..settings import FrugalSettings, Setup
+from .candidate import Candidate
+from .objectives import objective_of
+
+LONGEST_PATH = 2000  # steps that are recorded, which bounds the memory
+
+
+class Race:
+    def __init__(self, budget: Budget, setup: Setup, training: str = TRAINING) -> None:
+        self.budget, self.tuning = budget, setup.tuning
+        self.settings = cast(FrugalSettings, setup.settings)  # pruning reads only the shared ones
+        self.objective, self.training = objective_of(budget, setup), training
+        self.fewest = self.tuning.fewest_trials  # that a winner needs
+        self.glance = self.fewest // 4  # trials that may show a clear loss
+        self.random = False  # whether a trial has ever drawn a random number
+        self.visited: Trajectory | None = None  # the last path that was followed
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.budget.fresh(self.settings.economy_trials)
+
+    def rollouts(self, candidate: Candidate) -> Rollouts:
+        if not candidate.rollouts:
+            alone = candidate.population(
+                candidate.space, candidate.points[None], candidate.laws[None]
+            )
+            candidate.rollouts = Rollouts(self.budget.simulator, alone)
+        return candidate.rollouts
+
+    def run(self, kind: str, policies: Rollouts, starts: np.ndarray, cap: int) -> np.ndarray:
+        trials = self.budget.score(kind, policies, starts, cap)
+        self.random = self.random or bool((trials["rng"] != starts["rng"]).any())
+        return trials
+
+    def follow(self, policy: Candidate | Rollouts, cap: int = LONGEST_PATH) -> Trajectory:
+        """One training trial, step by step."""
+        cap = min(self.objective.horizon, self.settings.trial_steps, LONGEST_PATH, cap)
+        rollouts = self.rollouts(policy) if isinstance(policy, Candidate) else policy
+        self.visited = self.budget.follow(self.training, rollouts, cap)
+        return self.visited
+
+    def paths(self, candidate: Candidate) -> list[Trajectory]:
+        return [self.follow(candidate) for _ in range(self.glance)]
+
+    def trials(self, candidate: Candidate, count: int = 0) -> np.ndarray:
+        """All of its trials from the shared starts, and at least so many. With nothing random,
+        one stands for all."""
+        horizon = self.objective.horizon
+        done = candidate.trials.get(horizon, self.starts[:0])
+        wanted = min(count or self.fewest, len(self.starts))
+        while len(done) < (wanted if self.random else 1):
+            more = self.starts[len(done) : wanted if self.random else 1]
+            done = joined(done, self.run(CHECK, self.rollouts(candidate), more, horizon)[0])
+            candidate.trials[horizon] = done
+        return done
+
+    def fitness(self, candidate: Candidate, count: int, shift: float = 0.0) -> np.ndarray:
+        trials = self.trials(candidate, count)[:count]
+        return self.objective.fitness(trials) - shift * trials["steps"]
+
+    def estimate(self, candidate: Candidate) -> float:
+        return float(self.objective.scores(self.trials(candidate)).mean())
+
+    def most(self, candidate: Candidate) -> int:
+        """The trials of this policy that one race may pay for."""
+        length = self.trials(candidate, 1)["steps"].mean()
+        affordable = int(self.tuning.race_share * self.budget.total / length)
+        return min(max(affordable, self.fewest), len(self.starts))
+
+    def meets_target(self, candidate: Candidate) -> bool:
+        """By z standard errors, on trials that take about a quarter of the steps so far at most."""
+        count, z = self.glance, self.tuning.z
+        while True:
+            scores = self.objective.scores(self.trials(candidate, count))
+            lead, error = scores.mean() - self.objective.target, scores.std() / sqrt(len(scores))
+            least = 2 * self.fewest
+            affordable = self.budget.total / self.trials(candidate, 1)["steps"].mean() / 4
+            most = min(max(affordable, least), len(self.starts))
+            clear = lead >= z * error and len(scores) >= least
+            if clear or lead < -error or len(scores) >= most or not self.random:
+                return bool(lead >= z * error)
+            count = 2 * len(scores)
+
+    def flawless(self, candidate: Candidate) -> bool:
+        """Does it survive from all the shared starts?"""
+        count = self.fewest
+        while self.estimate(candidate) == 1 and count < len(self.starts):
+            self.trials(candidate, count := 2 * count)
+        return self.estimate(candidate) == 1
+
+    def beats(self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0) -> bool:
+        """Is the challenger better, once each has paid for its prototypes?
+
+        `shift` is taken off each step's reward.
+        """
+        saving = (len(incumbent) - len(challenger)) / (len(incumbent) + len(challenger))
+        count, most, z = self.glance, self.most(incumbent), self.tuning.z
+        while True:
+            held = self.fitness(incumbent, count, shift)
+            gains = self.fitness(challenger, count, shift) - held
+            price = self._price(challenger if saving > 0 else incumbent) if saving else 0.0
+            lead = gains.mean() + price * saving * abs(held.mean())
+            error = gains.std() / sqrt(max(len(gains) - 1, 1))
+            # Equal results so far say nothing of a rare failure.
+            clear = gains.any() and abs(lead) > z * error
+            if (clear and lead < 0) or count >= most or not self.random:
+                return bool(lead > 0)
+            # The incumbent's own trials may have met a rare loss that the challenger's have not.
+            tried = max(self.fewest, len(self.trials(incumbent, 1)))
+            if clear and lead > 2 * z * error and count >= tried:
+                return True
+            count = min(2 * count, most)
+
+    def _price(self, smaller: Candidate) -> float:
+        """Prototypes are cheap until the smaller policy meets the target without them."""
+        enough = not self.settings.spend and self.meets_target(smaller)
+        return self.settings.economy * (self.tuning.price if enough else self.tuning.least_price)
+
+    def draft(self, candidate: Candidate) -> Draft:
+        """Where states are hidden, a prototype gets the nearest that was last visited."""
+        states, path, space = None, self.visited, candidate.space
+        if path and not self.budget.simulator.task.observes_state:
+            nearest = [space.distance(path.observations, x).argmin() for x in candidate.points]
+            states = path.states[nearest].tolist()
+        points, scale = candidate.points.tolist(), space.scale.tolist()
+        partition = Prototypes(scale=scale, period=space.period, prototypes=points, states=states)
+        if candidate.laws.size:
+            return Draft(partition, tuple(range(len(candidate))), candidate.laws)
+        return Draft(partition, tuple(candidate.action.tolist()))

@@ -1,0 +1,67 @@
+"""Shrinking a policy. Its simulated returns alone decide what it can spare."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .candidate import Candidate
+from .draws import Draws
+from .fitting import Fit, Fitter, imitator
+from .race import Race
+from .search import Search
+
+
+def shrinking(race: Race, current: Candidate, draws: Draws) -> Iterator[Candidate]:
+    """Ever smaller policies, each of which beats the last once prototypes are paid for."""
+    if len(current) == 1 or current.table:
+        return
+    paths = race.paths(current) + race.paths(current)
+    taken = [(x.observations, x.inputs if current.laws.size else x.actions) for x in paths]
+    guide = imitator(race, current.space, taken, draws)
+    family = list(guide.family(min(len(current) - 1, race.tuning.largest_fit // 2)))
+    while len(current) > 1 and (smaller := _reduced(race, current, guide, family, draws)):
+        yield (current := smaller)
+
+
+def nudged(race: Race, first: Candidate, draws: Draws) -> Iterator[Candidate]:
+    """A search's best so far, until `nudges` candidates in a row have brought no gain."""
+    if _may_move(race, first) and first.movable:
+        search, patience = Search(race, first, draws), race.settings.nudges / race.tuning.population
+        while (search.races - search.gained_at) * race.tuning.interval < patience:
+            yield search.advance()
+
+
+def _may_move(race: Race, candidate: Candidate) -> bool:
+    return race.settings.nudges > 0 and len(candidate) <= 2 * race.tuning.largest_fit
+
+
+def _reduced(
+    race: Race, current: Candidate, guide: Fitter, family: list[Fit], draws: Draws
+) -> Candidate | None:
+    """If no reduction wins as it is, the best of them is searched."""
+    losers = []
+    for challenger in _reductions(race, current, guide, family):
+        if race.beats(challenger, current):
+            return challenger
+        losers.append(challenger)
+    nearest = max(losers, key=lambda x: race.fitness(x, race.glance).mean())
+    return next((x for x in nudged(race, nearest, draws) if race.beats(x, current)), None)
+
+
+def _reductions(
+    race: Race, current: Candidate, guide: Fitter, family: list[Fit]
+) -> Iterator[Candidate]:
+    """Without half of its prototypes, then a quarter, and so on; then without each of a few.
+
+    Each is tried as it is left, and as a fit that imitates the policy that pruning began with.
+    """
+    moving, size = _may_move(race, current), len(current)
+    order, gone = guide.sparable(current), size // 2
+    while gone:
+        for first in range(1 if gone > 1 else min(size, race.glance) if moving else size):
+            rest = current.taken(np.sort(np.delete(order, slice(first, first + gone))))
+            yield rest
+            if moving:
+                fits = [guide.settled(guide.like(rest)), *family[len(rest) - 1 :][: first == 0]]
+                yield guide.candidate(min(fits, key=lambda fit: fit.regret))
+        gone //= 2

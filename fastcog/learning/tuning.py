@@ -1,0 +1,92 @@
+"""Every tuning constant of the default learner, with its reason. Whatever else grows, doubles."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ..base.inputs import Count, InputError, Model, assignments
+
+Share = Annotated[float, Field(gt=0, le=1)]
+Some = Annotated[Count, Field(ge=1, le=1024)]
+Many = Annotated[Count, Field(ge=16, le=10_000_000)]
+
+
+class Tuning(Model):
+    # Races
+    fewest_trials: Annotated[Count, Field(ge=4, le=1024)] = 16
+    """That a winner needs. Fewer would miss a failure in one trial of ten."""
+    z: Annotated[float, Field(ge=1, le=10)] = 2.0
+    """Standard errors that settle a loss, or show a target to be met. A win takes twice that."""
+    race_share: Annotated[float, Field(gt=0, le=0.1)] = 0.012
+    """Of the steps so far, for one policy's trials in a race. A round has a dozen races."""
+    price: Share = 0.1
+    """Of size, as a share of the score, once the smaller policy meets the target."""
+    least_price: Share = 0.008
+    """Of size until then, and in a fit's regret. It keeps out idle prototypes."""
+    horizon: Annotated[Count, Field(ge=1, le=10**6)] = 300
+    """Steps in the first trials of survival and of a search. Most of their fate shows by then."""
+    patience: Annotated[float, Field(ge=1, le=1000)] = 4.0
+    """With no target, a run ends once its steps are so many times those at its last gain."""
+
+    # Searches
+    population: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 16
+    """The least in a generation. Small ones go furthest while the slope is clear."""
+    generation_share: Share = 0.002
+    """Of the steps so far, for a generation. So the population grows as the slope fades."""
+    broad: Share = 0.1
+    """The deviation of a fresh search, in standardised units. Adapting it did worse under noise."""
+    fine: Share = 0.06
+    """The first deviation near a good policy, as a share of its spacing or its inputs' spread."""
+    averaging: Share = 0.3
+    """The weight of the newest mean in a search's answer, since noise jostles the mean."""
+    interval: Annotated[float, Field(ge=0, le=1000)] = 4.0
+    """Steps of search for each step of its last race, so that racing stays the lesser cost."""
+    stall: Some = 3
+    """Races in a row without a gain that end a young search."""
+
+    # Investigations
+    first_states: Many = 1000
+    """That are investigated at first. Fewer give values too rough to fit."""
+    most_numbers: Many = 300_000
+    """That are kept, after which no more are made. It bounds the memory and the time of a round."""
+    apart: Annotated[float, Field(gt=0, le=10)] = 0.25
+    """Scale units between the ends of a state's mini-trials, so that their values can differ."""
+    resolution: Annotated[float, Field(gt=0, le=0.2)] = 0.05
+    """The least share of a range that is taken as a scale, or as a finite difference."""
+    neighbours: Some = 8
+    """The most that a value is interpolated from. More would blur it, and cost time."""
+    slip: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """The chance of a random action in the expected visits, so that a fit covers near misses."""
+
+    # Fits
+    samples: Annotated[Count, Field(ge=16, le=65_536)] = 1024
+    """That a fit is made to. Its time grows with them, and more gave no better policies."""
+    largest_fit: Annotated[Count, Field(ge=1, le=64)] = 16
+    """Prototypes. A larger rule is hard to read, and slow to search."""
+    temperature: Share = 0.15
+    """A border's first softness, as a share of the samples' variance. It lets borders travel."""
+    fit_steps: Some = 36
+    """Of each descent, in which the temperature falls to nothing."""
+    mends: Annotated[Count, Field(ge=0, le=1024)] = 3
+    """Times a round that a fit is made again on its own paths, which show where it goes wrong."""
+
+
+@lru_cache(maxsize=64)
+def tuning_of(text: str | None) -> Tuning:
+    """From changes such as "population=32 slip=0.2"."""
+    pairs = assignments("tuning", (text or "").replace(";", " ").split(), "NAME=VALUE")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("a constant is given twice")
+    changes: dict[str, Any] = dict(pairs)
+    return Tuning(**changes)
+
+
+def canonical_text(given: Any) -> str | None:
+    """The changes alone, in one order, from text or a mapping."""
+    if given is None:
+        return None
+    tuning = Tuning(**given) if isinstance(given, Mapping) else tuning_of(str(given))
+    changes = tuning.model_dump(exclude_defaults=True)
+    return " ".join(f"{name}={value!r}" for name, value in changes.items()) or None
