@@ -137,6 +137,9 @@ def spelt(settings: Mapping[str, Any]) -> str:
 
 def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     """Print a Markdown table, and save it."""
+    if not rows:
+        print(f"Nothing has been run for {path}")
+        return
     cells = [list(rows[0]), ["---"] * len(rows[0]), *(map(str, row.values()) for row in rows)]
     text = "".join(f"| {' | '.join(line)} |\n" for line in cells)
     path.write_text(text, encoding="utf-8")

@@ -61,7 +61,7 @@ def main() -> None:
         form = ".1%" if isinstance(task.success, Survive) else ".1f"
         score = reference(task, 2 if journal.quick else REFERENCE_TRIALS)
         about = {"Task": name, "Dimensions": len(task.extents), "Reference": f"{score:{form}}"}
-        table.append(about | summary(runs, threshold(task.success), form))
+        table.append(about | summary(runs, runs["score"] >= threshold(task.success), form))
     write_table(journal.out / "held_out.md", table)
 
 
