@@ -35,10 +35,11 @@ class Tuning(Model):
     """The least in a generation. Small ones go furthest while the slope is clear."""
     generation_share: Share = 0.002
     """Of the steps so far, for a generation. So the population grows as the slope fades."""
-    broad: Share = 0.1
-    """The deviation of a fresh search, in standardised units. Adapting it did worse under noise."""
-    fine: Share = 0.06
-    """The first deviation near a good policy, as a share of its spacing or its inputs' spread."""
+    sigma: Share = 0.1
+    """A search's deviation: in standardised units, or as a share of a policy's own spacing."""
+    narrowest: Share = 0.15
+    """The least share of it that a search may adapt to, and the reciprocal of the most. Noise alone
+    would shrink it to nothing."""
     averaging: Share = 0.3
     """The weight of the newest mean in a search's answer, since noise jostles the mean."""
     interval: Annotated[float, Field(ge=0, le=1000)] = 4.0
@@ -49,15 +50,15 @@ class Tuning(Model):
     # Investigations
     first_states: Many = 1000
     """That are investigated at first. Fewer give values too rough to fit."""
-    most_numbers: Many = 300_000
+    most_numbers: Many = 200_000
     """That are kept, after which no more are made. It bounds the memory and the time of a round."""
-    apart: Annotated[float, Field(gt=0, le=10)] = 0.25
+    apart: Annotated[float, Field(gt=0, le=10)] = 0.2
     """Scale units between the ends of a state's mini-trials, so that their values can differ."""
     resolution: Annotated[float, Field(gt=0, le=0.2)] = 0.05
     """The least share of a range that is taken as a scale, or as a finite difference."""
     neighbours: Some = 8
     """The most that a value is interpolated from. More would blur it, and cost time."""
-    slip: Annotated[float, Field(ge=0, le=1)] = 0.1
+    slip: Annotated[float, Field(ge=0, le=1)] = 0.15
     """The chance of a random action in the expected visits, so that a fit covers near misses."""
 
     # Fits
@@ -65,11 +66,11 @@ class Tuning(Model):
     """That a fit is made to. Its time grows with them, and more gave no better policies."""
     largest_fit: Annotated[Count, Field(ge=1, le=64)] = 16
     """Prototypes. A larger rule is hard to read, and slow to search."""
-    temperature: Share = 0.15
+    temperature: Share = 0.08
     """A border's first softness, as a share of the samples' variance. It lets borders travel."""
-    fit_steps: Some = 36
+    fit_steps: Some = 28
     """Of each descent, in which the temperature falls to nothing."""
-    mends: Annotated[Count, Field(ge=0, le=1024)] = 3
+    mends: Annotated[Count, Field(ge=0, le=1024)] = 2
     """Times a round that a fit is made again on its own paths, which show where it goes wrong."""
 
 

@@ -8,20 +8,20 @@ from math import sqrt
 
 import numpy as np
 
+from ..tuning import Tuning
 from .draws import Draws
 
 GROUP = 4  # candidates that share a start: two mirrored pairs
-NARROWEST, WIDEST = 1 / 5, 16
 
 
 class Evolution:
     """Call `ask` and `tell` in turn. `average` is the answer, and σ multiplies each `spread`."""
 
     def __init__(
-        self, mean: np.ndarray, spread: np.ndarray, averaging: float, adapts: bool, draws: Draws
+        self, mean: np.ndarray, spread: np.ndarray, tuning: Tuning, adapts: bool, draws: Draws
     ) -> None:
         self.mean = self.average = mean
-        self.spread, self.averaging, self.adapts, self.draws = spread, averaging, adapts, draws
+        self.spread, self.tuning, self.adapts, self.draws = spread, tuning, adapts, draws
         self.sigma, self.path, self.flat = 1.0, np.zeros(len(mean)), False
 
     def ask(self, groups: int) -> np.ndarray:
@@ -39,12 +39,12 @@ class Evolution:
         w = ranks * np.sqrt(ranks) * (grouped != grouped[:, :1]).any(axis=1)[best // GROUP]
         self.flat = not w.any()
         if self.flat:  # on a plateau, look further
-            self.sigma = min(2 * self.sigma, WIDEST)
+            self.sigma = min(2 * self.sigma, 1 / self.tuning.narrowest)
             return
         w /= w.sum()
         step = (w[:, None] * self.z[best]).sum(axis=0)
         self.mean = self.mean + step * (self.sigma * self.spread)
-        self.average = self.average + self.averaging * (self.mean - self.average)
+        self.average = self.average + self.tuning.averaging * (self.mean - self.average)
         self.sigma = (
             self._adapted(step, 1 / (w * w).sum()) if self.adapts else max(self.sigma / 2, 1)
         )
@@ -54,4 +54,5 @@ class Evolution:
         c_sigma = (mu_eff + 2) / (mu_eff + len(step) + 5)
         self.path = (1 - c_sigma) * self.path + sqrt(mu_eff * c_sigma * (2 - c_sigma)) * step
         excess = min(float((self.path * self.path).mean()) - 1, 1.0)
-        return min(max(self.sigma * (1 + c_sigma / 2 * excess), NARROWEST), WIDEST)
+        least = self.tuning.narrowest
+        return min(max(self.sigma * (1 + c_sigma / 2 * excess), least), 1 / least)

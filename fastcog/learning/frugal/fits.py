@@ -44,7 +44,7 @@ class Fits:
         if len(best) <= self.most:
             fits.append(fitter.settled(fitter.like(best)))
         if len(best) < self.most:
-            fits.append(fitter.grown(fits[-1]))
+            fits.append(fitter.settled(fitter.grown(fits[-1])))
         prices = self.price * 4.0 ** np.arange(3)[:, None]
         costs = [fit.regret for fit in fits] + prices * [len(fit.action) for fit in fits]
         picks = [fits[index] for index in dict.fromkeys(costs.argmin(axis=1).tolist())]
@@ -55,6 +55,6 @@ class Fits:
         """One region is split if that removes enough regret."""
         fit = fitter.settled(fitter.like(candidate))
         if len(candidate) < self.most:
-            split = fitter.grown(fit)
+            split = fitter.settled(fitter.grown(fit))
             fit = split if split.regret < fit.regret - self.price else fit
         return fitter.candidate(fit)

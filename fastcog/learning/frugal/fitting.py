@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.frugal import placing
 
 from ...engine.simulator import shared_kernel
@@ -13,7 +14,7 @@ from .candidate import Candidate
 from .draws import Draws
 from .investigations import probing_levels
 from .race import Race
-from .space import Space
+from .space import FAR, Space
 
 
 class Fit(NamedTuple):
@@ -42,14 +43,16 @@ class Fitter:
     ) -> None:
         worst, inputs = regret.max(axis=1), len(space.bounds)
         chosen, times = np.unique(draws.choose(weight * worst, tuning.samples), return_counts=True)
-        cost = regret[chosen].T * (times / tuning.samples / np.maximum(worst[chosen], 1e-300))
+        share = times / tuning.samples / np.maximum(worst[chosen], 1e-300)
+        padding = 0, -len(chosen) % WIDTH  # with samples that cost nothing
+        chosen = np.pad(chosen, padding, "edge")
+        cost = (regret[chosen].T * np.pad(share, padding)).copy()
         low, high = cost[1 : 1 + inputs], cost[1 + inputs : 1 + 2 * inputs]
-        parabola = np.stack([(high - low) / 2, (high + low) / 2 - cost[0]], axis=1)
+        parabola = (high - low) / 2, (high + low) / 2 - cost[0]
         self.space, self.tuning, self.draws = space, tuning, draws
-        self.points = space.points(seen[chosen])
-        self.samples = placing.Samples(
-            self.points.T.copy(), cost.copy(), parabola.copy(), space.circle
-        )
+        self.points, circle = space.points(seen[chosen]).clip(-FAR, FAR), space.circle
+        frequency = 1 / np.where(circle, circle, np.inf)
+        self.samples = placing.Samples(self.points.T.copy(), cost, *parabola, circle, frequency)
         cooling = np.arange(tuning.fit_steps, 0, -1) / tuning.fit_steps
         variance = float(self.points.var(axis=0).sum()) or 1.0
         self.temperatures = variance * tuning.temperature * cooling * cooling
@@ -68,7 +71,7 @@ class Fitter:
         size, inputs, terms = fit.laws.shape
         moments = np.zeros((size, 1 + inputs, terms, 2))
         shared_kernel(placing.descend)(
-            self.samples, moved, self._room(fit), moments, self.temperatures
+            self.samples, moved, placing.new_room(moved), moments, self.temperatures
         )
         return min(self._judged(Fit(*moved)), fit, key=lambda fit: fit.regret)
 
@@ -76,21 +79,22 @@ class Fitter:
         """With one more prototype, at the best of a few samples drawn by their regret."""
         distance, cost = self._measured(fit)
         paid = cost[distance.argmin(axis=0), np.arange(len(self.points))]
-        places = self._constant(self.draws.choose(paid.clip(0), self.tuning.largest_fit), 0)
-        taken = self._measured(places)[0] < distance.min(axis=0)
+        places = self.draws.choose(paid.clip(0), self.tuning.largest_fit)
+        taken = self._measured(self._constant(places, 0))[0] < distance.min(axis=0)
         gains = np.array([(taken * (paid - cost)).sum(axis=1) for cost in self.samples.cost])
-        action, place = np.unravel_index(gains.argmax(), gains.shape)
-        new = self._constant(np.zeros(1, int), int(action))._replace(points=places.points[[place]])
-        both = map(np.concatenate, zip(fit[:3], new[:3], strict=True))
-        return self.settled(Fit._make([*both, fit.regret - gains.max()]))
+        action, place = divmod(int(gains.argmax()), len(places))
+        both = zip(fit[:3], self._constant(places[[place]], action)[:3], strict=True)
+        return Fit._make([*map(np.concatenate, both), fit.regret - gains.max()])
 
     def family(self, most: int) -> Iterator[Fit]:
-        """Fits of one prototype, of two, and so on, while any regret is left."""
+        """Fits of growing size, while any regret is left. The large ones skip some sizes."""
         place, cost = self.draws.choose(self.samples.cost.max(axis=0), 1), self.samples.cost
-        fit = self.settled(self._judged(self._constant(place, cost.sum(axis=1).argmin())))
-        yield fit
-        while len(fit.points) < most and fit.regret > 0:
-            yield (fit := self.grown(fit))
+        fit = self._judged(self._constant(place, cost.sum(axis=1).argmin()))
+        yield (fit := self.settled(fit))
+        while (size := len(fit.points)) < most and fit.regret > 0:
+            for _ in range(min(1 + size // 6, most - size)):
+                fit = self.grown(fit)
+            yield (fit := self.settled(fit))
 
     def sparable(self, candidate: Candidate) -> np.ndarray:
         """Its prototypes in the order in which deleting them adds the least regret."""
@@ -128,14 +132,11 @@ class Fitter:
         return fit._replace(action=costs.argmin(axis=0), regret=float(costs.min(axis=0).sum()))
 
     def _measured(self, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
-        room = self._room(fit)
-        shared_kernel(placing.measure)(self.samples, placing.Fit(*fit[:3]), room)
-        return room.chance, room.cost
-
-    def _room(self, fit: Fit) -> placing.Room:
-        (size, inputs, _), count = fit.laws.shape, len(self.points)
-        shapes = (size, count), (size, count), (size, inputs, count), (4, count)
-        return placing.Room(*map(np.empty, shapes))
+        """The squared distances and the costs, as prototypes by samples."""
+        own = placing.Fit(*fit[:3])
+        distance, cost = np.empty((2, len(fit.points), len(self.points)))
+        shared_kernel(placing.measure)(self.samples, own, placing.new_room(own), distance, cost)
+        return distance, cost
 
 
 def imitator(

@@ -21,7 +21,8 @@ from .space import Space
 from .survey import Survey
 
 EXACT, WEAK = 1e-12, 1e-6  # ridges that only settle what the data leave open
-MOVES, MOST_ACTIONS = 8, 32  # which bound the steps: moves of the model, and actions tried in each
+MOVES = 8  # of the model, at most
+MOST = 64  # variables or inputs, since a model takes steps that grow as their square
 
 
 class Model(NamedTuple):
@@ -48,7 +49,7 @@ def local_laws(race: Race, found: Survey) -> Iterator[Candidate]:
     pilot, starts = found.pilot, found.test_starts
     law = LocalLaw(race, found.space, np.vstack([pilot.state, starts]))
     actions = len(race.budget.simulator.task.actions)
-    if not law.free.any() or actions > min(race.settings.max_prototypes, MOST_ACTIONS):
+    if not 1 < law.size <= MOST + 1 or law.inputs > MOST or actions > race.settings.max_prototypes:
         return
     middle, tries = np.sort(starts, axis=0)[len(starts) // 2], []
     if not race.objective.surviving:

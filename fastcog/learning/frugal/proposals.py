@@ -67,7 +67,7 @@ class Proposals:
         if turn == 2 or not best.movable or best.blank_map:
             self.fresh, self.restarts = self.fresh + 1, 0
             size = min(len(race.budget.simulator.task.actions) or 1, race.settings.max_prototypes)
-            points = self.space.observations(race.tuning.broad * self.draws.bell(size, 1))
+            points = self.space.observations(race.tuning.sigma * self.draws.bell(size, 1))
             return FreshSearch(
                 race, Candidate.blank(self.space, points, np.arange(size)), self.draws
             )

@@ -85,13 +85,13 @@ class Race:
         return min(max(affordable, self.fewest), len(self.starts))
 
     def meets_target(self, candidate: Candidate) -> bool:
-        """By z standard errors, on trials that take about a quarter of the steps so far at most."""
+        """By z standard errors, on trials that may take about as many steps as the run so far."""
         count, z = self.glance, self.tuning.z
         while True:
             scores = self.objective.scores(self.trials(candidate, count))
             lead, error = scores.mean() - self.objective.target, scores.std() / sqrt(len(scores))
             least = 2 * self.fewest
-            affordable = self.budget.total / self.trials(candidate, 1)["steps"].mean() / 4
+            affordable = self.budget.total / self.trials(candidate, 1)["steps"].mean()
             most = min(max(affordable, least), len(self.starts))
             clear = lead >= z * error and len(scores) >= least
             if clear or lead < -error or len(scores) >= most or not self.random:

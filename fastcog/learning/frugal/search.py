@@ -38,8 +38,7 @@ class Search:
 
     def advance(self) -> Candidate:
         if not self.races:
-            averaging = self.tuning.averaging
-            self.evolution = Evolution(*self._begin(), averaging, self.adapts, self.draws)
+            self.evolution = Evolution(*self._begin(), self.tuning, self.adapts, self.draws)
         self._generation()
         while self.age < self.due:
             self._generation()
@@ -61,7 +60,7 @@ class Search:
         points, laws = self.space.points(first.points), self.frame.from_task(first.laws)
         spread = first.spacing()[:, None], levels.clip(self.tuning.resolution)[:, None]
         sigma = (np.broadcast_to(x, y.shape) for x, y in zip(spread, (points, laws), strict=True))
-        return np.append(points, laws), self.tuning.fine * np.append(*sigma)
+        return np.append(points, laws), self.tuning.sigma * np.append(*sigma)
 
     def _decoded(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The prototypes and the laws of each row, in the task's units."""
@@ -97,7 +96,7 @@ class FreshSearch(Search):
     it ranks by the centred return (Naik and others 2024), less the first policy's reward a step.
     """
 
-    adapts = False
+    adapts = False  # which did harm under the noise of real environments
 
     def _begin(self) -> tuple[np.ndarray, np.ndarray]:
         race, first, self.generations = self.race, self.first, 0
@@ -107,7 +106,7 @@ class FreshSearch(Search):
             self.shift = float(np.nan_to_num(np.concatenate([x.rewards for x in paths]).mean()))
         self._standardise()
         points = np.full(first.points.shape, len(first) > 1)  # a lone prototype need not move
-        sigma = self.tuning.broad * np.append(points, np.ones(first.laws.shape))
+        sigma = self.tuning.sigma * np.append(points, np.ones(first.laws.shape))
         return np.zeros(len(sigma)), sigma
 
     def advance(self) -> Candidate:

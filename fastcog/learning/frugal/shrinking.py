@@ -1,6 +1,7 @@
 """Shrinking a policy. Its simulated returns alone decide what it can spare."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -13,14 +14,24 @@ from .search import Search
 
 def shrinking(race: Race, current: Candidate, draws: Draws) -> Iterator[Candidate]:
     """Ever smaller policies, each of which beats the last once prototypes are paid for."""
-    if len(current) == 1 or current.table:
+    if current.table:
         return
-    paths = race.paths(current) + race.paths(current)
-    taken = [(x.observations, x.inputs if current.laws.size else x.actions) for x in paths]
-    guide = imitator(race, current.space, taken, draws)
-    family = list(guide.family(min(len(current) - 1, race.tuning.largest_fit // 2)))
-    while len(current) > 1 and (smaller := _reduced(race, current, guide, family, draws)):
-        yield (current := smaller)
+    if not _is_plane(current):
+        paths = race.paths(current) + race.paths(current)
+        taken = [(x.observations, x.inputs if current.laws.size else x.actions) for x in paths]
+        guide = imitator(race, current.space, taken, draws)
+        sizes = min(len(current) - 1, race.tuning.largest_fit // 2)
+        family = {len(fit.points): fit for fit in guide.family(sizes)}
+        while not _is_plane(current) and (smaller := _reduced(race, current, guide, family, draws)):
+            yield (current := smaller)
+    if len(current) == 2 and not current.laws.size:  # only a constant action is smaller
+        halves = (current.taken(np.array([index])) for index in range(2))
+        yield from islice((x for x in halves if race.beats(x, current)), 1)
+
+
+def _is_plane(candidate: Candidate) -> bool:
+    """Or less: a single law, or two actions with one border."""
+    return len(candidate) <= (1 if candidate.laws.size else 2)
 
 
 def nudged(race: Race, first: Candidate, draws: Draws) -> Iterator[Candidate]:
@@ -36,7 +47,7 @@ def _may_move(race: Race, candidate: Candidate) -> bool:
 
 
 def _reduced(
-    race: Race, current: Candidate, guide: Fitter, family: list[Fit], draws: Draws
+    race: Race, current: Candidate, guide: Fitter, family: dict[int, Fit], draws: Draws
 ) -> Candidate | None:
     """If no reduction wins as it is, the best of them is searched."""
     losers = []
@@ -49,7 +60,7 @@ def _reduced(
 
 
 def _reductions(
-    race: Race, current: Candidate, guide: Fitter, family: list[Fit]
+    race: Race, current: Candidate, guide: Fitter, family: dict[int, Fit]
 ) -> Iterator[Candidate]:
     """Without half of its prototypes, then a quarter, and so on; then without each of a few.
 
@@ -62,6 +73,7 @@ def _reductions(
             rest = current.taken(np.sort(np.delete(order, slice(first, first + gone))))
             yield rest
             if moving:
-                fits = [guide.settled(guide.like(rest)), *family[len(rest) - 1 :][: first == 0]]
+                fits = [guide.settled(guide.like(rest))]
+                fits += [family[len(rest)]] if first == 0 and len(rest) in family else []
                 yield guide.candidate(min(fits, key=lambda fit: fit.regret))
         gone //= 2

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...policies.partitions.prototypes import Period, Prototypes
+from ...policies.partitions.prototypes import Period, Prototypes, circles
 from ...tasks.task import Task
 
 FAR = 1e20  # what has run off further counts as this far, so that no square overflows
@@ -28,7 +28,7 @@ class Space(NamedTuple):
     @property
     def circle(self) -> np.ndarray:
         """The period of each coordinate of a point, or 0."""
-        return np.array([x or 0.0 for x in self.period or [None]]) / self.scale
+        return np.array(circles(self.period, len(self.scale))) / self.scale
 
     def points(self, observations: np.ndarray) -> np.ndarray:
         return (observations - self.middle) / self.scale

@@ -1,5 +1,6 @@
 """A first look at a task, from which the learner chooses its scale and its mini-trials' length."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def _random(race: Race, space: Space, draws: Draws) -> Candidate:
         len(space.scale),
     )
     size = 1 if inputs else size
-    points = space.observations(race.tuning.broad * draws.bell(size, terms))
+    points = space.observations(race.tuning.sigma * draws.bell(size, terms))
     return Candidate(
         space, points, np.arange(size), space.to_task(draws.bell(size, inputs, 1 + terms))
     )
@@ -64,4 +65,4 @@ def _hold(race: Race, space: Space, pilot: Investigations) -> int:
     """Long enough that the actions' ends can be told apart."""
     ends = pilot.end_seen
     apart = np.nan_to_num(np.median(space.distance(ends, ends[:, :1]).max(axis=1)))
-    return max(round(min(race.tuning.apart / max(apart, 1e-9), race.settings.timeout)), 1)
+    return ceil(min(race.tuning.apart / max(apart, 1e-9), race.settings.timeout))

@@ -112,6 +112,7 @@ for _operator, _build in (
     (operator.add, ir.IRBuilder.fadd),
     (operator.sub, ir.IRBuilder.fsub),
     (operator.mul, ir.IRBuilder.fmul),
+    (operator.truediv, ir.IRBuilder.fdiv),
 ):
     type_callable(_operator)(lambda context: lambda a, b: _vector if _vector in (a, b) else None)
     for _kinds in ((_vector, _vector), (_vector, types.Float), (types.Float, _vector)):
