@@ -21,7 +21,7 @@ class Tuning(Model):
     """Standard errors that settle a loss, or show a target to be met. A win takes twice that."""
     race_share: Annotated[float, Field(gt=0, le=0.1)] = 0.012
     """Of the steps so far, for one policy's trials in a race. A round has a dozen races."""
-    price: Share = 0.1
+    price: Share = 0.25
     """Of size, as a share of the score, once the smaller policy meets the target."""
     least_price: Share = 0.008
     """Of size until then, and in a fit's regret. It keeps out idle prototypes."""
@@ -66,9 +66,9 @@ class Tuning(Model):
     """That a fit is made to. Its time grows with them, and more gave no better policies."""
     largest_fit: Annotated[Count, Field(ge=1, le=64)] = 16
     """Prototypes. A larger rule is hard to read, and slow to search."""
-    temperature: Share = 0.08
+    temperature: Share = 0.15
     """A border's first softness, as a share of the samples' variance. It lets borders travel."""
-    fit_steps: Some = 28
+    fit_steps: Some = 32
     """Of each descent, in which the temperature falls to nothing."""
     mends: Annotated[Count, Field(ge=0, le=1024)] = 2
     """Times a round that a fit is made again on its own paths, which show where it goes wrong."""

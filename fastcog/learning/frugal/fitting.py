@@ -61,17 +61,18 @@ class Fitter:
         space = self.space
         return Candidate(space, space.observations(fit.points), fit.action, space.to_task(fit.laws))
 
-    def like(self, candidate: Candidate) -> Fit:
-        laws = self.space.from_task(candidate.laws)
-        return self._judged(Fit(self.space.points(candidate.points), candidate.action, laws))
+    def of(self, candidate: Candidate) -> Fit:
+        return self._judged(self._unjudged(candidate))
 
-    def settled(self, fit: Fit) -> Fit:
-        """Moved downhill, unless that does not help."""
+    def settled(self, fit: Fit, gently: bool = False) -> Fit:
+        """Moved downhill, unless that does not help. A gentle descent begins half cooled, so that
+        it keeps fine borders."""
+        temperatures = self.temperatures[gently * len(self.temperatures) // 2 :]
         moved = placing.Fit(fit.points.copy(), fit.action, fit.laws.copy())
         size, inputs, terms = fit.laws.shape
         moments = np.zeros((size, 1 + inputs, terms, 2))
         shared_kernel(placing.descend)(
-            self.samples, moved, placing.new_room(moved), moments, self.temperatures
+            self.samples, moved, placing.new_room(moved), moments, temperatures
         )
         return min(self._judged(Fit(*moved)), fit, key=lambda fit: fit.regret)
 
@@ -98,9 +99,7 @@ class Fitter:
 
     def sparable(self, candidate: Candidate) -> np.ndarray:
         """Its prototypes in the order in which deleting them adds the least regret."""
-        laws, rows = self.space.from_task(candidate.laws), np.arange(len(self.points))
-        fit = Fit(self.space.points(candidate.points), candidate.action, laws)
-        distance, cost = self._measured(fit)
+        (distance, cost), rows = self._measured(self._unjudged(candidate)), np.arange(len(self.points))
         used = np.unique(distance.argmin(axis=0))
         order, left = np.setdiff1d(range(len(candidate)), used).tolist(), used.tolist()
         while len(left) > 1:
@@ -113,6 +112,10 @@ class Fitter:
             order += np.take(left, gone).tolist()
             left = np.delete(left, gone).tolist()
         return np.array(order + left, int)
+
+    def _unjudged(self, candidate: Candidate) -> Fit:
+        laws = self.space.from_task(candidate.laws)
+        return Fit(self.space.points(candidate.points), candidate.action, laws)
 
     def _constant(self, places: np.ndarray, action: int) -> Fit:
         """Prototypes at some samples, which all take one action."""

@@ -113,7 +113,7 @@ class Frugal(Run):
         if not self.settings.economy or self.prototypes <= self.pruned_to:
             return
         loop.activity, self.unpruned = "pruning", self.prototypes
-        wanted = budget.total / 2 + 8 * self.race.fewest * self.history.length()
+        wanted = budget.total / 2 + len(self.race.starts) * self.history.length() / 2
         limit = min(self.end, self.confirmation.learning_limit)
         with budget.until(min(budget.total + min(wanted, self.settings.economy_steps), limit)):
             for smaller in shrinking(self.race, loop.best, self.draws):

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import cmp_to_key
 from math import inf
+from operator import attrgetter
 
 from ..budget import Budget
 from .candidate import Candidate
 from .proposals import Proposals
 from .race import Race
-from .search import Search
+from .search import FreshSearch, Search
 
 
 class Loop:
@@ -41,7 +42,7 @@ class Loop:
         not even gain doubles that, up to the steps of the whole run so far.
         """
         budget, proposals, credit, ratio = self.budget, self.proposals, 0.0, 0.5
-        searches = self._searches([self.best] if not self.best.blank_map else [])
+        searches = [proposals.fresh_search()] if self.best.blank_map else self._searches([self.best])
         while True:
             self.activity, began, before, new = "investigating", budget.total, self.best, []
             for proposal in proposals.new(self.best):
@@ -50,7 +51,7 @@ class Loop:
             if proposals.fitted(self.best) or (proposals.growing and self.best is self.first):
                 ratio = 0.5
             elif not proposals.gaining:
-                ratio *= 2
+                ratio *= 2 if proposals.growing else 4
             credit += (
                 min(ratio * (budget.total - began), began) if began < budget.total else began + 1
             )
@@ -65,24 +66,28 @@ class Loop:
     def _halving(self, searches: list[Search], end: float) -> Iterator[Candidate]:
         """Successive halving (Karnin, Koren and Somekh 2013). It leaves the winner in `searches`,
         unless that has stalled."""
-        budget = self.budget
+        budget, now = self.budget, min((x.clock for x in searches if x.clock), default=0)
+        for search in searches:  # turns go to whichever has had the fewest steps since it joined
+            search.clock = search.clock or now + 1
         for stages in range(len(searches).bit_length(), 0, -1):
-            share = (end - budget.total) / stages / max(len(searches), 1)
-            for search in searches:
-                until = min(budget.total + share, end)
-                while budget.total < until and not search.stalled:
-                    yield search.advance()
+            until = budget.total + (end - budget.total) / stages
+            while budget.total < until and (live := [x for x in searches if not x.stalled]):
+                search, began = min(live, key=attrgetter("clock")), budget.total
+                yield search.advance()
+                search.clock += budget.total - began
             searches[:] = self._better_half([x for x in searches if not x.stalled])
 
     def _searches(self, candidates: list[Candidate]) -> list[Search]:
         return [Search(self.race, x, self.proposals.draws) for x in candidates if x.movable]
 
     def _better_half(self, searches: list[Search]) -> list[Search]:
+        """A fresh search stays until it stalls, since it begins far behind a local optimum."""
         order = cmp_to_key(lambda x, y: -1 if self.race.beats(x.best, y.best) else 1)  # type: ignore[attr-defined]
-        return sorted(searches, key=order)[: (len(searches) + 1) // 2]
+        fresh = [x for x in searches if isinstance(x, FreshSearch)]
+        others = sorted((x for x in searches if x not in fresh), key=order)
+        return others[: (len(others) + 1) // 2] + fresh
 
     def _note_gain(self) -> None:
-        """A gain must be worth the least price of a prototype, or crumbs would keep a run going."""
-        estimate, tuning = self.race.estimate(self.best), self.race.tuning
-        if estimate - tuning.least_price * abs(estimate) / 4 > self.top:
+        estimate = self.race.estimate(self.best)
+        if estimate - self.race.trifle(estimate) > self.top:
             self.top, self.gained_at = estimate, self.budget.total

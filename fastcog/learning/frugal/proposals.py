@@ -65,14 +65,16 @@ class Proposals:
         """What to try once every search has stalled: the best again, then split, then nothing."""
         race, turn, self.restarts = self.race, self.restarts % 3, self.restarts + 1
         if turn == 2 or not best.movable or best.blank_map:
-            self.fresh, self.restarts = self.fresh + 1, 0
-            size = min(len(race.budget.simulator.task.actions) or 1, race.settings.max_prototypes)
-            points = self.space.observations(race.tuning.sigma * self.draws.bell(size, 1))
-            return FreshSearch(
-                race, Candidate.blank(self.space, points, np.arange(size)), self.draws
-            )
+            return self.fresh_search()
         splits = turn and "splits" in self.kinds and len(best) < race.settings.max_prototypes
         return Search(race, self._split(best) if splits else best, self.draws)
+
+    def fresh_search(self) -> Search:
+        """From one law, or one prototype an action."""
+        race, self.fresh, self.restarts = self.race, self.fresh + 1, 0
+        size = min(len(race.budget.simulator.task.actions) or 1, race.settings.max_prototypes)
+        points = self.space.observations(race.tuning.sigma * self.draws.bell(size, 1))
+        return FreshSearch(race, Candidate.blank(self.space, points, np.arange(size)), self.draws)
 
     def _first_look(self) -> Iterator[Candidate]:
         """Survey the task, and give the best local law if there is one."""

@@ -4,7 +4,7 @@ A race only guides the learner, and claims nothing. With z = 2, each time that i
 trials so far, it has about a 2.3% chance of dropping a challenger that is really no worse.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from math import sqrt
 from typing import cast
 
@@ -78,9 +78,19 @@ class Race:
     def estimate(self, candidate: Candidate) -> float:
         return float(self.objective.scores(self.trials(candidate)).mean())
 
+    def trifle(self, score: float) -> float:
+        """A gain too small to keep anything going: about the least price of one more prototype."""
+        return abs(score) * self.tuning.least_price / 4
+
+    def lead(self, challenger: Candidate, incumbent: Candidate, shift: float) -> float:
+        """In mean fitness on the trials that both have run, beyond a trifle. It takes no step."""
+        count = min(len(self.trials(x, 1)) for x in (challenger, incumbent))
+        theirs, held = (self.fitness(x, count, shift).mean() for x in (challenger, incumbent))
+        return float(theirs - held - self.trifle(held))
+
     def most(self, candidate: Candidate) -> int:
         """The trials of this policy that one race may pay for."""
-        length = self.trials(candidate, 1)["steps"].mean()
+        length = self.trials(candidate, self.glance)["steps"].mean()
         affordable = int(self.tuning.race_share * self.budget.total / length)
         return min(max(affordable, self.fewest), len(self.starts))
 
@@ -108,14 +118,27 @@ class Race:
     def beats(self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0) -> bool:
         """Is the challenger better, once each has paid for its prototypes?
 
-        `shift` is taken off each step's reward.
+        They are cheap until the smaller policy meets the target without them. `shift` is taken off
+        each step's reward.
         """
+        settings, wins = self.settings, partial(self.wins, challenger, incumbent, shift)
+        cheap, dear = self.tuning.least_price * settings.economy, self.tuning.price
+        if len(challenger) == len(incumbent) or settings.spend or not settings.economy:
+            return wins(cheap)
+        if len(challenger) > len(incumbent):
+            return wins(cheap) and (wins(dear) or not self.meets_target(incumbent))
+        return wins(dear) and (self.meets_target(challenger) or wins(cheap))
+
+    def wins(
+        self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0, price: float = 0.0
+    ) -> bool:
+        """The race itself. The price is a share of the score, for a saving of every prototype."""
         saving = (len(incumbent) - len(challenger)) / (len(incumbent) + len(challenger))
-        count, most, z = self.glance, self.most(incumbent), self.tuning.z
+        count, z = self.glance, self.tuning.z
+        most = min(self.most(incumbent), self.most(challenger))
         while True:
             held = self.fitness(incumbent, count, shift)
             gains = self.fitness(challenger, count, shift) - held
-            price = self._price(challenger if saving > 0 else incumbent) if saving else 0.0
             lead = gains.mean() + price * saving * abs(held.mean())
             error = gains.std() / sqrt(max(len(gains) - 1, 1))
             # Equal results so far say nothing of a rare failure.
@@ -127,11 +150,6 @@ class Race:
             if clear and lead > 2 * z * error and count >= tried:
                 return True
             count = min(2 * count, most)
-
-    def _price(self, smaller: Candidate) -> float:
-        """Prototypes are cheap until the smaller policy meets the target without them."""
-        enough = not self.settings.spend and self.meets_target(smaller)
-        return self.settings.economy * (self.tuning.price if enough else self.tuning.least_price)
 
     def draft(self, candidate: Candidate) -> Draft:
         """Where states are hidden, a prototype gets the nearest that was last visited."""

@@ -26,9 +26,10 @@ class Search:
 
     def __init__(self, race: Race, first: Candidate, draws: Draws) -> None:
         self.race, self.tuning, self.draws = race, race.tuning, draws
-        self.first = self.best = first
+        self.first = self.best = self.mark = first  # the mark is the best at the last real gain
         self.space = self.frame = first.space
-        self.races = self.gained_at = self.age = self.due = 0  # the last two are in steps
+        self.races = self.gained_at = 0
+        self.age = self.due = self.clock = 0  # in steps
         self.shift = 0.0  # that is taken off each step's reward
         self.length = float(race.objective.horizon)  # of the last generation's trials
 
@@ -46,7 +47,9 @@ class Search:
         mean, began = Candidate(self.space, points, self.first.action, laws), self.race.budget.total
         self.races += 1
         if self.race.beats(mean, self.best, self.shift):
-            self.best, self.gained_at = mean, self.races
+            self.best = mean
+            if self.race.lead(mean, self.mark, self.shift) > 0:
+                self.mark, self.gained_at = mean, self.races
         self.due = self.age + int(self.tuning.interval * (self.race.budget.total - began))
         return self.best
 

@@ -73,7 +73,7 @@ def _reductions(
             rest = current.taken(np.sort(np.delete(order, slice(first, first + gone))))
             yield rest
             if moving:
-                fits = [guide.settled(guide.like(rest))]
+                fits = [guide.settled(guide.of(rest), gently) for gently in (True, False)]
                 fits += [family[len(rest)]] if first == 0 and len(rest) in family else []
                 yield guide.candidate(min(fits, key=lambda fit: fit.regret))
         gone //= 2
