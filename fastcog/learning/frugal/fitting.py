@@ -99,7 +99,10 @@ class Fitter:
 
     def sparable(self, candidate: Candidate) -> np.ndarray:
         """Its prototypes in the order in which deleting them adds the least regret."""
-        (distance, cost), rows = self._measured(self._unjudged(candidate)), np.arange(len(self.points))
+        (distance, cost), rows = (
+            self._measured(self._unjudged(candidate)),
+            np.arange(len(self.points)),
+        )
         used = np.unique(distance.argmin(axis=0))
         order, left = np.setdiff1d(range(len(candidate)), used).tolist(), used.tolist()
         while len(left) > 1:

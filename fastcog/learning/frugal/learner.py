@@ -113,12 +113,16 @@ class Frugal(Run):
         if not self.settings.economy or self.prototypes <= self.pruned_to:
             return
         loop.activity, self.unpruned = "pruning", self.prototypes
-        wanted = budget.total / 2 + len(self.race.starts) * self.history.length() / 2
+        wanted = (budget.total + len(self.race.starts) * self.history.length()) / 2
         limit = min(self.end, self.confirmation.learning_limit)
-        with budget.until(min(budget.total + min(wanted, self.settings.economy_steps), limit)):
-            for smaller in shrinking(self.race, loop.best, self.draws):
-                loop.best = smaller
-                self._note_progress()
+        limit = min(limit, budget.total + self.settings.economy_steps)
+        stages = shrinking(self.race, loop.best, self.draws)
+        smaller: Candidate | None = loop.best
+        while smaller:  # each success earns the same steps again
+            loop.best, smaller = smaller, None
+            self._note_progress()
+            with budget.until(min(budget.total + wanted, limit)):
+                smaller = next(stages, None)
         self.pruned_to, loop.activity = self.prototypes, "searching"
 
     def _check(self, last: bool) -> None:

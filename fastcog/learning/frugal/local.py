@@ -17,7 +17,7 @@ from .algebra import least_squares, product, regulator
 from .candidate import Candidate
 from .investigations import investigate
 from .race import Race
-from .space import Space
+from .space import FURTHEST, Space
 from .survey import Survey
 
 EXACT, WEAK = 1e-12, 1e-6  # ridges that only settle what the data leave open
@@ -73,7 +73,10 @@ class LocalLaw:
         self.race, self.space, self.table = race, space, action_levels(race)
         self.low, self.high = states.min(axis=0), states.max(axis=0)
         self.free = (self.high > self.low) & (states != np.rint(states)).any(axis=0)
-        self.unit = (self.high - self.low)[self.free] / 2
+        # Random trials may run wild, so the unit comes from the middle of the states if it can.
+        half = (self.high - self.low) / 2
+        usual = 2 * np.median(np.abs(states - np.median(states, axis=0)), axis=0)
+        self.unit = np.where((usual > 0) & (usual < half), usual, half)[self.free]
         self.size = 1 + len(self.unit)
         self.inputs = len(space.bounds) if self.table is None else self.table.shape[1]
 
@@ -95,16 +98,15 @@ class LocalLaw:
                 move = self._rest(product(model.dynamics, closed), horizon)
                 if not np.isfinite(move).all() or not gains[:, 1:].any():
                     return None
-            law, inputs = (model, closed, move, level), product(gains, move)[:, 0]
+            law, before = (model, closed, move, level), np.r_[rest / self.unit, level]
             rest = (rest + move[1:, 0] * self.unit).clip(low, high)
-            level = (level + inputs).clip(2 * width - 1, 1 - 2 * width)
-            if (
-                np.abs((rest - state[self.free]) / self.unit).max()
-                < width / 2
-                > np.abs(level - law[3]).max()
-            ):
+            level = (level + product(gains, move)[:, 0]).clip(2 * width - 1, 1 - 2 * width)
+            if np.abs(np.r_[rest / self.unit, level] - before).max() < width / 2:
                 break
-        return self._candidate(*law)
+        with np.errstate(all="ignore"):
+            found = self._candidate(*law)
+        numbers = np.append(self.space.points(found.points), self.space.from_task(found.laws))
+        return found if (np.abs(numbers) < FURTHEST).all() else None
 
     def _model(self, state: np.ndarray, level: np.ndarray) -> Model | None:
         width, count = self.race.tuning.resolution, self.size - 1 + self.inputs

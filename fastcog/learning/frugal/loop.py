@@ -42,7 +42,9 @@ class Loop:
         not even gain doubles that, up to the steps of the whole run so far.
         """
         budget, proposals, credit, ratio = self.budget, self.proposals, 0.0, 0.5
-        searches = [proposals.fresh_search()] if self.best.blank_map else self._searches([self.best])
+        searches = (
+            [proposals.fresh_search()] if self.best.blank_map else self._searches([self.best])
+        )
         while True:
             self.activity, began, before, new = "investigating", budget.total, self.best, []
             for proposal in proposals.new(self.best):
@@ -71,11 +73,16 @@ class Loop:
             search.clock = search.clock or now + 1
         for stages in range(len(searches).bit_length(), 0, -1):
             until = budget.total + (end - budget.total) / stages
-            while budget.total < until and (live := [x for x in searches if not x.stalled]):
+            while budget.total < until and (live := [*filter(self._is_live, searches)]):
                 search, began = min(live, key=attrgetter("clock")), budget.total
                 yield search.advance()
                 search.clock += budget.total - began
-            searches[:] = self._better_half([x for x in searches if not x.stalled])
+            searches[:] = self._better_half([*filter(self._is_live, searches)])
+
+    def _is_live(self, search: Search) -> bool:
+        """One that began near a policy, and trails the best, must gain in every race."""
+        trailing = search.adapts and search.best is not self.best
+        return not (search.stalled or (trailing and search.races > search.gained_at))
 
     def _searches(self, candidates: list[Candidate]) -> list[Search]:
         return [Search(self.race, x, self.proposals.draws) for x in candidates if x.movable]

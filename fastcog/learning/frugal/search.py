@@ -9,9 +9,8 @@ from .candidate import Candidate
 from .draws import Draws
 from .evolution import GROUP, Evolution
 from .race import Race
-from .space import Moments
+from .space import FURTHEST, Moments
 
-FURTHEST = 1e6  # that a number may drift, so that no distance overflows
 MOST_GROUPS = 256  # in a generation, which bounds the memory
 
 

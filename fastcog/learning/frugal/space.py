@@ -8,6 +8,7 @@ from ...policies.partitions.prototypes import Period, Prototypes, circles
 from ...tasks.task import Task
 
 FAR = 1e20  # what has run off further counts as this far, so that no square overflows
+FURTHEST = 1e6  # scale units, that a prototype or a gain may reach
 
 
 class Space(NamedTuple):
