@@ -1,179 +1,145 @@
-"""Which parts of the default learner pay? Each is taken out in turn, at equal steps.
+"""Which parts of the default learner pay? Each is taken out by a setting, at equal steps.
 
-On a task with a return, no method is told the goal, so each spends the whole of one budget. On a
-balancing task the budget is a limit, because it is the checks that tell the learner how far to
-look ahead. Every last policy is scored on the same fresh starts.
+No method has a target, so each spends the whole of one budget. Every last policy is scored on the
+same fresh starts. "One map" is one linear law or, for discrete actions, one prototype an action.
+The second table sets the default against each other method, and so says where more regions pay.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
-from fastcog.learning.frugal.kept import Solution
-from fastcog.learning.frugal.valuing import Valuer
 from matplotlib.figure import Figure
+from scipy import stats
 
 import fastcog
-from common import estimate, interval, save, share, spread, write_table
-from fastcog import Survive
-from fastcog.learning.frugal import valuing
-from fastcog.learning.frugal.draws import Draws
-from fastcog.learning.frugal.fitting import Fit, Fitter
-from fastcog.learning.frugal.space import Space
-from fastcog_kernels.frozen.transitions import TEST_START
+from common import estimate, interval, save, spread, write_table
+from fastcog import Task
 from journal import Journal, Line, Runs, noted
-from judging import learning_steps, simulated
+from judging import learning_steps, simulated, within
+from targets import task_of
 
 
 class Row(NamedTuple):
     task: str
-    goal: float
     steps: int  # about what the default needs
-    trials: int = 1000  # that make up a score
+    form: str = ".1f"
 
 
 ROWS = {
-    "pole": Row("pole", 0.99, 5_000_000, 64),
-    "double-pole": Row("double-pole", 1.0, 1_000_000, 1),
-    "maze": Row("maze", -100, 500_000),
-    "swing-up": Row("swing-up", 850, 1_500_000, 200),
-    "MountainCar": Row("gym:MountainCar-v0", -103, 120_000),
-    "Acrobot": Row("gym:Acrobot-v1", -82, 300_000),
-    "Pendulum": Row("gym:Pendulum-v1", -160, 200_000, 4000),
+    "maze": Row("maze", 500_000),
+    "swing-up": Row("swing-up", 1_500_000),
+    "MountainCar": Row("MountainCar-v0", 120_000),
+    "Acrobot": Row("Acrobot-v1", 300_000),
+    "Pendulum": Row("Pendulum-v1", 200_000),
+    "furuta": Row("furuta", 200_000, ".3f"),
+    "satellite": Row("satellite", 1_000_000),
+    "buck": Row("buck", 1_000_000, ".2f"),
 }
-LASTING = 100_000  # steps that count as balanced
-
-
-class Unweighted(Fitter):
-    """Every wrong action costs 1."""
-
-    def __init__(self, space: Space, seen: np.ndarray, regret: np.ndarray, *rest: Any) -> None:
-        super().__init__(space, seen, 1.0 * (regret > 0), *rest)
-
-
-class Scattered(Fitter):
-    """Prototypes stay at random visited states, and take the actions of least regret there."""
-
-    def __init__(
-        self, space: Space, seen: np.ndarray, regret: np.ndarray, weight: np.ndarray, draws: Draws
-    ) -> None:
-        super().__init__(space, seen, regret, weight, draws)
-        self.places, self.weight = space.points(seen), weight
-
-    def settled(self, fit: Fit, *_: Any, **__: Any) -> Fit:
-        return fit
-
-    def family(self, most: int) -> Iterator[Fit]:
-        chosen = [self.draws.choose(self.weight, 1)[0] for _ in range(most)]
-        for size in range(1, most + 1):
-            yield self.labelled(self.places[chosen[:size]])
-
-
-def forgetting() -> AbstractContextManager:
-    """A round solves over its own investigations alone: as many as the default would add."""
-    extended, growth, made = Valuer._extended, valuing.GROWTH, 0
-
-    def fresh(self: Valuer, solution: Solution, *rest: Any) -> np.ndarray:
-        nonlocal made
-        old = len(solution.rows)
-        made = made or old
-        with patch.object(valuing, "GROWTH", growth * made / old):
-            rows = extended(self, solution, *rest)[old:]
-        made += len(rows)
-        return np.append(rows, self._probe(TEST_START, valuing.TEST_STARTS))  # where trials begin
-
-    return patch.object(Valuer, "_extended", fresh)
-
-
-class Method(NamedTuple):
-    patched: Callable[[], AbstractContextManager] = nullcontext
-    settings: dict[str, Any] = {}
-    preset: str = "default"
-
-
-METHODS = {
-    "default": Method(),
-    "no regret weighting": Method(partial(patch.object, valuing, "Fitter", Unweighted)),
-    "no kept investigations": Method(forgetting),
-    "search alone": Method(settings={"investigation": "none"}),
-    "random prototypes": Method(partial(patch.object, valuing, "Fitter", Scattered)),
-    "thesis preset": Method(preset="thesis"),
+DEFAULT, ONE_MAP, THESIS = "default", "one map", "thesis preset"
+METHODS: dict[str, dict[str, Any]] = {
+    DEFAULT: {},
+    ONE_MAP: {},
+    "no local law": {"proposals": "fits,splits"},
+    "no fits": {"proposals": "local,splits"},
+    "no splits": {"proposals": "local,fits"},
+    "no mends": {"tuning": "mends=0"},
+    "search alone": {"investigation": "none"},
+    THESIS: {},
 }
+TRIALS = 2000  # that make up a score
 
 
-def surviving(row: Row) -> bool:
-    return isinstance(fastcog.get_task(row.task).success, Survive)
+def settings_of(method: str, task: Task, steps: int) -> dict[str, Any]:
+    """The policies are scored here, so nothing is reserved for the learner's own score."""
+    settings = METHODS[method] | within(task, steps, 0) | {"target": None, "spend": True}
+    if method == ONE_MAP:
+        settings["max_prototypes"] = len(task.actions) or 1
+    return settings | ({"max_trials": steps} if method == THESIS else {})
 
 
-def run(row: Row, method: Method, quick: bool, seed: int) -> Line:
-    task = fastcog.get_task(row.task)
-    settings = method.settings | {"max_steps": row.steps, "max_trials": row.steps}
-    settings["reserved_steps"] = 0  # the policies are scored here, so all steps go to learning
-    settings |= {"check_steps": LASTING} if surviving(row) else {"target": None}
-    with method.patched():
-        found = fastcog.learn(task, seed=seed, preset=method.preset, settings=settings)
-    steps = (1000 if quick else LASTING) if surviving(row) else None
-    return noted(found) | {"score": simulated(found.policy, task, steps)(row.trials, 0).mean()}
-
-
-def summary(name: str, row: Row, method: str, runs: Runs) -> dict[str, str]:
-    form = ".0%" if surviving(row) else ".1f"
-    return {
-        "Task": f"{name}: {row.goal:{form}} in {row.steps:,} steps" if method == "default" else "",
-        "Method": method,
-        "At the goal": share(runs["score"] >= row.goal),
-        "Median score": estimate(runs["score"], form, np.median),
-        "Prototypes": spread(runs["prototypes"]),
-        "Learning steps, thousands": estimate(learning_steps(runs) / 1000, ",.0f", np.median),
+def run(row: Row, method: str, quick: bool, seed: int) -> Line:
+    task, preset = task_of(row.task), "thesis" if method == THESIS else "default"
+    settings = settings_of(method, task, 20_000 if quick else row.steps)
+    found = fastcog.learn(task, seed=seed, preset=preset, settings=settings)
+    return noted(found) | {
+        "score": simulated(found.policy, task)(20 if quick else TRIALS, 0).mean()
     }
 
 
-def draw(path: Path, rows: dict[str, Row], results: dict[str, dict[str, Runs]]) -> None:
+def summary(name: str, method: str, runs: Runs) -> dict[str, str]:
+    return {
+        "Task": f"{name}, {ROWS[name].steps:,} steps" if method == DEFAULT else "",
+        "Method": method,
+        "Median return": estimate(runs["score"], ROWS[name].form, np.median),
+        "Prototypes": spread(runs["prototypes"]),
+        "Learning steps, thousands": spread(learning_steps(runs) / 1000, ",.0f"),
+    }
+
+
+def contrast(name: str, methods: dict[str, Runs]) -> dict[str, str]:
+    """Medians. One is marked if Mann and Whitney's test tells it from the default's, at 5%."""
+    row, default = {"Task": name}, methods[DEFAULT]["score"]
+    for method in METHODS:
+        row[method] = ""
+        if method in methods:
+            score = methods[method]["score"]
+            wins, chance = stats.mannwhitneyu(score, default)
+            side = " (better)" if 2 * wins > score.size * default.size else " (worse)"
+            row[method] = f"{np.median(score):{ROWS[name].form}}" + side * bool(chance < 0.05)
+    return row
+
+
+def draw(path: Path, results: dict[str, dict[str, Runs]]) -> None:
     columns = min(len(results), 4)
     lines = -(-len(results) // columns)
     figure = Figure((1.8 + 2.8 * columns, 0.4 + 2.8 * lines), layout="constrained")
     axes = figure.subplots(lines, columns, sharey=True, squeeze=False).ravel()
     for ax, (name, methods) in zip(axes, results.items(), strict=False):
+        # Costs span decades, and a fall would otherwise hide every other difference.
+        returns = np.concatenate([runs["score"] for runs in methods.values()])
+        sign = -1 if 10 * returns.max() > returns.min() and returns.max() < 0 else 1
         for method, runs in methods.items():
-            score, place = runs["score"], list(METHODS).index(method)
+            score, place = sign * runs["score"], list(METHODS).index(method)
             offsets = np.linspace(-0.3, 0.3, len(score))
             keys = ax.plot(score, place + offsets, "o", color="#6baed6", ms=3)
             keys += ax.plot(np.median(score), place, "k|", ms=12)
             keys += ax.plot(interval(score, np.median), [place] * 2, "k")
-        keys.append(ax.axvline(rows[name].goal, color="#cb181d", linestyle=":"))
-        measure = "share of starts that last" if surviving(rows[name]) else "return"
+        default = sign * np.median(methods[DEFAULT]["score"])
+        keys.append(ax.axvline(default, color="#cb181d", linestyle=":"))
         ax.locator_params(axis="x", nbins=4)
-        ax.set(title=f"{name}, {rows[name].steps:,} steps", xlabel=measure)
+        ax.set(title=f"{name}, {ROWS[name].steps:,} steps", xlabel="return")
+        if sign < 0:
+            ax.set(xscale="log", xlabel="cost, falling to the right")
+            ax.invert_xaxis()
     for ax in axes[len(results) :]:
         ax.set_visible(False)
     axes[0].set_yticks(range(len(METHODS)), list(METHODS))
     axes[0].invert_yaxis()
-    names = "a seed", "the median", "its 95% interval", "the goal"
+    names = "a seed", "the median", "its 95% interval", "the default's median"
     figure.legend(keys, names, loc="outside lower center", ncols=4, frameon=False)
     save(figure, path)
 
 
 def main() -> None:
-    journal = Journal("ablations", __doc__, ROWS, ["pole", "MountainCar"], 10)
-    rows = ROWS
-    if journal.quick:
-        rows = {name: row._replace(steps=min(row.steps, 200_000)) for name, row in ROWS.items()}
+    journal = Journal("ablations", __doc__, ROWS, ["MountainCar"], 10)
     for name in journal.rows:
-        for label, method in METHODS.items():
-            journal.complete(f"{name}, {label}", partial(run, rows[name], method, journal.quick))
+        for method in METHODS:
+            if not (method == THESIS and task_of(ROWS[name].task).continuous):  # it has no laws
+                case = partial(run, ROWS[name], method, journal.quick)
+                journal.complete(f"{name}, {method}", case)
     cases = journal.cases()
     results = {
-        name: {label: cases[case] for label in METHODS if (case := f"{name}, {label}") in cases}
-        for name in rows
-        if f"{name}, default" in cases
+        name: {method: cases[case] for method in METHODS if (case := f"{name}, {method}") in cases}
+        for name in ROWS
+        if f"{name}, {DEFAULT}" in cases
     }
-    table = [summary(name, rows[name], *item) for name in results for item in results[name].items()]
+    table = [summary(name, *item) for name in results for item in results[name].items()]
     write_table(journal.out / "ablations.md", table)
-    draw(journal.out / "ablations.png", rows, results)
+    write_table(journal.out / "contrasts.md", [contrast(*item) for item in results.items()])
+    if results:
+        draw(journal.out / "ablations.png", results)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ reference always survives. The targets were fixed before the learner was run.
 """
 
 from collections.abc import Callable
-from math import atan2, cos, hypot, pi, remainder, sin, tau
+from math import atan2, cos, hypot, pi, sin, tau
 from typing import Any
 
 import fastcog
@@ -77,7 +77,8 @@ def boat(p: Any, state: State, action: int, rng: Any) -> tuple:
 
 def drive_boat(state: State) -> int:
     x, y, heading = state
-    return three_way(16.6 * remainder(atan2(-y, -x - 0.25 * hypot(x, y)) - heading, tau))
+    bearing = atan2(-y, -x - 0.25 * hypot(x, y))
+    return three_way(16.6 * ((bearing - heading + pi) % tau - pi))
 
 
 def beam(p: Any, state: State, action: int, rng: Any) -> tuple:

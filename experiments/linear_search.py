@@ -4,6 +4,7 @@ The map starts at zero, and reads observations that a running mean and deviation
 a row for each action, of which the greatest wins, or one for each input, whose bounds are -1 and 1.
 The strategy has weighted recombination and cumulative step-size adaptation, as in Hansen's tutorial
 on CMA-ES, but no covariance. Each of 32 candidates gets one episode of its own.
+The map has no offset, so it does badly where the mean observation is far from the set-point.
 """
 
 from collections.abc import Callable

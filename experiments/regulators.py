@@ -21,6 +21,10 @@ class Plant(NamedTuple):
     baseline: Controller
     baseline_name: str = "LQR"
 
+    def prepared(self, compiled: bool) -> "Plant":
+        """With its task checked. A quick run is too short to repay compiling."""
+        return self._replace(task=fastcog.get_task(replace(self.task, compiled=compiled)))
+
 
 def lqr_gain(task: Task, state: Any, inputs: Any, q: Any, r: Any) -> np.ndarray:
     """The discrete LQR's gain about an equilibrium of the task's step, for diagonal costs.

@@ -16,7 +16,6 @@ policy could save. Each claim of "solved" is judged against the criterion that t
 
 from argparse import ArgumentParser
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -112,9 +111,7 @@ TWIN_TRIALS, MOST_SIMULATED, MOST_REAL = 2000, 64, 8  # the last two multiply th
 
 @cache
 def plant_of(name: str, quick: bool) -> Plant:
-    """A quick run is too short to repay compiling."""
-    found = PLANTS[name]
-    return found._replace(task=fastcog.get_task(replace(found.task, compiled=not quick)))
+    return PLANTS[name].prepared(compiled=not quick)
 
 
 @cache
