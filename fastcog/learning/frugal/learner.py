@@ -146,7 +146,7 @@ class Frugal(Run):
     def _finished(self) -> Draft:
         draft, proposals, best = self.draft(), self.proposals, self.loop.best
         self._note_progress()
-        self.restarts = max(proposals.fresh - 1, 0)
+        self.restarts = max(len(proposals.fresh) - 1, 0)
         too_few = len(self.setup.task.actions) > self.settings.max_prototypes
         self.limit_reached = too_few or proposals.limit_reached
         solved = proposals.investigator and proposals.investigator.values

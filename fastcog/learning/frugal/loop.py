@@ -24,7 +24,7 @@ class Loop:
     def improve(self) -> Iterator[None]:
         """Race each challenger against the best, and pause after each."""
         for challenger in self._challengers():
-            if challenger is not self.best and self.race.beats(challenger, self.best):
+            if challenger is not self.best and self.race.beats(challenger, self.best, sure=True):
                 self.best = challenger
             self._note_gain()
             yield
@@ -42,9 +42,9 @@ class Loop:
         not even gain doubles that, up to the steps of the whole run so far.
         """
         budget, proposals, credit, ratio = self.budget, self.proposals, 0.0, 0.5
-        searches = (
-            [proposals.fresh_search()] if self.best.blank_map else self._searches([self.best])
-        )
+        searches = self._searches([] if self.best.blank_map else [self.best])
+        if proposals.waiting:
+            searches.append(proposals.fresh_search())
         while True:
             self.activity, began, before, new = "investigating", budget.total, self.best, []
             for proposal in proposals.new(self.best):
@@ -59,7 +59,8 @@ class Loop:
             )
             self.activity, searches = "searching", self._better_half(searches + self._searches(new))
             if credit > 0:
-                if self.best is before and not any(x.races or x.best is before for x in searches):
+                going = any(x.races or x.best is before or not x.adapts for x in searches)
+                if self.best is before and not going:
                     searches.append(proposals.restart(self.best))
                 end = budget.total + credit
                 yield from self._halving(searches, end)
@@ -92,7 +93,7 @@ class Loop:
         order = cmp_to_key(lambda x, y: -1 if self.race.beats(x.best, y.best) else 1)  # type: ignore[attr-defined]
         fresh = [x for x in searches if isinstance(x, FreshSearch)]
         others = sorted((x for x in searches if x not in fresh), key=order)
-        return others[: (len(others) + 1) // 2] + fresh
+        return fresh + others[: (len(others) + 1) // 2]
 
     def _note_gain(self) -> None:
         estimate = self.race.estimate(self.best)

@@ -1,6 +1,7 @@
 """Where new policies come from. Each round of the learner asks for some."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -24,8 +25,10 @@ class Proposals:
         self.restoring = race.settings.investigation == "mini-trials"
         self.found: Survey | None = None
         self.investigator: Investigator | None = None
+        self.values: Fits | None = None  # the fits to its regrets
         self.local: Candidate | None = None  # the local law about the richest state
-        self.rounds = self.restarts = self.fresh = 0
+        self.fresh: list[Search] = []  # every fresh search so far
+        self.rounds = self.restarts = 0
         self.unsound = self.table_too_large = False
 
     @property
@@ -42,6 +45,14 @@ class Proposals:
         return any(x.source.growing for x in self.fits)
 
     @property
+    def waiting(self) -> bool:
+        """With under three investigations along each variable, values are too rough to begin with.
+        They then wait until a fresh search has stalled."""
+        sparse = 3 ** len(self.space.scale) > self.race.tuning.first_states
+        stalled = self.fresh and self.fresh[0].stalled
+        return sparse and not (self.found and self.found.discrete) and not stalled
+
+    @property
     def limit_reached(self) -> bool:
         return self.table_too_large or any(x.limit_reached for x in self.fits)
 
@@ -53,28 +64,32 @@ class Proposals:
                 yield from laws
                 if laws and self.race.objective.surviving:  # values are too coarse near a balance
                     return
+            if self.investigator and not self.waiting and self.values not in self.fits:
+                self.fits.append(cast(Fits, self.values))
             for fits in self.fits:
                 yield from fits.round(best)
-                yield from self._with_local_law(fits.champion, best)
+                yield from self._with_local_law(cast(Candidate, fits.champion), best)
             yield from self._table()
         except Unsound:
             self.fits = [x for x in self.fits if x.source is not self.investigator]
             self.unsound, self.restoring, self.investigator = True, False, None
 
     def restart(self, best: Candidate) -> Search:
-        """What to try once every search has stalled: the best again, then split, then nothing."""
+        """What to try once every search has stalled: the best again, a fresh start, and a split."""
         race, turn, self.restarts = self.race, self.restarts % 3, self.restarts + 1
-        if turn == 2 or not best.movable or best.blank_map:
+        if turn == 1 or not best.movable or best.blank_map:
             return self.fresh_search()
         splits = turn and "splits" in self.kinds and len(best) < race.settings.max_prototypes
         return Search(race, self._split(best) if splits else best, self.draws)
 
     def fresh_search(self) -> Search:
         """From one law, or one prototype an action."""
-        race, self.fresh, self.restarts = self.race, self.fresh + 1, 0
+        race = self.race
         size = min(len(race.budget.simulator.task.actions) or 1, race.settings.max_prototypes)
         points = self.space.observations(race.tuning.sigma * self.draws.bell(size, 1))
-        return FreshSearch(race, Candidate.blank(self.space, points, np.arange(size)), self.draws)
+        first = Candidate.blank(self.space, points, np.arange(size))
+        self.fresh.append(FreshSearch(race, first, self.draws))
+        return self.fresh[-1]
 
     def _first_look(self) -> Iterator[Candidate]:
         """Survey the task, and give the best local law if there is one."""
@@ -82,7 +97,7 @@ class Proposals:
         found = self.found = survey(race, self.space, self.draws)
         if "fits" in self.kinds:
             self.investigator = Investigator(race, found, self.draws)
-            self.fits.append(Fits(race, self.investigator))
+            self.values = Fits(race, self.investigator)
         winner = None
         for law in local_laws(race, found) if "local" in self.kinds else ():
             self.local = self.local or law
@@ -90,11 +105,13 @@ class Proposals:
         if winner:
             yield winner
 
-    def _with_local_law(self, *hosts: Candidate | None) -> Iterator[Candidate]:
+    def _with_local_law(self, fit: Candidate, best: Candidate) -> Iterator[Candidate]:
         """A fit may reach a goal that only the local law is fine enough to hold."""
         local, most = self.local, self.race.settings.max_prototypes
-        for host in hosts:
-            if not (local and host and host is not local and host.space is local.space):
+        if not local or self.race.wins(local, fit):
+            return
+        for host in dict.fromkeys([fit, best]):
+            if host is local or host.space is not local.space:
                 continue
             if len(host) <= self.race.tuning.largest_fit and len(host) + len(local) <= most:
                 yield host.joined(local)

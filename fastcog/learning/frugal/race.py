@@ -59,12 +59,12 @@ class Race:
     def paths(self, candidate: Candidate) -> list[Trajectory]:
         return [self.follow(candidate) for _ in range(self.glance)]
 
-    def trials(self, candidate: Candidate, count: int = 0) -> np.ndarray:
+    def trials(self, candidate: Candidate, count: int) -> np.ndarray:
         """All of its trials from the shared starts, and at least so many. With nothing random,
         one stands for all."""
         horizon = self.objective.horizon
         done = candidate.trials.get(horizon, self.starts[:0])
-        wanted = min(count or self.fewest, len(self.starts))
+        wanted = min(count, len(self.starts))
         while len(done) < (wanted if self.random else 1):
             more = self.starts[len(done) : wanted if self.random else 1]
             done = joined(done, self.run(CHECK, self.rollouts(candidate), more, horizon)[0])
@@ -76,7 +76,7 @@ class Race:
         return self.objective.fitness(trials) - shift * trials["steps"]
 
     def estimate(self, candidate: Candidate) -> float:
-        return float(self.objective.scores(self.trials(candidate)).mean())
+        return float(self.objective.scores(self.trials(candidate, self.glance)).mean())
 
     def trifle(self, score: float) -> float:
         """A gain too small to keep anything going: about the least price of one more prototype."""
@@ -88,11 +88,11 @@ class Race:
         theirs, held = (self.fitness(x, count, shift).mean() for x in (challenger, incumbent))
         return float(theirs - held - self.trifle(held))
 
-    def most(self, candidate: Candidate) -> int:
+    def _affordable(self, candidate: Candidate) -> int:
         """The trials of this policy that one race may pay for."""
         length = self.trials(candidate, self.glance)["steps"].mean()
         affordable = int(self.tuning.race_share * self.budget.total / length)
-        return min(max(affordable, self.fewest), len(self.starts))
+        return min(max(affordable, self.glance), len(self.starts))
 
     def meets_target(self, candidate: Candidate) -> bool:
         """By z standard errors, on trials that may take about as many steps as the run so far."""
@@ -110,18 +110,20 @@ class Race:
 
     def flawless(self, candidate: Candidate) -> bool:
         """Does it survive from all the shared starts?"""
-        count = self.fewest
+        count = self.glance
         while self.estimate(candidate) == 1 and count < len(self.starts):
             self.trials(candidate, count := 2 * count)
         return self.estimate(candidate) == 1
 
-    def beats(self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0) -> bool:
+    def beats(
+        self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0, sure: bool = False
+    ) -> bool:
         """Is the challenger better, once each has paid for its prototypes?
 
         They are cheap until the smaller policy meets the target without them. `shift` is taken off
         each step's reward.
         """
-        settings, wins = self.settings, partial(self.wins, challenger, incumbent, shift)
+        settings, wins = self.settings, partial(self.wins, challenger, incumbent, shift, sure)
         cheap, dear = self.tuning.least_price * settings.economy, self.tuning.price
         if len(challenger) == len(incumbent) or settings.spend or not settings.economy:
             return wins(cheap)
@@ -130,12 +132,21 @@ class Race:
         return wins(dear) and (self.meets_target(challenger) or wins(cheap))
 
     def wins(
-        self, challenger: Candidate, incumbent: Candidate, shift: float = 0.0, price: float = 0.0
+        self,
+        challenger: Candidate,
+        incumbent: Candidate,
+        shift: float = 0.0,
+        sure: bool = False,
+        price: float = 0.0,
     ) -> bool:
-        """The race itself. The price is a share of the score, for a saving of every prototype."""
+        """The race itself. The price is a share of the score, for a saving of every prototype.
+
+        To be `sure`, the challenger must lead by a standard error (Breiman and others 1984).
+        """
         saving = (len(incumbent) - len(challenger)) / (len(incumbent) + len(challenger))
         count, z = self.glance, self.tuning.z
-        most = min(self.most(incumbent), self.most(challenger))
+        affordable = min(self._affordable(incumbent), self._affordable(challenger))
+        least, most = sorted([affordable, min(self.fewest, len(self.starts))])
         while True:
             held = self.fitness(incumbent, count, shift)
             gains = self.fitness(challenger, count, shift) - held
@@ -144,10 +155,9 @@ class Race:
             # Equal results so far say nothing of a rare failure.
             clear = gains.any() and abs(lead) > z * error
             if (clear and lead < 0) or count >= most or not self.random:
-                return bool(lead > 0)
+                return bool(lead > sure * error)
             # The incumbent's own trials may have met a rare loss that the challenger's have not.
-            tried = max(self.fewest, len(self.trials(incumbent, 1)))
-            if clear and lead > 2 * z * error and count >= tried:
+            if clear and lead > 2 * z * error and count >= len(self.trials(incumbent, least)):
                 return True
             count = min(2 * count, most)
 

@@ -52,11 +52,13 @@ def _reduced(
     """If no reduction wins as it is, the best of them is searched."""
     losers = []
     for challenger in _reductions(race, current, guide, family):
-        if race.beats(challenger, current):
+        if race.beats(challenger, current, sure=True):
             return challenger
         losers.append(challenger)
     nearest = max(losers, key=lambda x: race.fitness(x, race.glance).mean())
-    return next((x for x in nudged(race, nearest, draws) if race.beats(x, current)), None)
+    return next(
+        (x for x in nudged(race, nearest, draws) if race.beats(x, current, sure=True)), None
+    )
 
 
 def _reductions(
