@@ -24,7 +24,9 @@ class Loop:
     def improve(self) -> Iterator[None]:
         """Race each challenger against the best, and pause after each."""
         for challenger in self._challengers():
-            if challenger is not self.best and self.race.beats(challenger, self.best, sure=True):
+            # With no target, no check would catch a change for the worse.
+            sure = self.race.settings.target is None
+            if challenger is not self.best and self.race.beats(challenger, self.best, sure=sure):
                 self.best = challenger
             self._note_gain()
             yield
@@ -43,7 +45,7 @@ class Loop:
         """
         budget, proposals, credit, ratio = self.budget, self.proposals, 0.0, 0.5
         searches = self._searches([] if self.best.blank_map else [self.best])
-        if proposals.waiting:
+        if proposals.waiting and not proposals.fits:  # a teacher is a better start
             searches.append(proposals.fresh_search())
         while True:
             self.activity, began, before, new = "investigating", budget.total, self.best, []

@@ -49,7 +49,7 @@ class Proposals:
         """With under three investigations along each variable, values are too rough to begin with.
         They then wait until a fresh search has stalled."""
         sparse = 3 ** len(self.space.scale) > self.race.tuning.first_states
-        stalled = self.fresh and self.fresh[0].stalled
+        stalled = self.fresh[0].stalled if self.fresh else self.restarts
         return sparse and not (self.found and self.found.discrete) and not stalled
 
     @property

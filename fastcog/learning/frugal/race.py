@@ -104,7 +104,8 @@ class Race:
             affordable = self.budget.total / self.trials(candidate, 1)["steps"].mean()
             most = min(max(affordable, least), len(self.starts))
             clear = lead >= z * error and len(scores) >= least
-            if clear or lead < -error or len(scores) >= most or not self.random:
+            hopeless = lead + error < z * error * sqrt(len(scores) / most)
+            if clear or hopeless or len(scores) >= most or not self.random:
                 return bool(lead >= z * error)
             count = 2 * len(scores)
 
