@@ -28,7 +28,8 @@ class Tuning(Model):
     horizon: Annotated[Count, Field(ge=1, le=10**6)] = 300
     """Steps in the first trials of survival and of a search. Most of their fate shows by then."""
     patience: Annotated[float, Field(ge=1, le=1000)] = 4.0
-    """With no target, a run ends once its steps are so many times those at its last gain."""
+    """Races without a gain that end a young search. With no target, a run ends once its steps are
+    so many times those at its last gain."""
 
     # Searches
     population: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 16
@@ -44,8 +45,6 @@ class Tuning(Model):
     """The weight of the newest mean in a search's answer, since noise jostles the mean."""
     interval: Annotated[float, Field(ge=0, le=1000)] = 4.0
     """Steps of search for each step of its last race, so that racing stays the lesser cost."""
-    stall: Some = 3
-    """Races in a row without a gain that end a young search."""
 
     # Investigations
     first_states: Many = 1000
@@ -72,6 +71,8 @@ class Tuning(Model):
     """Of each descent, in which the temperature falls to nothing."""
     mends: Annotated[Count, Field(ge=0, le=1024)] = 2
     """Times a round that a fit is made again on its own paths, which show where it goes wrong."""
+    teaching: Annotated[Count, Field(ge=1, le=64)] = 6
+    """Times the samples, steps and mends, in a fit to a teacher. Exact labels repay a close fit."""
 
 
 @lru_cache(maxsize=64)

@@ -33,7 +33,7 @@ class Fits:
             yield fit
             champion = fit if race.wins(fit, champion) else champion
         mended = champion
-        for _ in range(race.tuning.mends):
+        for _ in range(source.tuning.mends):
             mended = self._mended(source.fitter([race.follow(mended), race.follow(mended)]), mended)
             if race.wins(mended, champion):
                 yield (champion := mended)

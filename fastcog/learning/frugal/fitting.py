@@ -146,7 +146,11 @@ class Fitter:
 
 
 def imitator(
-    race: Race, space: Space, paths: list[tuple[np.ndarray, np.ndarray]], draws: Draws
+    race: Race,
+    space: Space,
+    paths: list[tuple[np.ndarray, np.ndarray]],
+    tuning: Tuning,
+    draws: Draws,
 ) -> Fitter:
     """Fits that copy the labels along some paths. Another action has a regret of 1, and other
     inputs that of their squared error in levels."""
@@ -158,4 +162,4 @@ def imitator(
         regret = 1.0 - np.eye(len(race.budget.simulator.task.actions))[labels]
     # Trials differ most at their start, and then settle.
     weight = np.concatenate([1 / np.sqrt(np.arange(len(x)) + 1.0) for x, _ in paths])
-    return Fitter(space, seen, regret, weight, race.tuning, draws)
+    return Fitter(space, seen, regret, weight, tuning, draws)

@@ -25,7 +25,7 @@ class Investigator:
         self.race, self.found, self.draws = race, found, draws
         self.values: Values | None = None
         self.paths: list[Trajectory] = []  # the latest, whose states count as visited
-        self.growing = True
+        self.growing, self.tuning = True, race.tuning
 
     def grow(self) -> None:
         """Investigate as many states again, and solve for the values."""

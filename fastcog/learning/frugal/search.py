@@ -34,7 +34,7 @@ class Search:
 
     @property
     def stalled(self) -> bool:
-        return self.races - self.gained_at >= max(self.tuning.stall, self.gained_at / 2)
+        return self.races - self.gained_at >= max(self.tuning.patience, self.gained_at / 2)
 
     def advance(self) -> Candidate:
         if not self.races:

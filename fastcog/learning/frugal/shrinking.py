@@ -19,7 +19,7 @@ def shrinking(race: Race, current: Candidate, draws: Draws) -> Iterator[Candidat
     if not _is_plane(current):
         paths = race.paths(current) + race.paths(current)
         taken = [(x.observations, x.inputs if current.laws.size else x.actions) for x in paths]
-        guide = imitator(race, current.space, taken, draws)
+        guide = imitator(race, current.space, taken, race.tuning, draws)
         sizes = min(len(current) - 1, race.tuning.largest_fit // 2)
         family = {len(fit.points): fit for fit in guide.family(sizes)}
         while not _is_plane(current) and (smaller := _reduced(race, current, guide, family, draws)):

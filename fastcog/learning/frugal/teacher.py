@@ -21,7 +21,9 @@ class Teacher:
         self.race, self.controller, self.space, self.draws = race, controller, space, draws
         self.rollouts = Rollouts(race.budget.simulator, controller)
         self.labelled: list[tuple[np.ndarray, np.ndarray]] = []  # each path's observations, labels
-        self.growing = True
+        self.growing, more = True, race.tuning.teaching
+        effort = {x: more * getattr(race.tuning, x) for x in ("samples", "fit_steps", "mends")}
+        self.tuning = race.tuning.model_copy(update=effort)
 
     def grow(self) -> None:
         """The first states are those of the teacher's own trials."""
@@ -35,7 +37,7 @@ class Teacher:
 
     def fitter(self, paths: list[Trajectory]) -> Fitter:
         self._label(paths)
-        return imitator(self.race, self.space, self.labelled, self.draws)
+        return imitator(self.race, self.space, self.labelled, self.tuning, self.draws)
 
     def _label(self, paths: list[Trajectory]) -> None:
         """The oldest of the student's paths make room for new ones."""
