@@ -32,10 +32,9 @@ class Loop:
             yield
 
     def stalled(self, factor: float) -> bool:
-        """Have the steps grown by this factor since the last gain? A young run gets a full set of
-        trials more."""
+        """Have the steps grown by this factor since the last gain? A young run gets longer."""
         grace = len(self.race.starts) * self.race.objective.horizon
-        return self.budget.total > factor * (self.gained_at + grace)
+        return self.budget.total > factor * (self.gained_at + factor * grace)
 
     def _challengers(self) -> Iterator[Candidate]:
         """Round after round: new proposals, and then searches from the better of them.
