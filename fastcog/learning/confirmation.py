@@ -46,8 +46,8 @@ TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its be
 DIVERGED = "In the last check, a step gave a number that is NaN or infinite."
 TOO_NEAR = "The last check was too near the target to tell."
 UNPAID = (
-    "The policy is unconfirmed, since the budget of max_steps={:,} could not pay for a check. That "
-    "takes at least {:,} trials of up to {:,} steps, beside learning and scoring."
+    "The policy is unconfirmed, since the budget of {} could not pay for a check. That takes at "
+    "least {:,} trials of up to {:,} steps, beside learning and scoring."
 )
 UNSEEN_LOSSES = (
     "The last check was over the target, but the run met a return of {:.4g}, and too few trials "
@@ -174,6 +174,7 @@ class Confirmation:
         self.sizes = Sizes.of(success, budget.simulator.cost.cheap)
         self.most = rounds * ROUND if rounds else max(MOST_TRIALS, self.sizes.allowed)
         self.sampler, self.limit, self.earlier = Sampler(budget, success), budget.limit, earlier
+        self.bound = f"max_steps={budget.limit:,}"  # the setting that `limit` comes from
         self.checks = 0  # that have begun to bet
         self.steps = 0  # of all checks
         self.lucky_score: float | None = None  # of a nominal trial, if disturbed ones did worse
@@ -340,7 +341,7 @@ class Confirmation:
         return Verdict(passed, sample.mean, float(sample.steps.mean()), latest, note=note)
 
     def _unpaid(self, verdict: Verdict) -> Verdict:
-        note = UNPAID.format(self.limit, min(self.sizes.least, self.most), self.success.steps)
+        note = UNPAID.format(self.bound, min(self.sizes.least, self.most), self.success.steps)
         return verdict._replace(unpaid=True, note=note)
 
     def _interval(self, results: np.ndarray) -> tuple[float, float]:

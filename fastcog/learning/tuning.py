@@ -1,5 +1,6 @@
 """Every tuning constant of the default learner, with its reason. Whatever else grows, doubles."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any
@@ -78,7 +79,8 @@ class Tuning(Model):
 @lru_cache(maxsize=64)
 def tuning_of(text: str | None) -> Tuning:
     """From changes such as "population=32 slip=0.2"."""
-    pairs = assignments("tuning", (text or "").replace(";", " ").split(), "NAME=VALUE")
+    words = re.split(r"[\s,;]+", text or "")
+    pairs = assignments("it", (x for x in words if x.lower() not in ("", "none")), "NAME=VALUE")
     if len(dict(pairs)) < len(pairs):
         raise InputError("a constant is given twice")
     changes: dict[str, Any] = dict(pairs)
@@ -87,8 +89,7 @@ def tuning_of(text: str | None) -> Tuning:
 
 def canonical_text(given: Any) -> str | None:
     """The changes alone, in one order, from text or a mapping."""
-    if given is None:
-        return None
-    tuning = Tuning(**given) if isinstance(given, Mapping) else tuning_of(str(given))
-    changes = tuning.model_dump(exclude_defaults=True)
+    if isinstance(given, Mapping):
+        given = " ".join(f"{name}={value}" for name, value in given.items())
+    changes = tuning_of(str(given)).model_dump(exclude_defaults=True)
     return " ".join(f"{name}={value!r}" for name, value in changes.items()) or None

@@ -49,7 +49,7 @@ def economised(
         if enough:
             break
     draft, verdict = kept
-    if draft is not given:
+    if draft is not given and draft.laws is None:
         draft = draft._replace(values=estimate_values(draft.rule, setup, budget))
     yield draft, verdict
 

@@ -48,7 +48,7 @@ class Fits:
             fits.append(fitter.settled(fitter.of(best), gently=True))
         if len(best) < self.most:
             fits.append(fitter.settled(fitter.grown(fits[-1]), gently=True))
-        prices = self.price * 4.0 ** np.arange(3)[:, None]
+        prices = self.price * np.array([[1], [4], [16]])
         costs = [fit.regret for fit in fits] + prices * [len(fit.action) for fit in fits]
         picks = [fits[index] for index in dict.fromkeys(costs.argmin(axis=1).tolist())]
         self.limit_reached |= len(picks[0].action) == self.race.settings.max_prototypes > 1

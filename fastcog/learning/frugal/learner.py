@@ -132,6 +132,7 @@ class Frugal(Run):
             horizon = inf if last or self.attempts > STRICT else objective.horizon
             self.verdict = self.confirmation.check(self.rollouts(), horizon, last)
         else:
+            self._note_progress()  # or the score might be that of an earlier policy
             self.verdict = Verdict(self.best_score >= objective.target, self.best_score)
         self.checked_at, loop.activity = self.budget.total, "searching"
 
@@ -140,6 +141,8 @@ class Frugal(Run):
         settings = self.settings.model_copy(update={"stop_steps": self.clock.stop_steps})
         self.setup, self.cut_short = self.setup._replace(settings=settings), True
         limit = min(self.budget.limit, self.budget.total + self.clock.left)
+        if limit < self.budget.limit:
+            self.confirmation.bound = "time"
         self.budget.limit = self.confirmation.limit = limit
         self.confirmation.reserved = limit - self.budget.total
 

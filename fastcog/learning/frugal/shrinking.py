@@ -38,7 +38,7 @@ def nudged(race: Race, first: Candidate, draws: Draws) -> Iterator[Candidate]:
     """A search's best so far, until `nudges` candidates in a row have brought no gain."""
     if _may_move(race, first) and first.movable:
         search, patience = Search(race, first, draws), race.settings.nudges / race.tuning.population
-        while (search.races - search.gained_at) * race.tuning.interval < patience:
+        while (search.races - search.gained_at) * max(race.tuning.interval, 1) < patience:
             yield search.advance()
 
 

@@ -35,8 +35,6 @@ def survey(race: Race, space: Space, draws: Draws) -> Survey:
         spread = np.where(whole | (space.circle > 0), 1.0, spread.clip(tuning.resolution, 2.0))
         # A flag must not drown out the rest, so it moves by one unit at most.
         space = space._replace(scale=np.maximum(space.scale * spread, whole))
-    else:  # only now, so that the scale stored in a policy repeats the run that chose it
-        space = space._replace(scale=np.array(race.settings.scale))
     hold = 1 if whole.all() else _hold(race, space, pilot)
     return Survey(
         space, pilot, starts(budget, TEST_START, count * race.glance), bool(whole.all()), hold
