@@ -45,7 +45,7 @@ def test_progress_moves_while_pruning(run):
 
 def test_the_curve_runs_over_total_steps():
     result, told = watched(HOME, max_steps=12_000, spend=True)
-    assert {"surveying", "investigating", "checking"} <= {now.activity for now in told}
+    assert {"investigating", "searching", "checking"} <= {now.activity for now in told}
     assert (np.diff(result.curve["steps"]) > 0).all()
     last = {name: values[-1] for name, values in result.curve.items()}
     assert result.total_steps - result.score_steps < last["steps"] < result.total_steps

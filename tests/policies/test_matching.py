@@ -158,7 +158,7 @@ def test_a_dict_action_is_matched_by_its_keys(monkeypatch):
         monkeypatch.setitem(gymnasium.registry, spec.id, replace(spec, kwargs={"keys": keys}))
         return fastcog.get_task("gym:Pedals-v0")
 
-    fields = task_fields(task("go", "stop")) | {"controls": [[1, 0]]}
+    fields = task_fields(task("go", "stop")) | {"controls": [[1, 0]], "inputs": None}
     policy = Policy(**fields, partition=Boxes(edges=[[]]), action=[0])
     assert fastcog.trial(policy, trials=1, task=task("stop", "go")).returns == 3
     with pytest.raises(InputError, match="has no 'go', and the policy has no 'gas'"):

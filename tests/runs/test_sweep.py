@@ -9,6 +9,7 @@ import pytest
 
 import fastcog
 from fastcog import InputError
+from fastcog.learning.run import Comparison
 from fastcog.runs.fanout import Tally, fan_out
 from fastcog.tasks.builtin import GRIDWORLD
 from sweep_kit import CHEAP, CHEAP_OPTIONS, command, contents, toy_job, toy_run
@@ -18,6 +19,12 @@ GRID = {"epsilon": [0.2, 0.4], "task.gravity": [9.8, 5]}
 
 def sweep(**options):
     return fastcog.sweep("pole", **{"seeds": 3, "settings": CHEAP, "grid": GRID} | options)
+
+
+def shared(outcome):
+    """What a sweep's row must repeat. It has timings of its own, and no teacher."""
+    others = "seconds", "compile_seconds", *Comparison._fields
+    return {name: x for name, x in outcome.items() if name not in others}
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +38,7 @@ def test_learn_repeats_each_run_alone(whole):
         alone = fastcog.learn("pole", seed=whole["seed"][run], settings=whole.settings(run))
         assert whole.policy(run) == alone.policy
         np.testing.assert_equal(whole.curve(run), alone.curve)
-        row = {name: x for name, x in alone.to_dict().items() if not name.endswith("seconds")}
+        row = shared(alone.to_dict())
         assert {name: whole[name][run] for name in row} == row
     assert whole["task.gravity"][:4].tolist() == [9.8, 5, 9.8, 5]
     assert whole.policy(1).params["gravity"] == 5
@@ -170,7 +177,7 @@ def test_the_commands_give_a_row_that_learn_repeats(tmp_path, capsys):
     row = list(csv.DictReader(StringIO(command(capsys, "report", out, "--csv")[1])))[3]
     again = "--seed", row["seed"], "--set", f"scale={row['scale']}", "--out", tmp_path / "q.json"
     alone = json.loads(command(capsys, "learn", "pole", *again, *CHEAP_OPTIONS, "--json")[1])
-    assert all(row[name] == str(x) or name.endswith("seconds") for name, x in alone.items())
+    assert all(row[name] == str(x) for name, x in shared(alone).items())
     assert command(capsys, "export", out, "--run", 3, "--out", policy)[0] == 0
     assert policy.read_bytes() == (tmp_path / "q.json").read_bytes()
 
