@@ -48,6 +48,7 @@ class Frugal(Run):
         self.loop, self.history = Loop(race, self.proposals, first), History()
         self.clock, self.checked = Clock(budget, race.settings), first.taken(np.arange(0))
         self.checked_at = self.pruned_to = self.attempts = 0
+        self.smallest = 1  # that pruning may leave
 
     def learn(self) -> Draft:
         budget, loop = self.budget, self.loop
@@ -104,7 +105,8 @@ class Frugal(Run):
         race.objective.lengthen(self.verdict.latest_failure)
         loop.top, race.fewest = -inf, min(2 * race.fewest, len(race.starts))
         if not self.surviving and loop.best is not whole:  # pruning may have cost too much
-            loop.best, self.pruned_to = whole, 0
+            self.smallest = self.pruned_to = self.prototypes + 1
+            loop.best = whole
         return False
 
     def _prune(self) -> None:
@@ -116,7 +118,7 @@ class Frugal(Run):
         wanted = (budget.total + len(self.race.starts) * self.history.length()) / 2
         limit = min(self.end, self.confirmation.learning_limit)
         limit = min(limit, budget.total + self.settings.economy_steps)
-        stages = shrinking(self.race, loop.best, self.draws)
+        stages = shrinking(self.race, loop.best, self.draws, self.smallest)
         smaller: Candidate | None = loop.best
         while smaller:  # each success earns the same steps again
             loop.best, smaller = smaller, None

@@ -12,9 +12,9 @@ from .race import Race
 from .search import Search
 
 
-def shrinking(race: Race, current: Candidate, draws: Draws) -> Iterator[Candidate]:
+def shrinking(race: Race, current: Candidate, draws: Draws, least: int = 1) -> Iterator[Candidate]:
     """Ever smaller policies, each of which beats the last once prototypes are paid for."""
-    if current.table:
+    if current.table or len(current) <= least:
         return
     if not _is_plane(current):
         paths = race.paths(current) + race.paths(current)
@@ -22,9 +22,12 @@ def shrinking(race: Race, current: Candidate, draws: Draws) -> Iterator[Candidat
         guide = imitator(race, current.space, taken, race.tuning, draws)
         sizes = min(len(current) - 1, race.tuning.largest_fit // 2)
         family = {len(fit.points): fit for fit in guide.family(sizes)}
-        while not _is_plane(current) and (smaller := _reduced(race, current, guide, family, draws)):
+        while len(current) > least and not _is_plane(current):
+            reductions = _reductions(race, current, guide, family, least)
+            if not (smaller := _reduced(race, current, reductions, draws)):
+                return
             yield (current := smaller)
-    if len(current) == 2 and not current.laws.size:  # only a constant action is smaller
+    if len(current) == 2 > least and not current.laws.size:  # only a constant action is smaller
         halves = (current.taken(np.array([index])) for index in range(2))
         yield from islice((x for x in halves if race.beats(x, current)), 1)
 
@@ -47,11 +50,11 @@ def _may_move(race: Race, candidate: Candidate) -> bool:
 
 
 def _reduced(
-    race: Race, current: Candidate, guide: Fitter, family: dict[int, Fit], draws: Draws
+    race: Race, current: Candidate, reductions: Iterator[Candidate], draws: Draws
 ) -> Candidate | None:
     """If no reduction wins as it is, the best of them is searched."""
     losers = []
-    for challenger in _reductions(race, current, guide, family):
+    for challenger in reductions:
         if race.beats(challenger, current, sure=True):
             return challenger
         losers.append(challenger)
@@ -62,14 +65,14 @@ def _reduced(
 
 
 def _reductions(
-    race: Race, current: Candidate, guide: Fitter, family: dict[int, Fit]
+    race: Race, current: Candidate, guide: Fitter, family: dict[int, Fit], least: int
 ) -> Iterator[Candidate]:
     """Without half of its prototypes, then a quarter, and so on; then without each of a few.
 
     Each is tried as it is left, and as a fit that imitates the policy that pruning began with.
     """
     moving, size = _may_move(race, current), len(current)
-    order, gone = guide.sparable(current), size // 2
+    order, gone = guide.sparable(current), min(size // 2, size - least)
     while gone:
         for first in range(1 if gone > 1 else min(size, race.glance) if moving else size):
             rest = current.taken(np.sort(np.delete(order, slice(first, first + gone))))
