@@ -58,8 +58,10 @@ class Frugal(Run):
         self.end = max(self.confirmation.learning_limit - comparing, budget.limit // 2)
         budget.expired = self.clock
         self._improve()
-        if not self.verdict.passed and loop.best is not self.checked:
-            self._prune()
+        # Short of its target, a policy has nothing to spare.
+        spare = self.settings.target is None or self.best_score >= self.race.objective.target
+        if spare and not self.verdict.passed and loop.best is not self.checked:
+            self._prune(inf)
         budget.expired = bool
         if self.clock.ran_out and not self.verdict.passed:
             self._cut_short()
@@ -97,7 +99,7 @@ class Frugal(Run):
     def _attempt(self) -> bool:
         """Prune and check the best policy, and say whether the run is over."""
         loop, race, whole = self.loop, self.race, self.loop.best
-        self._prune()
+        self._prune(self.budget.room / 2)  # the check needs room too
         self._check(last=False)
         # Survival has no score to go on improving, so a check that cannot be paid for ends the run.
         if self.verdict.passed or (self.verdict.unpaid and self.surviving):
@@ -109,7 +111,7 @@ class Frugal(Run):
             loop.best = whole
         return False
 
-    def _prune(self) -> None:
+    def _prune(self, most: float) -> None:
         """Unless the best policy is no larger than pruning has already left it."""
         budget, loop = self.budget, self.loop
         if not self.settings.economy or self.prototypes <= self.pruned_to:
@@ -117,7 +119,7 @@ class Frugal(Run):
         loop.activity, self.unpruned = "pruning", self.prototypes
         wanted = (budget.total + len(self.race.starts) * self.history.length()) / 2
         limit = min(self.end, self.confirmation.learning_limit)
-        limit = min(limit, budget.total + self.settings.economy_steps)
+        limit = min(limit, budget.total + min(most, self.settings.economy_steps))
         stages = shrinking(self.race, loop.best, self.draws, self.smallest)
         smaller: Candidate | None = loop.best
         while smaller:  # each success earns the same steps again

@@ -77,7 +77,10 @@ class Loop:
             until = budget.total + (end - budget.total) / stages
             while budget.total < until and (live := [*filter(self._is_live, searches)]):
                 search, began = min(live, key=attrgetter("clock")), budget.total
-                yield search.advance()
+                leading = search.best is self.best and not (search.adapts or search.shift)
+                better = search.advance()
+                self.best = better if leading else self.best  # it has had its race
+                yield better
                 search.clock += budget.total - began
             searches[:] = self._better_half([*filter(self._is_live, searches)])
 

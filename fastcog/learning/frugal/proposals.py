@@ -86,8 +86,7 @@ class Proposals:
         """From one law, or one prototype an action."""
         race = self.race
         size = min(len(race.budget.simulator.task.actions) or 1, race.settings.max_prototypes)
-        points = self.space.observations(race.tuning.sigma * self.draws.bell(size, 1))
-        first = Candidate.blank(self.space, points, np.arange(size))
+        first = Candidate.blank(self.space, np.tile(self.space.middle, (size, 1)), np.arange(size))
         self.fresh.append(FreshSearch(race, first, self.draws))
         return self.fresh[-1]
 

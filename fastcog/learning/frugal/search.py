@@ -45,12 +45,15 @@ class Search:
         (points,), (laws,) = self._decoded(self.evolution.average[None])
         mean, began = Candidate(self.space, points, self.first.action, laws), self.race.budget.total
         self.races += 1
-        if self.race.beats(mean, self.best, self.shift):
+        if self._prefers(mean):
             self.best = mean
             if self.race.lead(mean, self.mark, self.shift) > 0:
                 self.mark, self.gained_at = mean, self.races
         self.due = self.age + int(self.tuning.interval * (self.race.budget.total - began))
         return self.best
+
+    def _prefers(self, mean: Candidate) -> bool:
+        return self.race.wins(mean, self.best, self.shift)
 
     def _begin(self) -> tuple[np.ndarray, np.ndarray]:
         """The first mean, and the deviation of each of its numbers."""
@@ -110,6 +113,10 @@ class FreshSearch(Search):
         points = np.full(first.points.shape, len(first) > 1)  # a lone prototype need not move
         sigma = self.tuning.sigma * np.append(points, np.ones(first.laws.shape))
         return np.zeros(len(sigma)), sigma
+
+    def _prefers(self, mean: Candidate) -> bool:
+        """The later mean is likely the better, so luck in a few trials must not hold it back."""
+        return not self.race.wins(self.best, mean, self.shift, sure=True)
 
     def advance(self) -> Candidate:
         best = super().advance()
