@@ -1,7 +1,7 @@
 """Which parts of the default learner pay? Each is taken out by a setting, at equal steps.
 
 No method has a target, so each spends the whole of one budget. Every last policy is scored on the
-same fresh starts. "One map" is one linear law or, for discrete actions, one prototype an action.
+same fresh starts. "One map" is one linear law or, with discrete actions, one prototype an action.
 The second table sets the default against each other method, and so says where more regions pay.
 """
 
@@ -25,6 +25,7 @@ class Row(NamedTuple):
     task: str
     steps: int  # about what the default needs
     form: str = ".1f"
+    thesis: bool = True  # whether that preset applies: it has no laws, and no settings for plants
 
 
 ROWS = {
@@ -32,10 +33,10 @@ ROWS = {
     "swing-up": Row("swing-up", 1_500_000),
     "MountainCar": Row("MountainCar-v0", 120_000),
     "Acrobot": Row("Acrobot-v1", 300_000),
-    "Pendulum": Row("Pendulum-v1", 200_000),
-    "furuta": Row("furuta", 200_000, ".3f"),
-    "satellite": Row("satellite", 1_000_000),
-    "buck": Row("buck", 1_000_000, ".2f"),
+    "Pendulum": Row("Pendulum-v1", 200_000, thesis=False),
+    "furuta": Row("furuta", 200_000, ".3f", thesis=False),
+    "satellite": Row("satellite", 1_000_000, thesis=False),
+    "buck": Row("buck", 1_000_000, ".2f", thesis=False),
 }
 DEFAULT, ONE_MAP, THESIS = "default", "one map", "thesis preset"
 METHODS: dict[str, dict[str, Any]] = {
@@ -126,9 +127,9 @@ def main() -> None:
     journal = Journal("ablations", __doc__, ROWS, ["MountainCar"], 10)
     for name in journal.rows:
         for method in METHODS:
-            if not (method == THESIS and task_of(ROWS[name].task).continuous):  # it has no laws
-                case = partial(run, ROWS[name], method, journal.quick)
-                journal.complete(f"{name}, {method}", case)
+            if method != THESIS or ROWS[name].thesis:
+                learn = partial(run, ROWS[name], method, journal.quick)
+                journal.complete(f"{name}, {method}", learn)
     cases = journal.cases()
     results = {
         name: {method: cases[case] for method in METHODS if (case := f"{name}, {method}") in cases}

@@ -49,7 +49,8 @@ def real(act: Callable, name: str) -> Sample:
 
     def sample(count: int, seed: int) -> np.ndarray:
         with plain_environment(name) as env:
-            return np.array([episode(env, act, (seed + 1) << 32 | n) for n in range(count)])
+            returns = [episode(env, act, (seed + 1) << 32 | n) for n in range(count)]
+        return np.array(returns)
 
     return sample
 

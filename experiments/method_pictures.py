@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from fastcog.learning.frugal.kept import Solution
-from fastcog.learning.frugal.valuing import Valuer
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -16,6 +14,8 @@ import fastcog
 from common import options, save, write_table
 from fastcog import Learned, Policy, Prototypes, theory
 from fastcog.learning.frugal.fitting import Fitter
+from fastcog.learning.frugal.regret import Investigator
+from fastcog.learning.frugal.values import Values
 from fastcog.learning.online import Online
 from fastcog.plots import draw_partition
 
@@ -28,21 +28,22 @@ EPSILON = 5.0  # in steps, and only for the example of compatibility
 class Round(NamedTuple):
     """What the default learner had in hand for its last fit."""
 
-    solution: Solution
+    solution: Values
     weight: np.ndarray
     fitter: Fitter
     hold: int
 
 
 def watched_run() -> tuple[Learned, Round]:
-    rounds, make_fitter = [], Valuer._fitter
+    rounds, make_fitter = [], Investigator.fitter
 
-    def noting(valuer: Valuer, solution: Solution, weight: np.ndarray) -> Fitter:
-        fitter = make_fitter(valuer, solution, weight)
-        rounds.append(Round(solution, weight, fitter, valuer.found.hold))
+    def noting(source: Investigator, paths: list) -> Fitter:
+        fitter = make_fitter(source, paths)
+        assert source.values
+        rounds.append(Round(source.values, source.weight, fitter, source.found.hold))
         return fitter
 
-    with patch.object(Valuer, "_fitter", noting):
+    with patch.object(Investigator, "fitter", noting):
         return fastcog.learn(CAR, seed=SEED), rounds[-1]
 
 
@@ -73,7 +74,7 @@ def regions(policy: Policy, out: Path) -> None:
     save(figure, out / "method_regions.png")
 
 
-def values(solution: Solution, out: Path) -> None:
+def values(solution: Values, out: Path) -> None:
     figure, (first, second) = panels(2)
     x, y = solution.nodes.points.T
     dots = first.scatter(x, y, 12, solution.value)
@@ -99,7 +100,7 @@ def broken_rules(first: np.ndarray, second: np.ndarray) -> list[str]:
     return theory.incompatibilities([first, second], EPSILON, EPSILON)
 
 
-def chosen_nodes(solution: Solution) -> list[int]:
+def chosen_nodes(solution: Values) -> list[int]:
     """Those nearest to the places and, as B, the farthest one that is compatible with A."""
     (a, c, d), points = solution.nodes.near(np.array(PLACES))[0][:, 0], solution.nodes.points
     fitting = np.array([not broken_rules(q, solution.q[a]) for q in solution.q])
@@ -149,7 +150,7 @@ def splitting(out: Path, quick: bool) -> None:
 
 def fitted_policies(fitter: Fitter, most: int) -> Iterator[Policy]:
     for fit in fitter.family(most):
-        points = fitter.candidate(fit).points.tolist()
+        points = fitter.space.observations(fit.points).tolist()
         partition = Prototypes(scale=tuple(fitter.space.scale), prototypes=points)
         yield Policy(task=CAR.name, partition=partition, action=fit.action.tolist())
 
@@ -177,7 +178,7 @@ def main() -> None:
     fitting(last, learned.policy, out)
     splitting(out, quick)
     facts = {
-        "Investigations": f"{len(last.solution.rows):,}",
+        "Investigations": f"{len(last.solution.made.seen):,}",
         "Steps in mini-trials": f"{learned.probe_steps:,}",
         "Learning steps": f"{learned.total_steps - learned.score_steps:,}",
         "Steps of the confirmation": f"{learned.score_steps:,}",

@@ -85,7 +85,7 @@ quadrotor_lqr = lqr(QUADROTOR, np.zeros(6), np.zeros(2), QUADROTOR_Q, np.ones(2)
 
 
 def quadrotor_rounded(state: State) -> np.ndarray:
-    return np.round(quadrotor_lqr(state))
+    return np.rint(quadrotor_lqr(state))
 
 
 def buck_rates(x: State, p: Any, on: int, load: float) -> State:

@@ -66,5 +66,5 @@ def closed_loop(plant: Plant) -> tuple[Policy, Task]:
 
     task = replace(plant.task, step=step, actions=2, controls=None, inputs={}, units={})
     task = fastcog.get_task(task)
-    anywhere = Prototypes(scale=task.scale, period=task.period, prototypes=[task.scale])
+    anywhere = Prototypes(scale=task.scale, period=task.period, prototypes=(task.scale,))
     return Policy(task=f"own:{task.name}", partition=anywhere, action=(0,)), task
