@@ -26,7 +26,7 @@ class Fits:
         Size has no price here, so that among fits that all fail, the one of least regret goes on.
         """
         race, source = self.race, self.source
-        source.grow()
+        source.grow(best)
         champion, *others = self._sizes(source.fitter([race.follow(best)] * best.movable), best)
         yield champion
         for fit in others:

@@ -86,11 +86,12 @@ class LocalLaw:
         state, level, margin = state.copy(), np.zeros(self.inputs), 2 * width * self.unit
         low, high = self.low[self.free] + margin, self.high[self.free] - margin
         rest = state[self.free].clip(low, high)
+        law = None
         for _ in range(MOVES):
             state[self.free] = rest
             model = self._model(state, level)
-            if model is None:
-                return None
+            if model is None:  # a goal may end trials there, and the last law still leads to it
+                break
             cost = model.cost if own_cost else self._extents_cost(model, level)
             with np.errstate(all="ignore"):
                 gains = regulator(model.dynamics, self._with_input_cost(cost), horizon)
@@ -103,6 +104,8 @@ class LocalLaw:
             level = (level + product(gains, move)[:, 0]).clip(2 * width - 1, 1 - 2 * width)
             if np.abs(np.r_[rest / self.unit, level] - before).max() < width / 2:
                 break
+        if law is None:
+            return None
         with np.errstate(all="ignore"):
             found = self._candidate(*law)
         numbers = np.append(self.space.points(found.points), self.space.from_task(found.laws))

@@ -15,6 +15,7 @@ from .race import Race
 from .survey import Survey
 from .values import Values
 
+SEEKING = 16  # times the usual memory, which is some 25 MB
 LARGEST_TABLE = 4000  # states, since condensing them takes a time that grows as their square
 
 
@@ -27,10 +28,12 @@ class Investigator:
         self.paths: list[Trajectory] = []  # the latest, whose states count as visited
         self.growing, self.tuning = True, race.tuning
 
-    def grow(self) -> None:
+    def grow(self, best: Candidate) -> None:
         """Investigate as many states again, and solve for the values."""
         race, found, last = self.race, self.found, self.values
-        self.growing = not last or sum(x.size for x in last.made) < race.tuning.most_numbers
+        # Until something beats a constant policy, the goal may not have been found at all.
+        most = race.tuning.most_numbers * (SEEKING if best.blank_map else 1)
+        self.growing = not last or sum(x.size for x in last.made) < most
         if not self.growing:
             return
         made = self._made(self._next_states(last) if last else self._first_states())

@@ -10,6 +10,7 @@ from ...engine.rollouts import Rollouts
 from ...engine.trials import Trajectory
 from ..budget import CHECK
 from ..run import Comparison
+from .candidate import Candidate
 from .draws import Draws
 from .fitting import Fitter, imitator
 from .race import Race
@@ -25,7 +26,7 @@ class Teacher:
         effort = {x: more * getattr(race.tuning, x) for x in ("samples", "fit_steps", "mends")}
         self.tuning = race.tuning.model_copy(update=effort)
 
-    def grow(self) -> None:
+    def grow(self, best: Candidate) -> None:
         """The first states are those of the teacher's own trials."""
         self.growing = not self.labelled
         if self.growing:
