@@ -4,6 +4,7 @@ Regions that hold the same action or law are merged for this, and numbered by it
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +84,8 @@ def lookup_of(given: Policies, actions: int, link: Callable[..., Callable] | Non
         return member._replace(bindings=bindings | member.bindings)
     table = planes.allocate(*cell_map(given), actions)
     link(planes.fill, REGIONS=actions)(table)
-    return Lookup(table, bindings | BY_PLANES | {"REGIONS": actions}, planes.lane_fields(actions))
+    fields = planes.lane_fields(actions, len(partition.scale))
+    return Lookup(table, bindings | BY_PLANES | {"REGIONS": actions}, fields)
 
 
 def laws_of(given: Policies, task: Task) -> np.ndarray | None:
@@ -107,6 +109,12 @@ def _cell_actions(rule: Rule | Policy) -> np.ndarray:
 
 
 def _of_population(given: Population) -> Lookup:
-    period = circles(given.period, len(given.scale))
+    period, bindings, fields = _for_members(given.period, len(given.scale))
     data = populations.packed(given.scale, period, given.points, given.action)
-    return Lookup(data, BY_MEMBER | {"PERIODIC": any(period)}, populations.lane_fields(len(period)))
+    return Lookup(data, bindings, fields)
+
+
+@lru_cache(maxsize=16)
+def _for_members(given: Period, dimensions: int) -> tuple[State, dict[str, Any], dict[str, tuple]]:
+    period = circles(given, dimensions)
+    return period, BY_MEMBER | {"PERIODIC": any(period)}, populations.lane_fields(dimensions)

@@ -1,6 +1,7 @@
 """Rollouts: frozen policies × starts × conditions, run as one batch by a back end."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,11 @@ def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.frombuffer(bytearray(first.tobytes() + second.tobytes()), first.dtype)
 
 
+@lru_cache(maxsize=16)
+def _numbers(policies: int, conditions: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(policies)[:, None, None], np.arange(conditions)
+
+
 class Rollouts:
     """Policies made ready for one thread's use. Their actions must be in range for the task.
 
@@ -61,11 +67,14 @@ class Rollouts:
     def batch(self, starts: np.ndarray) -> np.ndarray:
         """Each policy under each condition gets the same starts, and the same noise, unless
         `starts` has a row a policy."""
-        batch = np.empty((self.shape[0], starts.shape[-1], self.shape[1]), starts.dtype)
-        as_bytes = f"V{starts.itemsize}"  # NumPy copies records field by field
-        batch.view(as_bytes)[:] = starts.view(as_bytes)[..., None]
-        batch["policy"] = np.arange(self.shape[0])[:, None, None]
-        batch["condition"] = np.arange(self.shape[1])
+        policies, conditions = self.shape
+        # `repeat` copies records whole, where an assignment would copy them field by field.
+        if starts.ndim > 1:
+            batch = starts[..., None].repeat(conditions, 2)
+        else:
+            row = starts.repeat(conditions) if conditions > 1 else starts
+            batch = row[None].repeat(policies, 0).reshape(policies, len(starts), conditions)
+        batch["policy"], batch["condition"] = _numbers(policies, conditions)
         return batch
 
     def slices(self, batch: np.ndarray, cap: int) -> Iterator[int]:

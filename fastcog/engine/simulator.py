@@ -74,6 +74,7 @@ class Simulator(ABC):
     ) -> None:
         self.task, self.on_slice = task, on_slice or (lambda: None)
         self.params = tuple({**task.params, **params}.values())
+        self._row = np.array([self.params], float)
         self._slice_steps: dict[Callable, int] = {}
         self._lanes: dict[tuple, tuple] = {}
 
@@ -113,21 +114,25 @@ class Simulator(ABC):
         return self.task.bindings()
 
     def prepare(self, policies: Policies, rows: Sequence[State] | None) -> Prepared:
-        task, conditions = self.task, np.array(rows or [self.params], float)
-        lookup = self._lookup(policies)
-        past, fields = self.bindings["PAST"], lookup.lane_fields
-        seen = 0 if task.observes_state else task.state_size - past * len(task.extents)
-        if past:
-            fields = fields | delays.lane_fields(past, len(task.extents), lanes.LANES)
-        if task.continuous:
-            fields = fields | laws.lane_fields(len(task.inputs), len(task.extents), lanes.LANES)
-        dtype = lanes.lanes_dtype(seen + len(task.extents), len(task.params), **fields)
+        conditions, lookup = np.array(rows, float) if rows else self._row, self._lookup(policies)
         # Lanes are empty between slices, so all of a thread's batches share them.
-        if (key := (get_ident(), id(dtype))) not in self._lanes:
-            self._lanes[key] = aligned(1, dtype)[0], np.zeros(lanes.LANES, STREAM)
-        field = trials.Field(lookup.data, laws_of(policies, task), conditions, *self._lanes[key])
+        if (key := (get_ident(), *lookup.lane_fields.items())) not in self._lanes:
+            self._lanes[key] = self._new_lanes(lookup.lane_fields)
+        seen, room, streams = self._lanes[key]
+        field = trials.Field(lookup.data, laws_of(policies, self.task), conditions, room, streams)
         bindings = lookup.bindings | {"VARIED": len(conditions) > 1, "SEEN": seen}
         return Prepared(policies, field, bindings)
+
+    def _new_lanes(self, fields: dict[str, tuple]) -> tuple[int, np.ndarray, np.ndarray]:
+        """Their first row of observations, the lanes and their streams."""
+        task, past, dimensions = self.task, self.bindings["PAST"], len(self.task.extents)
+        seen = 0 if task.observes_state else task.state_size - past * dimensions
+        if past:
+            fields = fields | delays.lane_fields(past, dimensions, lanes.LANES)
+        if task.continuous:
+            fields = fields | laws.lane_fields(len(task.inputs), dimensions, lanes.LANES)
+        dtype = lanes.lanes_dtype(seen + dimensions, len(task.params), **fields)
+        return seen, aligned(1, dtype), np.zeros(lanes.LANES, STREAM)
 
     def _lookup(self, policies: Policies) -> Lookup:
         return lookup_of(policies, len(self.task.actions))

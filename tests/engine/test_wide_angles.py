@@ -28,11 +28,11 @@ def test_a_step_that_meets_a_wide_angle_is_taken_once():
     points = np.array([[[0.0, 0], [0.5, 0]]])
     policy = Population((1.0, 9.0), None, points, np.array([[0, 1]]))
     starts = new_trials(task, 70, 0, start=(0.0, 0.0))
-    for cap in range(18, 40):  # so that some trials end at the very step that is undone
+    for cap in range(18, 40):  # so that some trials end at the very step that faults
         score = Rollouts(simulator_for(task, {}), policy)
         alone, together = starts.copy(), starts.copy()
         steps = sum(score.run(alone[index : index + 1], cap) for index in range(len(alone)))
-        assert not score.field.lanes.wide
+        assert not score.field.lanes["wide"]
         assert score.run(together, cap) == steps == alone["steps"].sum()
-        assert score.field.lanes.wide
+        assert score.field.lanes["wide"]
         assert together.tobytes() == alone.tobytes()

@@ -51,7 +51,7 @@ def test_a_ring_matches_the_twin_wherever_slices_fall(target, budget):
     for trial in batch[-20:]:
         steps, states = twin(trial["start"][:4], DELAYS[trial["condition"]])
         assert (trial["steps"], list(trial["state"])) == (steps, list(np.ravel(states)))
-    assert target == "python" or rollouts.field.lanes.wide
+    assert target == "python" or rollouts.field.lanes["wide"]
 
 
 @pytest.mark.parametrize("which", range(len(DELAYS)))

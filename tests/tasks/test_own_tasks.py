@@ -279,7 +279,7 @@ def ordinary(p, state, action, rng):
 def test_the_checks_leave_an_ordinary_step_on_the_vector_path(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))  # cached code cannot be shown
     task = make(step=ordinary, params={"mass": 2}, compiled=True)
-    room = aligned(1, lanes.lanes_dtype(2, 1))[0], streams(lanes.LANES, 0)
+    room = aligned(1, lanes.lanes_dtype(2, 1)), streams(lanes.LANES, 0)
     slots = {"VARIED": False, "SEEN": 0, "find_in_lanes": lanes.load_nothing}
     kernel = link(lanes.run_ticks, task.bindings() | slots)
     kernel(Field(0, None, np.zeros((1, 1)), *room), 0, 0, 0)

@@ -45,7 +45,14 @@ class CpuSimulator(Simulator):
         tiered = self.tiered and not (len(batch) * cap >= LONG and is_built_in(self.task))
         quick = trials.run_in_turn if tiered else None
         kernel = self._kernel(lanes.run_in_lanes, quick, prepared.bindings)
-        field, replay = prepared.field, self._replay
+        if not self._replay.digest:
+            return self.drive(kernel, prepared.field, batch, cap)
+        return self._replayed(kernel, prepared.field, batch, cap)
+
+    def _replayed(
+        self, kernel: Kernel, field: trials.Field, batch: np.ndarray, cap: int
+    ) -> Iterator[int]:
+        replay = self._replay
         index = replay.choose(len(batch))
         # A short trial begins and ends within one slice, so one is kept to be taken again.
         kept = batch[index : index + 1].copy() if replay.due else batch[:0]

@@ -12,7 +12,7 @@ from fastcog_kernels.core.records import Action, Outcome, State, Stream
 from fastcog_kernels.core.slots import out_of_line
 from fastcog_kernels.cpu.calls import Traced
 from fastcog_kernels.frozen import lanes, trials
-from fastcog_kernels.tasks import undoing, whole_state
+from fastcog_kernels.tasks import faulting, whole_state
 
 from ...base.inputs import LARGEST, InputError
 
@@ -64,7 +64,9 @@ def plain(step: Callable, observe: Callable) -> dict[str, Any]:
 def compiled(traced: dict[str, Traced], trusted: bool, observes_state: bool) -> dict[str, Any]:
     """As `plain`, but a frozen trial that turns NaN only ends, with a NaN return."""
     flagged = {name: replace(part, flagged=True) for name, part in traced.items()}
-    bound: dict[str, Any] = traced | {"narrow_step": undoing(replace(flagged["step"], narrow=True))}
+    bound: dict[str, Any] = traced | {
+        "narrow_step": faulting(replace(flagged["step"], narrow=True))
+    }
     if not trusted:
         step, observe = _step(flagged["step"]), _observe(flagged["observe"])
         bound |= {
@@ -73,7 +75,7 @@ def compiled(traced: dict[str, Traced], trusted: bool, observes_state: bool) -> 
             "train_start": _start(flagged["train_start"]),
             "test_start": _start(flagged["test_start"]),
             f"{trials.__name__}.step": step,
-            f"{lanes.__name__}.step": undoing(flagged["step"]),
+            f"{lanes.__name__}.step": faulting(flagged["step"]),
         }
     if observes_state:
         return bound | {"observe": whole_state}

@@ -1,7 +1,8 @@
 """Operations that Numba lacks, each lowered straight to a few LLVM instructions.
 
-They give the same bits on every processor. A `Vector` is eight float64 values: one register with
-AVX-512, and split by LLVM on anything narrower. It exists in compiled code alone.
+They give the same bits on every processor. A `Vector` is eight float64 values or sixteen float32:
+one register with AVX-512, and split by LLVM on anything narrower.
+It exists in compiled code alone.
 """
 
 import operator
@@ -29,13 +30,18 @@ class _VectorType(types.Type):
     pass
 
 
-_vector = _VectorType("fastcog_vector")
+_vector, _singles = _VectorType("fastcog_vector"), _VectorType("fastcog_singles")
+_VECTORS = {_vector: _DOUBLES, _singles: ir.VectorType(ir.FloatType(), 2 * WIDTH)}
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _DOUBLES)
+        super().__init__(manager, numba_type, _VECTORS[numba_type])
+
+
+def _vector_of(kind: Any) -> Any:
+    return _singles if kind == types.float32 else _vector
 
 
 def primitive(typer: Callable, lower: Callable) -> Callable[[Callable], Callable[..., Any]]:
@@ -51,23 +57,28 @@ def primitive(typer: Callable, lower: Callable) -> Callable[[Callable], Callable
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, WIDTH)(order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(order))(order))
 
 
-def _broadcast(builder: Any, scalar: Any) -> Any:
-    empty = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
-    return _shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), [0] * WIDTH)
+def _broadcast(builder: Any, scalar: Any, count: int = WIDTH) -> Any:
+    empty = ir.VectorType(scalar.type, count)(ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, scalar, _INT32(0)), [0] * count)
 
 
 def _elementwise(build: Callable) -> Callable:
     """A lowering for floats, vectors or a mix, in which the floats are broadcast."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = signature.return_type
+
         def operand(value: Any, kind: Any) -> Any:
-            if kind == _vector:
+            if kind in _VECTORS:
                 return value
-            value = context.cast(builder, value, kind, types.float64)
-            return _broadcast(builder, value) if signature.return_type == _vector else value
+            single = result in (_singles, types.float32)
+            value = context.cast(builder, value, kind, types.float32 if single else types.float64)
+            return (
+                _broadcast(builder, value, _VECTORS[result].count) if result in _VECTORS else value
+            )
 
         return build(builder, *map(operand, args, signature.args))
 
@@ -75,13 +86,15 @@ def _elementwise(build: Callable) -> Callable:
 
 
 def _widest(*kinds: Any) -> Any:
-    return _vector if _vector in kinds else types.float64
+    scalar = types.float32 if set(kinds) == {types.float32} else types.float64
+    return next((kind for kind in kinds if kind in _VECTORS), scalar)
 
 
 def _llvm(name: str) -> Callable:
     def build(builder: Any, *args: Any) -> Any:
         kind = args[0].type
-        full = f"llvm.{name}.{f'v{WIDTH}' if kind == _DOUBLES else ''}f64"
+        size = f"v{kind.count}" if kind in _VECTORS.values() else ""
+        full = f"llvm.{name}.{size}{getattr(kind, 'element', kind).intrinsic_name}"
         function = builder.module.globals.get(full) or ir.Function(
             builder.module, ir.FunctionType(kind, [kind] * len(args)), full
         )
@@ -105,7 +118,8 @@ def _least(builder: Any, vector: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
-    return builder.bitcast(builder.gep(array.data, [args[1]]), _DOUBLES.as_pointer())
+    vector = _VECTORS[_vector_of(signature.args[0].dtype)]
+    return builder.bitcast(builder.gep(array.data, [args[1]]), vector.as_pointer())
 
 
 for _operator, _build in (
@@ -150,9 +164,9 @@ def greater(a: float, b: float) -> float:
     return a if a > b else b
 
 
-@primitive(lambda x: _vector, _elementwise(lambda builder, x: x))
+@primitive(lambda x: _vector_of(x), _elementwise(lambda builder, x: x))
 def splat(x: float) -> Vector:
-    """Eight copies of a float."""
+    """A float in every place."""
 
 
 @primitive(lambda v: types.float64, lambda context, builder, _, args: _least(builder, args[0]))
@@ -161,14 +175,14 @@ def least(vector: Vector) -> Any:
 
 
 @primitive(
-    lambda array, start: _vector,
-    lambda context, builder, *call: builder.load(_address(context, builder, *call), align=8),
+    lambda array, start: _vector_of(array.dtype),
+    lambda context, builder, *call: builder.load(_address(context, builder, *call), align=4),
 )
 def _load(array: Any, start: int) -> Vector: ...
 
 
 def _lower_store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    builder.store(args[2], _address(context, builder, signature, args), align=8)
+    builder.store(args[2], _address(context, builder, signature, args), align=4)
     return context.get_dummy_value()
 
 
@@ -177,14 +191,14 @@ def _store(array: Any, start: int, vector: Vector) -> None: ...
 
 
 def load(array: Any, start: int) -> Vector:
-    """`array[start : start + 8]`, of a contiguous array. Integers keep their bits."""
-    array[start + WIDTH - 1]  # costs nothing, and lets Numba's bounds checks see the access
+    """A vector from `start`, of a contiguous array. Integers keep their bits."""
+    array[start + 64 // array.itemsize - 1]  # costs nothing, and lets bounds checks see it
     return _load(array, start)
 
 
 def store(array: Any, start: int, vector: Vector) -> None:
-    """`array[start : start + 8] = vector`."""
-    array[start + WIDTH - 1]
+    """The reverse of `load`."""
+    array[start + 64 // array.itemsize - 1]
     _store(array, start, vector)
 
 

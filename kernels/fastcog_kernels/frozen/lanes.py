@@ -5,7 +5,8 @@ as alone. A lane whose trial ends takes the next one that waits. A trial's recor
 brought up to date only then.
 
 Lanes cannot branch apart, so all pay for any rare path of a step. The common one is the reduction
-of a wide angle. So lanes begin without it, and undo and retake the first step that needs it.
+of a wide angle. So lanes begin without it, until a step needs it and so ends in a `FAULT`. That
+lane's trial is taken again from its record, outside the lanes.
 """
 
 from functools import cache
@@ -37,8 +38,7 @@ from .laws import apply_in_lanes
 from .trials import Field, begin, run_in_turn
 
 LANES = 64
-GROUP = 2 * WIDTH  # lanes that advance together, in use or not
-FEW = 4  # trials that are quicker one at a time
+FEW = 2  # trials that are quicker one at a time
 
 
 @cache
@@ -78,7 +78,7 @@ def action_of(lanes: Any, lane: int) -> Action:
 def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     """One step in every lane. Gives whether any reached a terminal state."""
     prefer_wide_vectors()
-    lanes, ended, lane = field.lanes, 0, 0
+    lanes, ended, lane = field.lanes[0], 0, 0
     while lane < width:  # LLVM would peel the first lane off a `for`, and misalign the rest
         p = Params(*(as_tuple(lanes.params[:, lane], PARAMS) if VARIED else params))
         state = as_tuple(lanes.state[:, lane], STATE_SIZE)
@@ -95,24 +95,24 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
     return ended
 
 
-def in_groups(live: int) -> int:
+def in_vectors(live: int) -> int:
     """Worked out beside the loops, so that LLVM sees that they have no remainder."""
-    return (live + GROUP - 1) & -GROUP
+    return (live + WIDTH - 1) & -WIDTH
 
 
 @out_of_line
 def run_ticks(field: Field, live: int, now: int, ticks: int) -> int:
     """Advance all lanes until one ends, and give the ticks taken."""
     prefer_wide_vectors()
-    params, width = as_tuple(field.conditions[0], PARAMS), in_groups(live)
-    tick = ended = 0
+    params, width = as_tuple(field.conditions[0], PARAMS), in_vectors(live)
+    lanes, tick, ended = field.lanes[0], 0, 0
     while tick < ticks and not ended:
         if PAST:
-            delay_in_lanes(params, field.lanes, width, now + tick)
-        find_in_lanes(field.policies, field.lanes, width)
+            delay_in_lanes(params, lanes, width, now + tick)
+        find_in_lanes(field.policies, lanes, width)
         if INPUTS:
-            apply_in_lanes(field.laws, field.lanes, width)
-        if field.lanes.wide:  # two loops, each without the other's step
+            apply_in_lanes(field.laws, lanes, width)
+        if lanes.wide:  # two loops, each without the other's step
             ended = step_lanes(params, field, width, True)
         else:
             ended = step_lanes(params, field, width, False)
@@ -122,7 +122,7 @@ def run_ticks(field: Field, live: int, now: int, ticks: int) -> int:
 
 @out_of_line
 def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int) -> None:
-    lanes, trial = field.lanes, trials[index]
+    lanes, trial = field.lanes[0], trials[index]
     begin(field, trial)
     p = Params(*as_tuple(field.conditions[trial.condition], PARAMS))
     state = as_tuple(trial.state, STATE_SIZE)
@@ -143,7 +143,8 @@ def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int
 @out_of_line
 def store_lane(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
     """Write a lane back to its trial, and give the trial's index."""
-    lanes, trial = field.lanes, trials[field.lanes.trial[lane]]
+    lanes = field.lanes[0]
+    trial = trials[lanes.trial[lane]]
     put(trial.state, as_tuple(lanes.state[:, lane], STATE_SIZE))
     if PAST:
         store_past(lanes, lane, trial.state, tick)
@@ -166,16 +167,17 @@ def retire(
 
     Gives the lanes still in use, and the next trial that waits.
     """
-    lanes = field.lanes
+    lanes = field.lanes[0]
     for lane in range(live - 1, -1, -1):
         if not lanes.terminal[lane] and tick - lanes.born[lane] < cap:
             continue
-        undone = lanes.terminal[lane] == FAULT
-        index = store_lane(field, lane, trials, tick - undone)
-        if undone:  # take the step where it can reduce an angle, or raise
-            run_in_turn(field, trials[index : index + 1], cap, 1)
+        index = lanes.trial[lane]
+        if lanes.terminal[lane] == FAULT:  # catch up where a step can reduce an angle, or raise
+            behind = tick - lanes.born[lane] - trials[index].steps
+            run_in_turn(field, trials[index : index + 1], cap, behind)
             lanes.wide = True
         else:
+            store_lane(field, lane, trials, tick)
             trials[index].status = TERMINAL if lanes.terminal[lane] else CAPPED
         if trials[index].status != RUNNING:
             if waiting < len(trials):
@@ -193,7 +195,7 @@ def retire(
 def run_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int:
     """As `run_in_turn`, though it may pass `budget` by a step a lane."""
     prefer_wide_vectors()
-    lanes, waiting = field.lanes, unfinished(trials, 0)
+    lanes, waiting = field.lanes[0], unfinished(trials, 0)
     live = tick = taken = 0
     while live < LANES and waiting < len(trials):
         load_lane(field, live, trials, waiting, tick)
@@ -201,7 +203,7 @@ def run_in_lanes(field: Field, trials: np.ndarray, cap: int, budget: int) -> int
     for lane in range(live, LANES):
         lanes.terminal[lane] = 1
     while taken < budget and live > FEW:
-        for lane in range(live, in_groups(live)):  # spare lanes shadow a trial, to stay valid
+        for lane in range(live, in_vectors(live)):  # spare lanes shadow a trial, to stay valid
             if lanes.terminal[lane]:
                 load_lane(field, lane, trials, store_lane(field, 0, trials, tick), tick)
         oldest = tick

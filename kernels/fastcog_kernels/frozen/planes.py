@@ -3,6 +3,9 @@
 With w = 1 / scale, the distance from z to p is |wz|² + (|wp|² - 2 w²p·z). The bracket is a plane
 in z, which takes one fused multiply-add a coordinate, and only each region's lowest plane matters.
 Planes round differently from the full scan, so the scan decides whenever two regions come close.
+
+Lanes take the planes in float32, as `screen` does, since a vector then holds twice as many lanes.
+They measure from the first prototype, so that an origin far away costs no precision.
 """
 
 from math import inf
@@ -27,6 +30,7 @@ from ..core.records import State, aligned
 from ..core.slots import DIMENSIONS, REGIONS, SEEN, out_of_line
 from ..partitions.prototypes import Lookup, scan
 from .lanes import LANES
+from .screen import SMALLEST, is_clear
 
 MARGIN = 1e-10  # of |wz|² + |wp|², which is well over a tie plus rounding
 
@@ -36,17 +40,19 @@ class Planes(NamedTuple):
     region: np.ndarray  # of each prototype
     bounds: np.ndarray  # for each region: its first plane, and the one after its last
     table: np.ndarray  # eight planes at a time: the constants, then a row a coordinate
-    largest: np.ndarray  # one value, the greatest |wp|²
+    singles: np.ndarray  # for the lanes, a row a plane
+    largest: np.ndarray  # the greatest |wp|², in each of the two
 
 
 def allocate(partition: Lookup, region: np.ndarray, regions: int) -> Planes:
-    table = aligned((len(region) + WIDTH * regions) * (len(partition.weight) + 1))
-    return Planes(partition, region, np.zeros(2 * regions, np.int64), table, np.zeros(1))
+    shape = len(region) + WIDTH * regions, len(partition.weight) + 1
+    tables = aligned(shape[0] * shape[1]), np.zeros(shape, np.float32)
+    return Planes(partition, region, np.zeros(2 * regions, np.int64), *tables, np.zeros(2))
 
 
-def lane_fields(regions: int) -> dict[str, tuple]:
-    """The field in which each lane holds the lowest plane of each region."""
-    return {"height": ("f8", (regions, LANES))}
+def lane_fields(regions: int, dimensions: int) -> dict[str, tuple]:
+    """The fields in which each lane holds its observation, and the lowest plane of each region."""
+    return {"scaled": ("f4", (dimensions, LANES)), "height": ("f4", (regions, LANES))}
 
 
 def at(plane: int, row: int) -> np.uint64:
@@ -54,21 +60,28 @@ def at(plane: int, row: int) -> np.uint64:
     return np.uint64((plane & -WIDTH) * (DIMENSIONS + 1) + row * WIDTH + (plane & WIDTH - 1))
 
 
+def from_first(policy: Planes, d: int, x: float) -> float:
+    return (x - policy.partition.points[0, d]) * policy.partition.weight[d]
+
+
 def fill(policy: Planes) -> None:
     """Work out the prototypes' planes, sorted by region."""
     points, plane = policy.partition.points, 0
-    policy.largest[0] = 0.0
+    policy.largest[0], policy.largest[1] = 0.0, SMALLEST
     for region in range(REGIONS):
         policy.bounds[2 * region] = first = plane
         for index in range(policy.partition.head.count):
             if policy.region[index] == region:
-                constant = 0.0
+                constant = central = 0.0
                 for d in range(DIMENSIONS):
                     scaled = points[index, d] * policy.partition.weight[d]
                     policy.table[at(plane, d + 1)] = -2.0 * scaled * policy.partition.weight[d]
                     constant += scaled * scaled
-                policy.table[at(plane, 0)] = constant
+                    scaled = from_first(policy, d, points[index, d])
+                    policy.singles[plane, d + 1], central = -2.0 * scaled, central + scaled * scaled
+                policy.table[at(plane, 0)], policy.singles[plane, 0] = constant, central
                 policy.largest[0] = max(policy.largest[0], constant)
+                policy.largest[1] = max(policy.largest[1], central)
                 plane += 1
         policy.bounds[2 * region + 1] = plane
         while plane == first or plane % WIDTH:  # pad to whole blocks with planes that never win
@@ -123,22 +136,30 @@ def find_region(policy: Planes, which: int, observation: State) -> int:
 
 
 def lane_heights(policy: Planes, plane: int, lanes: Any, lane: int) -> Vector:
-    """One plane, at the observations of eight lanes."""
-    height = splat(policy.table[at(plane, 0)])
+    """One plane, at the observations of sixteen lanes."""
+    row = policy.singles[np.uint64(plane)]
+    height = splat(row[0])
     for d in range(DIMENSIONS):
-        height = fma(policy.table[at(plane, d + 1)], load(lanes.state[SEEN + d], lane), height)
+        height = fma(row[d + 1], load(lanes.scaled[d], lane), height)
     return height
 
 
 def find_in_lanes(policy: Planes, lanes: Any, width: int) -> None:
-    for lane in range(0, width, 2 * WIDTH):  # two vectors share each load of a plane
+    prefer_wide_vectors()
+    origin, lane = as_tuple(policy.partition.points[0], DIMENSIONS), 0
+    while lane < width:
+        for d in range(DIMENSIONS):
+            x = lanes.state[SEEN + d, lane] - origin[d]
+            lanes.scaled[d, lane] = x * policy.partition.weight[d]
+        lane += 1
+    for lane in range(0, width, 4 * WIDTH):  # two vectors share each load of a plane
         for region in range(REGIONS):
-            left = right = splat(inf)
+            left = right = splat(np.float32(inf))
             for plane in range(policy.bounds[2 * region], policy.bounds[2 * region + 1]):
                 left = lesser(left, lane_heights(policy, plane, lanes, lane))
-                right = lesser(right, lane_heights(policy, plane, lanes, lane + WIDTH))
+                right = lesser(right, lane_heights(policy, plane, lanes, lane + 2 * WIDTH))
             store(lanes.height[region], lane, left)
-            store(lanes.height[region], lane + WIDTH, right)
+            store(lanes.height[region], lane + 2 * WIDTH, right)
     if choose_in_lanes(policy, lanes, width):
         for lane in range(width):
             if lanes.region[lane] < 0:
@@ -149,13 +170,15 @@ def find_in_lanes(policy: Planes, lanes: Any, width: int) -> None:
 def choose_in_lanes(policy: Planes, lanes: Any, width: int) -> int:
     """Set each lane's region, or -1 where it is too close to call, and count those."""
     prefer_wide_vectors()
-    largest, doubtful = policy.largest[0], 0
+    largest, doubtful = np.float32(policy.largest[1]), 0
     for lane in range(width):
-        choice, best, second = 0, lanes.height[0, lane], inf
+        choice, best, second = 0, lanes.height[0, lane], np.float32(inf)
         for region in range(1, REGIONS):
             choice, best, second = rank(region, lanes.height[region, lane], choice, best, second)
-        observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
-        clear = second - best > margin(largest, policy.partition.weight, observation)
+        size = largest
+        for d in range(DIMENSIONS):
+            size = fma(lanes.scaled[d, lane], lanes.scaled[d, lane], size)
+        clear = is_clear(second - best, size)
         lanes.region[lane] = choice if clear else -1
         doubtful += not clear
     return doubtful

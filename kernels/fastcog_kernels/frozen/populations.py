@@ -11,123 +11,118 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.primitives import WIDTH, Vector, as_tuple, fma, load, nearer, prefer_wide_vectors, store
-from ..core.records import State, put
+from ..core.records import State
 from ..core.slots import DIMENSIONS, PERIODIC, SEEN, out_of_line
 from ..partitions.prototypes import offset, scan_among
 from .lanes import LANES
 from .planes import MARGIN
 
 LANE_PROTOTYPES = 16  # prototypes that a lane can hold
+TINY = 1e-190  # of |wp|², so that a margin covers any underflow
 REGION_BITS = 8  # of a tag, below the prototype's index
 REGION_MASK = (1 << REGION_BITS) - 1
 
 
-class Member(NamedTuple):
-    """One policy, with the fields of a lookup that a scan reads."""
+class Members(NamedTuple):
+    """With the fields of a lookup that a scan reads."""
 
-    size: int
     weight: State
     period: State
     frequency: State
-    plane: np.ndarray  # its slopes, its constant, and the two terms of its margin
-    region: np.ndarray
-    blocks: np.ndarray
+    blocks: np.ndarray  # whole ones, policy after policy
+    region: np.ndarray  # policies by prototypes
 
 
-def packed(scale: State, period: State, points: np.ndarray, region: np.ndarray) -> np.ndarray:
-    """A row for each `Member`. Python passes one array sooner than a tuple of them."""
-    count, size, _ = points.shape
-    blank, slots, places = _layout(scale, period, size)
-    rows, flat = blank.repeat(count, axis=0), points.reshape(count, -1)
-    blocks = rows.shape[1] - len(places)
-    regions = blocks - len(slots)
-    rows[:, regions:blocks], rows[:, blocks:] = region.take(slots, 1), flat.take(places, 1)
-    if size == 2:
-        linear, square = _plane_terms(scale)
-        rows[:, regions - len(scale) - 3 : regions] += flat.dot(linear) + (flat * flat).dot(square)
-    return rows
+def packed(scale: State, period: State, points: np.ndarray, region: np.ndarray) -> Members:
+    blocks = np.asarray(points, float).reshape(len(points), -1).take(_places(*points.shape[1:]), 1)
+    return Members(*_measure(scale, period), blocks.ravel(), region.astype(np.int64, "C"))
 
 
 @lru_cache(maxsize=16)
-def _layout(scale: State, period: State, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A row without its policy, the prototypes that fill whole blocks, and their coordinates."""
-    dimensions, weight = len(scale), [1 / length for length in scale]
+def _measure(scale: State, period: State) -> tuple[State, State, State]:
+    weight = tuple([1 / float(length) for length in scale])
+    return weight, period, tuple([1 / length if length else 0.0 for length in period])
+
+
+@lru_cache(maxsize=64)
+def _places(size: int, dimensions: int) -> np.ndarray:
+    """Which of a policy's coordinates fills each place in its blocks."""
     slots = np.minimum(np.arange(size + -size % WIDTH), size - 1)  # a later copy never wins
-    places = (slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]).ravel()
-    measure = *weight, *period, *(1 / length if length else 0.0 for length in period)
-    plane = *np.zeros(dimensions + 1), MARGIN * max(weight) ** 2, 1e-200  # over any underflow
-    return np.r_[size, measure, plane, np.zeros(len(slots) + len(places))][None], slots, places
+    return (slots.reshape(-1, 1, WIDTH) * dimensions + np.arange(dimensions)[:, None]).ravel()
 
 
-@lru_cache(maxsize=16)
-def _plane_terms(scale: State) -> tuple[np.ndarray, np.ndarray]:
-    """From a pair's coordinates, and their squares, to the first squared distance less the second.
+def first_of(policies: Members, which: int) -> int:
+    return which * ((policies.region.shape[1] + WIDTH - 1) & -WIDTH)
 
-    The margin covers however BLAS may round these, so no region depends on it.
+
+def coordinate(policies: Members, index: int, d: int) -> float:
+    return policies.blocks[np.uint64((index & -WIDTH) * DIMENSIONS + d * WIDTH + index % WIDTH)]
+
+
+def plane_terms(policies: Members, which: int, d: int) -> tuple[float, float, float]:
+    """What a coordinate gives to the first of two squared distances less the second.
+
+    That is its slope, and its parts of the constant and of the prototypes' |wp|².
     """
-    squared = np.array(scale, float) ** -2
-    linear, square = np.zeros((2, 2 * len(scale), len(scale) + 3))
-    linear[:, :-3] = np.vstack([np.diag(-2 * squared), np.diag(2 * squared)])
-    square[:, -3], square[:, -1] = np.r_[squared, -squared], MARGIN * np.r_[squared, squared]
-    return linear, square
+    first = coordinate(policies, which * WIDTH, d) * policies.weight[d]
+    second = coordinate(policies, which * WIDTH + 1, d) * policies.weight[d]
+    first, second, slope = first * first, second * second, second - first
+    return 2.0 * policies.weight[d] * slope, first - second, first + second
 
 
-def member(policies: np.ndarray, which: int) -> Member:
-    row, plane, regions = policies[which], 1 + 3 * DIMENSIONS, 4 + 4 * DIMENSIONS
-    return Member(
-        int(row[0]),
-        as_tuple(row[1:], DIMENSIONS),
-        as_tuple(row[1 + DIMENSIONS :], DIMENSIONS),
-        as_tuple(row[1 + 2 * DIMENSIONS :], DIMENSIONS),
-        row[plane:],
-        row[regions:],
-        row[regions + (len(row) - regions) // (DIMENSIONS + 1) :],
-    )
-
-
-def side(plane: np.ndarray, observation: State) -> tuple[bool, bool]:
-    """Whether the first of two prototypes is the nearer, and whether that is beyond doubt."""
-    height, reach = fma(plane[0], observation[0], plane[DIMENSIONS]), abs(observation[0])
-    for d in range(1, DIMENSIONS):
-        height, reach = fma(plane[d], observation[d], height), reach + abs(observation[d])
-    margin = fma(reach * plane[DIMENSIONS + 1], reach, plane[DIMENSIONS + 2])
-    return height < 0.0, abs(height) > margin
-
-
-def find_region(policies: np.ndarray, which: int, observation: State) -> int:
-    policy: Any = member(policies, which)
-    if policy.size == 1:
-        return int(policy.region[0])
-    if not PERIODIC and policy.size == 2:
-        first, second = int(policy.region[0]), int(policy.region[1])
-        near, clear = side(policy.plane, observation)
-        if clear:
-            return first if near else second
-    return int(policy.region[scan_among(policy, observation, 0, policy.size)])
+def find_region(policies: Any, which: int, observation: State) -> int:
+    region = policies.region[np.uint64(which)]
+    if len(region) == 1:
+        return region[0]
+    if not PERIODIC and len(region) == 2:
+        first, second, height, size = region[0], region[1], 0.0, TINY
+        for d in range(DIMENSIONS):
+            _, constant, square = plane_terms(policies, which, d)
+            height, size = height + constant, size + square
+        for d in range(DIMENSIONS):
+            scaled = observation[d] * policies.weight[d]
+            height = fma(plane_terms(policies, which, d)[0], observation[d], height)
+            size = fma(scaled, scaled, size)
+        if abs(height) > MARGIN * size:
+            return first if height < 0.0 else second
+    return region[scan_among(policies, observation, first_of(policies, which), len(region))]
 
 
 def lane_fields(dimensions: int) -> dict[str, tuple]:
     """The fields in which each lane holds its policy."""
     return {
-        "plane": ("f8", (dimensions + 3, LANES)),
+        "plane": ("f8", (dimensions + 2, LANES)),  # slopes, constant, least margin
         "pair": ("i8", (2, LANES)),  # the regions on its two sides
         "tag": ("i8", (LANE_PROTOTYPES, LANES)),
-        "point": ("f8", (LANE_PROTOTYPES * dimensions, LANES)),
+        "point": ("f8", (LANE_PROTOTYPES, dimensions, LANES)),
     }
 
 
-def load_policy(policies: np.ndarray, lanes: Any, lane: int) -> None:
-    policy: Any = member(policies, lanes.policy[lane])
-    if policy.size == 1:
-        lanes.region[lane] = int(policy.region[0])
-        return
-    put(lanes.plane[:, lane], policy.plane[: DIMENSIONS + 3])
-    lanes.pair[0, lane], lanes.pair[1, lane] = int(policy.region[0]), int(policy.region[1])
-    for index in range(policy.size if policy.size <= LANE_PROTOTYPES else 0):
-        lanes.tag[index, lane] = index << REGION_BITS | int(policy.region[index])
-        first = (index & -WIDTH) * DIMENSIONS + (index & WIDTH - 1)
-        for d in range(DIMENSIONS):
-            lanes.point[index * DIMENSIONS + d, lane] = policy.blocks[first + d * WIDTH]
+def load_policy(policies: Members, lanes: Any, lane: int) -> None:
+    which = lanes.policy[lane]
+    region, first = policies.region[np.uint64(which)], first_of(policies, which)
+    if len(region) == 1:
+        lanes.region[lane] = region[0]
+    elif not PERIODIC and len(region) == 2:
+        lanes.pair[0, lane], lanes.pair[1, lane] = region[0], region[1]
+        load_plane(policies, lanes.plane[:, lane], which)
+    elif len(region) <= LANE_PROTOTYPES:
+        for index in range(len(region)):
+            lanes.tag[index, lane] = index << REGION_BITS | region[index]
+            for d in range(DIMENSIONS):
+                lanes.point[index, d, lane] = coordinate(policies, first + index, d)
+
+
+def load_plane(policies: Members, plane: np.ndarray, which: int) -> None:
+    """In a unit in which |z|² covers the observation's part of the margin, with no weights."""
+    heaviest, height, size = 0.0, 0.0, TINY
+    for d in range(DIMENSIONS):
+        heaviest = max(heaviest, policies.weight[d])
+    unit = 1.0 / (MARGIN * heaviest * heaviest)
+    for d in range(DIMENSIONS):
+        slope, constant, square = plane_terms(policies, which, d)
+        plane[d], height, size = slope * unit, height + constant, size + square
+    plane[DIMENSIONS], plane[DIMENSIONS + 1] = height * unit, MARGIN * size * unit + TINY
 
 
 def find_by_planes(lanes: Any, width: int) -> bool:
@@ -136,44 +131,53 @@ def find_by_planes(lanes: Any, width: int) -> bool:
     doubts = lane = 0
     while lane < width:
         first, second = lanes.pair[0, lane], lanes.pair[1, lane]
-        near, clear = side(lanes.plane[:, lane], as_tuple(lanes.state[SEEN:, lane], DIMENSIONS))
-        lanes.region[lane] = first if near else second
-        doubts, lane = doubts - (not clear), lane + 1
+        height, margin = lanes.plane[DIMENSIONS, lane], lanes.plane[DIMENSIONS + 1, lane]
+        for d in range(DIMENSIONS):
+            x = lanes.state[SEEN + d, lane]
+            height, margin = fma(lanes.plane[d, lane], x, height), fma(x, x, margin)
+        lanes.region[lane] = first if height < 0.0 else second
+        doubts, lane = doubts - (not abs(height) > margin), lane + 1
     return not doubts
 
 
-def distances(measure: Any, lanes: Any, index: int, lane: int) -> Vector:
+def distances(policies: Any, lanes: Any, index: int, lane: int) -> Vector:
     """From eight lanes' observations to a prototype of each, as the scan rounds them."""
-    row = index * DIMENSIONS
-    gap = offset(measure, 0, load(lanes.state[SEEN], lane) - load(lanes.point[row], lane))
+    point = lanes.point[np.uint64(index)]
+    gap = offset(policies, 0, load(lanes.state[SEEN], lane) - load(point[0], lane))
     total = gap * gap
     for d in range(1, DIMENSIONS):
-        gap = load(lanes.state[SEEN + d], lane) - load(lanes.point[row + d], lane)
-        gap = offset(measure, d, gap)
+        gap = load(lanes.state[SEEN + d], lane) - load(point[d], lane)
+        gap = offset(policies, d, gap)
         total = fma(gap, gap, total)
     return total
 
 
-def find_in_lanes(policies: np.ndarray, lanes: Any, width: int) -> None:
-    if policies[0, 0] == 1:  # `load_policy` has set the region
+def find_in_lanes(policies: Members, lanes: Any, width: int) -> None:
+    size = policies.region.shape[1]
+    if size == 1:  # `load_policy` has set the region
         return
-    if PERIODIC or policies[0, 0] != 2 or not find_by_planes(lanes, width):
+    if not PERIODIC and size == 2:
+        if not find_by_planes(lanes, width):
+            find_each(policies, lanes, width)
+    elif size <= LANE_PROTOTYPES:
         find_by_scans(policies, lanes, width)
+    else:
+        find_each(policies, lanes, width)
 
 
 @out_of_line
-def find_by_scans(policies: np.ndarray, lanes: Any, width: int) -> None:
-    measure = member(policies, 0)
-    if measure.size > LANE_PROTOTYPES:
-        for lane in range(width):
-            observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
-            lanes.region[lane] = find_region(policies, lanes.policy[lane], observation)
-        return
+def find_each(policies: Members, lanes: Any, width: int) -> None:
+    for lane in range(width):
+        observation = as_tuple(lanes.state[SEEN:, lane], DIMENSIONS)
+        lanes.region[lane] = find_region(policies, lanes.policy[lane], observation)
+
+
+def find_by_scans(policies: Members, lanes: Any, width: int) -> None:
     for lane in range(0, width, WIDTH):
-        best = nearer(None, distances(measure, lanes, 0, lane), load(lanes.tag[0], lane))
-        for index in range(1, measure.size):
-            tag = load(lanes.tag[index], lane)
-            best = nearer(best, distances(measure, lanes, index, lane), tag)
+        best = nearer(None, distances(policies, lanes, 0, lane), load(lanes.tag[0], lane))
+        for index in range(1, policies.region.shape[1]):
+            tag = load(lanes.tag[np.uint64(index)], lane)
+            best = nearer(best, distances(policies, lanes, index, lane), tag)
         store(lanes.region, lane, best)
     for lane in range(width):
         lanes.region[lane] &= REGION_MASK

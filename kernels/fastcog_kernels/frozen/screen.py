@@ -72,6 +72,14 @@ def lowest_height(policies: Policies, group: int, observation: State) -> Any:
     return lowest
 
 
+def is_clear(lead: Any, size: Any) -> bool:
+    """Is a region's lead beyond rounding? Both are float32, and `size` is |z|² + |p|² or more."""
+    # A height's terms sum to at most twice `size`, and each is rounded DIMENSIONS + 2 times at
+    # most. The margin is that error for two heights, doubled.
+    margin = np.float32(8 * (DIMENSIONS + 2) * ROUNDING) * size
+    return (lead > margin) & (size < np.float32(LARGEST))
+
+
 def find_by_screen(policies: Policies, which: int, observation: State) -> int:
     """No coordinate may be periodic."""
     choice, best, second = 0, np.float32(np.inf), np.float32(np.inf)
@@ -83,9 +91,6 @@ def find_by_screen(policies: Policies, which: int, observation: State) -> int:
     for d in range(DIMENSIONS):
         scaled = np.float32(observation[d] * policies.weight[d])
         size = fma32(scaled, scaled, size)
-    # A height's terms sum to at most twice `size`, and each is rounded DIMENSIONS + 2 times at
-    # most. The margin is that error for two heights, doubled.
-    margin = np.float32(8 * (DIMENSIONS + 2) * ROUNDING) * size
-    if seldom(not ((second - best > margin) & (size < np.float32(LARGEST)))):
+    if seldom(not is_clear(second - best, size)):
         return find_by_scan(policies, which, observation)
     return choice

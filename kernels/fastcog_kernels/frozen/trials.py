@@ -30,7 +30,7 @@ class Field(NamedTuple):
     policies: Any  # their lookup
     laws: Any  # or None, for a task that is not continuous
     conditions: np.ndarray  # a row of the task's parameters each
-    lanes: Any  # one record, so that LLVM can see that its arrays do not overlap
+    lanes: Any  # an array of one record, so that LLVM can see that its arrays do not overlap
     streams: np.ndarray  # of the lanes
 
 

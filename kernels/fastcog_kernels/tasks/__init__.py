@@ -17,11 +17,11 @@ def enter_freely(state: State, rng: Stream) -> None:
     """A pure step needs no warning that a trial begins at a given state."""
 
 
-def undoing(flagged: Callable) -> Callable:
-    """For a lane: a step that has failed leaves the state as it was, and ends in `FAULT`."""
+def faulting(flagged: Callable) -> Callable:
+    """For a lane: a step that has failed ends in `FAULT`, and its other results are void."""
 
     def step(p: State, state: State, action: Action, rng: Stream) -> tuple[State, float, int]:
         (after, reward, terminal), failed = flagged(p, state, action, rng)
-        return (state, 0.0, FAULT) if failed else (after, reward, int(terminal))
+        return after, reward, FAULT if failed else int(terminal)
 
     return step

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.keyed import around, between, each, further
-from ..core.records import FAULT, RUNNING, Action, Outcome, State, Stream, put
+from ..core.records import RUNNING, Action, Outcome, State, Stream, put
 from ..core.slots import PAST, Params, Slot
 from .delays import fill_past
 
@@ -119,8 +119,6 @@ class Wrapper:
             before, drawn = rng.s0, state[size:seen_at]
             inner = place(p[:params], drawn)
             after, reward, ending = step(inner, state[:size], action, rng)
-            if ending == FAULT:  # it will be taken again, from just as it was
-                return state, reward, ending
             last = state[:size] if ending else after  # an ending may not bear observing
             sensed = sense(p, inner, last, rng, before)
             return after + drawn + sensed, reward, ending

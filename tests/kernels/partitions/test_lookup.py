@@ -18,6 +18,7 @@ from fastcog_kernels.partitions import candidates, prototypes
 
 seeds = st.integers(0, 2**32)
 layouts = st.sampled_from(["spread", "lattice", "crowd", "far"])
+with_units = layouts | st.just("units")
 
 
 def exact_nearest(points, scale, period, query):
@@ -43,11 +44,15 @@ def case(seed, layout, count, dimensions, queries):
         "lattice": rng.integers(-4, 5, shape) / 2,
         "crowd": rng.normal(size=shape) * 10.0 ** rng.integers(-9, 1, (count, 1)),
         "far": rng.uniform(-3, 3, shape) + 1e7,
+        "units": rng.uniform(-3, 3, shape),
     }[layout]
     points[rng.integers(count, size=count // 8)] = points[rng.integers(count, size=count // 8)]
     a, b = points[rng.integers(count, size=(2, queries))]
     noise = rng.normal(size=a.shape) * 10.0 ** rng.integers(-14, 1, (queries, 1))
     kinds = np.stack([a, (a + b) / 2, (a + b) / 2 + noise, a + noise, a + 1e12 * noise])
+    if layout == "units":  # far apart, and with squared distances beyond the range of float32
+        units, whole = 2.0 ** rng.integers(-80, 80, dimensions), 2.0 ** rng.integers(-80, 80)
+        points, scale, kinds = points * units, scale * units * whole, kinds * units
     return points, tuple(scale), kinds[rng.integers(5, size=queries), np.arange(queries)]
 
 
@@ -141,13 +146,13 @@ def plane_kernels(dimensions, actions):
 
 
 @pytest.mark.parametrize("actions", [2, 3])
-@given(seeds, layouts, st.integers(1, 60))
+@given(seeds, with_units, st.integers(1, 60))
 def test_planes_give_the_scans_action_alone_and_in_lanes(actions, seed, layout, count):
     points, scale, queries = case(seed, layout, count, 4, lanes.LANES)
     action = np.random.default_rng(seed).integers(actions, size=count)
     data = lookup_data(scale, None, points, count)
     policy = planes.allocate(data, action, actions)
-    room = np.zeros(1, lanes.lanes_dtype(4, 0, **planes.lane_fields(actions)))[0]
+    room = np.zeros(1, lanes.lanes_dtype(4, 0, **planes.lane_fields(actions, 4)))[0]
     fill, act, find_in_lanes = plane_kernels(4, actions)
     fill(policy)
     expected = action[cells(prototypes.scan, data, queries)].tolist()
@@ -166,10 +171,10 @@ def member_kernels(period):
 
 @pytest.mark.parametrize("period", [(0.0,) * 4, (2.5, 0.0)])
 @settings(max_examples=60)
-@given(seeds, layouts, st.sampled_from([1, 2, 2, 2, 3, 9, 16, 17]), st.booleans())
+@given(seeds, with_units, st.sampled_from([1, 2, 2, 2, 3, 9, 16, 17]), st.booleans())
 def test_each_lane_acts_by_the_rule_for_its_own_policy(period, seed, layout, size, near):
     rng, dimensions = np.random.default_rng(seed), len(period)
-    cases = [case(seed + i, layout, size, dimensions, 1) for i in range(lanes.GROUP)]
+    cases = [case(seed + i, layout, size, dimensions, 1) for i in range(16)]
     points, queries = np.array([c[0] for c in cases]), np.vstack([c[2] for c in cases])
     queries += 0 if near else rng.normal(size=queries.shape)  # one doubt sends all to the scan
     scale, action = cases[0][1], rng.integers(256, size=points.shape[:2])
@@ -184,5 +189,5 @@ def test_each_lane_acts_by_the_rule_for_its_own_policy(period, seed, layout, siz
     for lane, query in enumerate(queries):
         room.policy[lane], room.state[:, lane] = lane, query
         load_policy(policies, room, lane)
-    find_in_lanes(policies, room, lanes.GROUP)
-    assert room.region[: lanes.GROUP].tolist() == expected
+    find_in_lanes(policies, room, 16)
+    assert room.region[:16].tolist() == expected
