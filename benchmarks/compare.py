@@ -17,6 +17,7 @@ import fastcog
 import peers
 from fastcog.benchmarks import hardware, nanoseconds, workloads
 from fastcog.benchmarks.workloads import BATCH, START, WORKLOADS, Work
+from fastcog.engine.rollouts import Rollouts, new_trials
 from plain_c import Runner, arrays, limit, plain_c
 
 OPENING = 20  # steps; later, chaos makes much of the last bit
@@ -28,17 +29,23 @@ GYMNAX_FORMS = (1, False), (1, True), (4, False), (4, True)
 TARGETS = [
     ("fastcog, one trial", "plain C, one trial", 2.5),
     ("fastcog, one trial", "gymnax, one trial", 10),
-    ("fastcog, batch", "plain C, batch", 8),
+    ("fastcog, batch", "plain C, batch", 10),
     ("fastcog, batch", "gymnax, batch", 15),
-    ("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes", None),
+    ("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes", 0.8),
     ("fastcog, batch, 2 prototypes", "plain C, batch, 2 prototypes", None),
     ("fastcog, batch, 2 prototypes", "gymnax, batch, 2 prototypes", None),
-    ("fastcog, population, 2 prototypes", "fastcog, batch, 2 prototypes", 0.5),
+    ("fastcog, population, 2 prototypes", "fastcog, batch, 2 prototypes", 0.75),
+    ("fastcog, batch, one law", "JAX, batch, one law", 3),
     ("fastcog, learning", "plain C, one trial", 1.5),
     ("fastcog, learning after 1e8 steps", "fastcog, learning", 1),
     ("fastcog, one trial among 4,096", "fastcog, one trial", 1 / 8),
     ("fastcog, long batch on two threads", "fastcog, long batch", 1.8),
 ]
+BATCHES = {
+    *("fastcog, batch", "plain C, batch", "fastcog, population, 2 prototypes"),
+    *("fastcog, batch, 2 prototypes", "the limit, batch, 2 prototypes"),
+    *("fastcog, batch, one law", "JAX, batch, one law"),
+}
 
 
 def starts(count: int) -> np.ndarray:
@@ -77,6 +84,17 @@ def gymnax_at_its_best(sizes: tuple[int, ...], steps: int, policy: fastcog.Polic
     return best("gymnax", dict(options))
 
 
+def checked_law(count: int) -> Work:
+    simulator, policy = workloads.BALANCED.laws(1, 1)
+    assert policy.laws is not None
+    runner, cap = peers.jax_law(policy.laws.ravel()), simulator.task.success.steps
+    ours = Rollouts(simulator, policy)(new_trials(simulator.task, count, 0), OPENING).ravel()
+    begin, ends = ours["start"].copy(), np.column_stack([ours["state"], ours["earned"]])
+    if not (error := np.abs(runner(begin, OPENING)[1] - ends).max()) < 1e-9:
+        sys.exit(f"JAX is {error:g} from fastcog after {OPENING} steps")
+    return lambda: runner(begin, cap)[0]
+
+
 def kd_tree(policy: fastcog.Policy) -> Work:
     points, scale, action = arrays(policy)
     seen = workloads.recorded().observations[:50_000]
@@ -100,6 +118,7 @@ def contenders(c_only: bool) -> dict[str, Callable[[], Work]]:
             checked, "limit", limit(PAIR), BATCH, 16_000, PAIR
         ),
         "fastcog, population, 2 prototypes": WORKLOADS["score-population"],
+        "fastcog, batch, one law": WORKLOADS["frozen-batch-law"],
         "plain C, batch, 2 prototypes": partial(checked, "C", plain_c(PAIR), BATCH, 4000, PAIR),
         "fastcog, learning": WORKLOADS["learning-step"],
         "fastcog, learning after 1e8 steps": partial(workloads.learning_step, 10**8),
@@ -118,7 +137,11 @@ def contenders(c_only: bool) -> dict[str, Callable[[], Work]]:
         f"{size} trials": partial(checked, "Gymnasium", vector, size, 200_000 // size)
         for size in BATCH_SIZES[2:]
     }
+    laws: dict[str, Callable[[], Work]] = {
+        f"{size} trials": partial(checked_law, size) for size in BATCH_SIZES
+    }
     return ours | {
+        "JAX, batch, one law": partial(best, "JAX", laws),
         "gymnax, one trial": partial(gymnax_at_its_best, (1,), 200_000),
         "gymnax, batch": partial(gymnax_at_its_best, BATCH_SIZES, 400_000),
         "gymnax, batch, 2 prototypes": partial(gymnax_at_its_best, BATCH_SIZES, 400_000, PAIR),
@@ -143,12 +166,14 @@ def peak_memory(steps: int) -> int:
     )
 
 
-def measure(c_only: bool, repeats: int) -> dict[str, np.ndarray]:
+def measure(c_only: bool, batches: bool, repeats: int) -> dict[str, np.ndarray]:
     """Each contender's nanoseconds a step, in turns, so that a busy moment hits all alike."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})  # before JAX starts its threads
     works, times = {}, {}
     for name, prepare in contenders(c_only).items():
+        if batches and name not in BATCHES:
+            continue
         began = perf_counter()
         works[name], times[name] = prepare(), np.zeros(repeats)
         works[name]()
@@ -169,32 +194,35 @@ def draw(medians: dict[str, float], path: Path) -> None:
     ax.bar_label(bars, fmt="{:,.1f}", padding=3)
     ax.set(
         xlabel="nanoseconds a step or lookup (less is faster)",
-        title="The pole, with 28 prototypes unless stated",
+        title="The pole, with 28 prototypes unless stated. The law is the pendulum's",
     )
-    ax.set_xlim(1, 6 * max(medians.values()))
+    ax.set_xlim(0.5, 6 * max(medians.values()))
     figure.savefig(path, dpi=110)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--c-only", action="store_true", help="needs no `peers` extra")
+    parser.add_argument("--batches", action="store_true", help="only those beside C and JAX")
     parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--out", type=Path, default=Path("results/compare"), metavar="DIR")
     arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    times = measure(arguments.c_only, max(arguments.repeats, 1))
+    times = measure(arguments.c_only, arguments.batches, max(arguments.repeats, 1))
     print(f"\n{hardware()}\n\n| Work | ns a step | Quartiles |\n|---|--:|--:|")
     for name, values in times.items():
         low, median, high = np.percentile(values, [25, 50, 75])
         print(f"| {name} | {median:,.1f} | {low:,.1f} to {high:,.1f} |")
     print("\n| Work | Against | Times as fast | Quartiles | Target |\n|---|---|--:|--:|--:|")
     for name, rival, target in TARGETS:
-        if rival in times:
+        if name in times and rival in times:
             low, median, high = np.percentile(times[rival] / times[name], [25, 50, 75])
             spread = f"{low:.2f} to {high:.2f}"
             print(f"| {name} | {rival} | {median:.2f} | {spread} | {target or ''} |")
+    if arguments.batches:
+        return
     short, long = peak_memory(10**6), peak_memory(10**8)
     print(f"\nPeak memory: {short:,} kB at 1e6 steps, and {long:,} kB at 1e8")
+    arguments.out.mkdir(parents=True, exist_ok=True)
     draw({name: float(np.median(x)) for name, x in times.items()}, arguments.out / "speed.png")
 
 

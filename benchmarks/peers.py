@@ -1,7 +1,7 @@
-"""The frozen pole trial in gymnax and Gymnasium, with the same policy, float64 and starts.
+"""The frozen pole trial in gymnax and Gymnasium, and the pendulum under a law in JAX.
 
-These are each at their quickest: they step without resetting, and never stop a failed trial,
-so every step that they are credited with is one that they simulate.
+All have fastcog's policy, starts and float64. Each is at its quickest: it steps without resetting,
+and never stops a failed trial, so it simulates every step that it is credited with.
 """
 
 from typing import Any
@@ -39,6 +39,37 @@ def gymnax(policy: Policy, unroll: int, by_product: bool) -> Runner:
         return last[0]
 
     return lambda starts, cap: (len(starts) * cap, np.asarray(trials(starts, cap)).reshape(-1, 4))
+
+
+def jax_law(law: np.ndarray) -> Runner:
+    """The pendulum under `vmap` and `lax.scan`. Each state is followed by its return.
+
+    The sine and cosine are carried, or XLA would work them out again for each result. Unrolling
+    only slows it.
+    """
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    import jax.numpy as jnp
+
+    def step(now: Any, _: None) -> Any:
+        angle, spin, earned, cosine, sine = now
+        angle -= 2 * np.pi * jnp.rint(angle / (2 * np.pi))
+        torque = jnp.clip(law[0] + law[1] * cosine + law[2] * sine + law[3] * spin, -2, 2)
+        earned -= angle * angle + 0.1 * spin * spin + 0.001 * torque * torque
+        spin = jnp.clip(spin + (15 * sine + 3 * torque) * 0.05, -8, 8)
+        angle += spin * 0.05
+        return (angle, spin, earned, jnp.cos(angle), jnp.sin(angle)), None
+
+    @jax.jit(static_argnums=1)
+    def trials(starts: Any, cap: int) -> Any:
+        def trial(start: Any) -> Any:
+            first = *start, 0.0, jnp.cos(start[0]), jnp.sin(start[0])
+            return jnp.stack(jax.lax.scan(step, first, None, cap)[0][:3])
+
+        return jax.vmap(trial)(starts)
+
+    return lambda starts, cap: (len(starts) * cap, np.asarray(trials(starts, cap)))
 
 
 def _numpy_actor(policy: Policy) -> Any:

@@ -1,6 +1,7 @@
 """The peers in C, built with the system's compiler."""
 
 import ctypes
+import os
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from fastcog import Policy, Prototypes
 
 ARRAY, LONG = np.ctypeslib.ndpointer(flags="C"), ctypes.c_long
+PROCESSOR = os.environ.get("NUMBA_CPU_NAME", "native")  # the same as for the kernels
 
 Runner = Callable[[np.ndarray, int], tuple[int, np.ndarray]]
 """From starts and a cap to the steps simulated and the final states."""
@@ -27,7 +29,7 @@ def arrays(policy: Policy) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def built(name: str) -> ctypes.CDLL:
     with TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name(f"{name}.c"), Path(folder, f"{name}.so")
-        flags = ["-O3", "-march=native", "-shared", "-fPIC"]
+        flags = ["-O3", f"-march={PROCESSOR}", "-shared", "-fPIC"]
         subprocess.run(["cc", *flags, str(source), "-o", str(library), "-lm"], check=True)
         return ctypes.CDLL(str(library))
 

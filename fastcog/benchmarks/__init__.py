@@ -28,6 +28,7 @@ from .workloads import BALANCED, WORKLOADS, Work
 NAMES = *WORKLOADS, *STAGES, *COMPILING
 ON_GPU = "frozen-batch", "frozen-batch-2", "score-population"
 RESTORING = {"q-update", "investigation", "learning-step", "stage-investigate"}
+LAWS = {"frozen-batch-law", "score-laws"}
 
 
 class Timing(Model):
@@ -118,10 +119,11 @@ def _chosen(part: str, task: Task, known: Sequence[str]) -> list[str]:
     if not named:
         raise unknown("benchmark", part, known)
     restores = task.restorable and task.settings.get("investigation") in (None, "mini-trials")
-    unsuited = (set() if restores else RESTORING) | (set() if task.compiled else {"compile-edit"})
-    if unsuited.issuperset(named):
-        lack = "mini-trials" if named[0] in RESTORING else "a compiled step"
-        raise InputError(f"{named[0]} needs {lack}, which {task.name} lacks")
+    unsuited = dict.fromkeys(() if restores else RESTORING, "mini-trials")
+    unsuited |= dict.fromkeys(() if task.inputs or task is BALANCED.task else LAWS, "inputs")
+    unsuited |= {} if task.compiled else {"compile-edit": "a compiled step"}
+    if unsuited.keys() >= set(named):
+        raise InputError(f"{named[0]} needs {unsuited[named[0]]}, which {task.name} lacks")
     return [name for name in named if name not in unsuited]
 
 

@@ -8,11 +8,13 @@ from fastcog_kernels.core.records import State
 
 from ..base import purposes
 from ..engine.backends import cost_of, simulator_for
+from ..engine.lookups import Population
 from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..engine.trials import Trajectory, follow
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, task_fields
+from ..tasks.builtin import PENDULUM
 from ..tasks.task import Task
 
 MOST_TRIALS = 200  # in a recording
@@ -40,6 +42,16 @@ class Subject:
         partition = Prototypes(scale=task.scale, period=task.period, prototypes=points.tolist())
         action = tuple(cell % len(task.actions) for cell in range(size))
         return Policy(**task_fields(task), partition=partition, action=action)
+
+    def laws(self, policies: int, size: int) -> tuple[Simulator, Population]:
+        """Policies of so many random laws. The pole takes no inputs, so the pendulum stands in."""
+        task = self.task.without_controls() if self.task.inputs else PENDULUM
+        rng, (low, high) = np.random.default_rng(0), np.array(list(task.extents.values())).T
+        points = rng.uniform(low, high, (policies, size, len(low)))
+        laws = rng.uniform(-1, 1, (policies, size, len(task.inputs), 1 + len(low)))
+        laws *= np.ptp(list(task.inputs.values()), axis=1)[:, None] / (1, *task.scale)
+        action = np.tile(np.arange(size), (policies, 1))
+        return simulator_for(task, {}), Population(task.scale, task.period, points, action, laws)
 
     @cached_property
     def paths(self) -> list[Trajectory]:

@@ -13,11 +13,12 @@ import numpy as np
 from fastcog_kernels import microbench
 from fastcog_kernels.frozen.trials import run_in_turn
 
+from ..base import purposes
 from ..base.inputs import MAX_STEPS
 from ..engine.backends import cost_of
 from ..engine.backends.devices import simulated
 from ..engine.lookups import Population
-from ..engine.rollouts import Rollouts
+from ..engine.rollouts import Rollouts, new_trials
 from ..engine.trials import Trajectory, trajectory
 from ..learning.agent import Learner
 from ..learning.settings import set_up
@@ -196,13 +197,22 @@ def population(subject: Subject = BALANCED, device: str = "cpu") -> Work:
         rounds, size = 1, trials // STARTS
     else:
         cap = min(subject.cap, SEARCH_CAP, subject.steps // STARTS // 10)
-        rounds, size = 20 if cost_of(subject.task).cheap else 1, POLICIES
+        rounds, size = 100 if cost_of(subject.task).cheap else 1, POLICIES
     simulator, policy, starts = subject.simulator(device), subject.policy(2), subject.starts(STARTS)
     near, action = prototypes_of(policy), np.tile(policy.action, (size, 1))
     shape = rounds, size, *np.shape(near.prototypes)
     nudges = np.random.default_rng(0).uniform(-0.01, 0.01, shape) * near.scale
     generations = [Population(near.scale, near.period, x + near.prototypes, action) for x in nudges]
     return lambda: sum(int(Rollouts(simulator, x)(starts, cap)["steps"].sum()) for x in generations)
+
+
+def under_laws(policies: int, size: int, starts: int, subject: Subject = BALANCED) -> Work:
+    """Batches of policies with `size` laws each, made ready and run."""
+    simulator, given = subject.laws(policies, size)
+    batch = new_trials(simulator.task, starts, 0, purposes.TRIAL)
+    cap = max(min(simulator.task.success.steps, subject.steps // (policies * starts)), 1)
+    rounds = range(10 if cost_of(simulator.task).cheap else 1)
+    return lambda: sum(int(Rollouts(simulator, given)(batch, cap)["steps"].sum()) for _ in rounds)
 
 
 WORKLOADS: dict[str, Callable[..., Work]] = {
@@ -217,4 +227,6 @@ WORKLOADS: dict[str, Callable[..., Work]] = {
     "frozen-batch": partial(frozen_batch, 28),
     "frozen-batch-2": partial(frozen_batch, 2),
     "score-population": population,
+    "frozen-batch-law": partial(under_laws, 1, 1, BATCH),
+    "score-laws": partial(under_laws, POLICIES, 4, 1),
 }

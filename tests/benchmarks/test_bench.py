@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import fastcog
-from fastcog.benchmarks import Bench, Timing, compiling
+from fastcog.benchmarks import LAWS, Bench, Timing, compiling
 from fastcog.benchmarks.stages import STAGES
 from fastcog.benchmarks.subjects import Subject
 from fastcog.benchmarks.workloads import WORKLOADS
@@ -23,11 +23,12 @@ LEFT_OUT = "lookup", "lookup-4096", "q-update", "investigation", "frozen-step-40
 def test_only_steps_that_were_simulated_count(name):
     calls = []
 
-    def counted(*args):
+    def counted(p, state, action, rng):
         calls.append(None)
-        return lean(*args)
+        return lean(p, state, int(action[0] > 0) if name in LAWS else action, rng)
 
-    subject = Subject(toy(counted, success=LEAN.success))
+    task = toy(counted, success=LEAN.success)
+    subject = Subject(replace(task, actions=None, inputs={"u": 1}) if name in LAWS else task)
     subject.steps = 200
     work = (WORKLOADS | STAGES)[name](subject=subject)
     calls.clear()
@@ -61,6 +62,8 @@ def test_a_benchmark_that_cannot_suit_the_task_is_left_out_or_refused():
         fastcog.bench("stage-inv", task=forgetful)
     with pytest.raises(fastcog.InputError, match="compile-edit needs a compiled step"):
         fastcog.bench("edit", task=HOME)
+    with pytest.raises(fastcog.InputError, match="score-laws needs inputs"):
+        fastcog.bench("score-laws", task=HOME)
 
 
 def test_compiling_is_timed_with_an_empty_cache_that_is_then_removed(monkeypatch):
