@@ -1,7 +1,7 @@
 """What becomes of a user's step that gives NaN or raises, in each kind of kernel.
 
-A compiled function never raises: it gives a flag. In a lane, a step that fails is undone and
-reported as a `FAULT`. It is then taken again outside the lanes, where it stops the run.
+A compiled function never raises: it gives a flag. In a lane, a step that fails is reported
+as a `FAULT`. Its trial is then taken again outside the lanes, where it stops the run.
 """
 
 from collections.abc import Callable

@@ -111,7 +111,7 @@ def lowest_plane(policy: Planes, region: int, observation: State) -> float:
     return least(lowest)
 
 
-def rank(region: int, height: float, choice: int, best: float, second: float) -> tuple:
+def rank(region: int, height: float, choice: int, best: float, second: Any) -> tuple:
     """Take one more region into the best region, its height and the runner-up's."""
     choice = region if height < best else choice
     return choice, lesser(height, best), lesser(greater(height, best), second)
