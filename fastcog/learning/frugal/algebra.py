@@ -12,7 +12,7 @@ def product(*matrices: np.ndarray) -> np.ndarray:
 
 def solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """X with AX = B, by Gauss-Jordan elimination with partial pivoting."""
-    both, size = np.hstack([a, b]), len(a)
+    both, size = np.concatenate([a, b], axis=1), len(a)
     for column in range(size):
         pivot = column + np.abs(both[column:, column]).argmax()
         row = both[pivot] / both[pivot, column]
@@ -42,6 +42,7 @@ def regulator(dynamics: np.ndarray, cost: np.ndarray, horizon: int) -> np.ndarra
     shift = solve(r, n)  # completing the square removes the cross term
     f, g, p = a - product(b, shift), product(b, solve(r, b.T)), q - product(n.T, shift)
     for _ in range(horizon.bit_length()):
-        w_f, w_g = np.hsplit(solve(np.eye(size) + product(g, p), np.hstack([f, g])), 2)
+        w = solve(np.eye(size) + product(g, p), np.concatenate([f, g], axis=1))
+        w_f, w_g = w[:, :size], w[:, size:]
         f, g, p = product(f, w_f), g + product(f, w_g, f.T), p + product(f.T, p, w_f)
     return -solve(r + product(b.T, p, b), n + product(b.T, p, a))

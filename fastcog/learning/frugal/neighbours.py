@@ -29,7 +29,7 @@ class Neighbours:
     @staticmethod
     def _embedded(space: Space, observations: np.ndarray) -> np.ndarray:
         """Points, with each circle laid out as a square, so that the tree need not wrap."""
-        points = np.nan_to_num(space.points(observations), nan=FAR).clip(-FAR, FAR)
+        points = np.fmax(np.fmin(space.points(observations), FAR), -FAR)  # and NaN is far
         if space.period:
             round_ = space.circle > 0
             circle = space.circle[round_]

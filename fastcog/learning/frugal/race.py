@@ -22,6 +22,11 @@ from .objectives import objective_of
 LONGEST_PATH = 2000  # steps that are recorded, which bounds the memory
 
 
+def mean(values: np.ndarray) -> np.float64:
+    """NumPy's own takes three times as long on a few numbers, and races need thousands."""
+    return values.sum() / len(values)
+
+
 class Race:
     def __init__(self, budget: Budget, setup: Setup, training: str = TRAINING) -> None:
         self.budget, self.tuning = budget, setup.tuning
@@ -76,7 +81,7 @@ class Race:
         return self.objective.fitness(trials) - shift * trials["steps"]
 
     def estimate(self, candidate: Candidate) -> float:
-        return float(self.objective.scores(self.trials(candidate, self.glance)).mean())
+        return float(mean(self.objective.scores(self.trials(candidate, self.glance))))
 
     def trifle(self, score: float) -> float:
         """A gain too small to keep anything going: about the least price of one more prototype."""
@@ -90,7 +95,7 @@ class Race:
 
     def _affordable(self, candidate: Candidate) -> int:
         """The trials of this policy that one race may pay for."""
-        length = self.trials(candidate, self.glance)["steps"].mean()
+        length = mean(self.trials(candidate, self.glance)["steps"])
         affordable = int(self.tuning.race_share * self.budget.total / length)
         return min(max(affordable, self.glance), len(self.starts))
 
@@ -151,8 +156,9 @@ class Race:
         while True:
             held = self.fitness(incumbent, count, shift)
             gains = self.fitness(challenger, count, shift) - held
-            lead = gains.mean() + price * saving * abs(held.mean())
-            error = gains.std() / sqrt(max(len(gains) - 1, 1))
+            gain = mean(gains)
+            lead = gain + price * saving * abs(mean(held))
+            error = sqrt(mean((gains - gain) * (gains - gain))) / sqrt(max(len(gains) - 1, 1))
             # Equal results so far say nothing of a rare failure.
             clear = gains.any() and abs(lead) > z * error
             if (clear and lead < 0) or count >= most or not self.random:

@@ -48,7 +48,7 @@ class Investigator:
         values, tuning = cast(Values, self.values), self.race.tuning
         self.paths = [*self.paths, *paths][-tuning.fewest_trials :]
         seen = [path.observations for path in self.paths]
-        visits = self.expected + (values.visits(np.vstack(seen)) if seen else 0)
+        visits = self.expected + (values.visits(*seen) if seen else 0)
         self.weight = np.sqrt(visits)  # the root keeps a well-trodden path from hiding the rest
         points = values.nodes.points
         return Fitter(self.found.space, points, values.regret, self.weight, tuning, self.draws)
@@ -99,7 +99,7 @@ class Investigator:
         novelty = np.repeat(weight + discrete, made.earned.shape[1]) * last.novelty
         visited = np.vstack([self.found.test_starts[:1], *(path.states for path in self.paths)])
         on_path = visited[draws.choose(np.ones(len(visited)), count)]
-        ends = np.concatenate(made.end)[draws.choose(novelty, 2 * count * novelty.any())]
+        ends = made.end.reshape(len(novelty), -1)[draws.choose(novelty, 2 * count * novelty.any())]
         states = np.unique(np.vstack([on_path, ends]), axis=0)
         if not discrete:
             return states

@@ -24,7 +24,8 @@ class Values:
     ) -> None:
         self.made, self.tuning = made, tuning
         self.nodes = Neighbours(space, made.seen, tuning.neighbours)
-        index, share, gap = self.nodes.near(np.concatenate(made.end_seen))
+        index, share, gap = self.nodes.near(made.end_seen.reshape(made.earned.size, -1))
+        self.on_paths: dict[bytes, tuple] = {}  # the neighbours along the latest paths
         self.novelty = gap * (made.discount.ravel() > 0)  # how far each end is from any node
         self.model = self._model(index, share)
         self.q, self.value = np.zeros_like(self.model.earned), np.zeros(len(self.nodes))
@@ -73,10 +74,13 @@ class Values:
         alone = self.q[self.nodes.near(prototypes)[0][:, 0]]
         return np.where(counts > 0, sums / np.maximum(counts, 1), alone)
 
-    def visits(self, observations: np.ndarray) -> np.ndarray:
-        """Each node's share of these observations."""
-        index, share, _ = self.nodes.near(observations)
-        return np.bincount(index.ravel(), share.ravel(), len(self.nodes)) / len(observations)
+    def visits(self, *paths: np.ndarray) -> np.ndarray:
+        """Each node's share of these observations. Most paths were in the last call too."""
+        keys, known = [path.tobytes() for path in paths], self.on_paths
+        distinct = dict(zip(keys, paths, strict=True))
+        self.on_paths = {key: known.get(key) or self.nodes.near(x) for key, x in distinct.items()}
+        index, share, _ = map(np.concatenate, zip(*(self.on_paths[x] for x in keys), strict=True))
+        return np.bincount(index.ravel(), share.ravel(), len(self.nodes)) / len(index)
 
     def expected_visits(self, starts: np.ndarray, depth: int) -> np.ndarray:
         """Each node's share of the time, in trials from these starts that follow the values."""

@@ -9,9 +9,16 @@ from .trig import sincos
 
 
 def streams(count: int, seed: int, *purpose: int) -> np.ndarray:
-    """Independent streams. The first ones do not depend on how many are asked for."""
-    words = np.random.SeedSequence(seed, spawn_key=purpose).generate_state(4 * count, np.uint64)
-    return words.view(STREAM)
+    """Independent streams. The first ones do not depend on how many are asked for.
+
+    Their words are those of `SeedSequence.generate_state`, which is slow at one word at a time.
+    """
+    pool = np.random.SeedSequence(seed, spawn_key=purpose).pool
+    factors = np.full(8 * count + 1, 0x58F38DED, np.uint32)
+    factors[0] = 0x8B51F9DD
+    constants = factors.cumprod(dtype=np.uint32)
+    words = (constants[:-1].reshape(-1, len(pool)) ^ pool).ravel() * constants[1:]
+    return (words ^ (words >> 16)).view(STREAM)
 
 
 def rotate(word: np.uint64, bits: int) -> np.uint64:

@@ -12,7 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.primitives import prefer_wide_vectors
+from ..core.primitives import (
+    WIDTH,
+    index_of,
+    least,
+    lesser,
+    load,
+    nearer,
+    prefer_wide_vectors,
+    splat,
+    store,
+)
 
 LEAF = 32
 DEPTH = 64  # more than any tree has
@@ -94,19 +104,27 @@ def scan(
 ) -> None:
     """Merge a leaf into the nearest so far, which are in order."""
     leaf, distance, worst = tree.leaves[node - len(tree.leaves)], room.distance, len(found) - 1
-    for i in range(LEAF):
-        distance[i] = 0.0
-    for d in range(len(query)):
-        at = query[d]
-        for i in range(LEAF):
-            distance[i] += (leaf[d, i] - at) * (leaf[d, i] - at)
-    for i in range(LEAF):
-        if distance[i] < found[worst]:
-            place = worst
-            while place and distance[i] < found[place - 1]:
+    for first in range(0, LEAF, WIDTH):
+        total = splat(0.0)
+        for d in range(len(query)):
+            gap = load(leaf[d], first) - query[d]
+            total = total + gap * gap
+        store(distance, first, total)
+    while True:  # the closest first, so that few are merged only to be pushed out again
+        low = load(distance, 0)
+        key = nearer(None, low, 0)
+        for first in range(WIDTH, LEAF, WIDTH):
+            more = load(distance, first)
+            low, key = lesser(more, low), nearer(key, more, first)
+        if least(low) >= found[worst]:
+            return
+        i, place = index_of(key), worst
+        square, distance[i] = distance[i], inf
+        if square < found[worst]:  # a key is rounded, so this may not be the very closest
+            while place and square < found[place - 1]:
                 found[place], index[place] = found[place - 1], index[place - 1]
                 place -= 1
-            found[place], index[place] = distance[i], tree.order[tree.first[node] + i]
+            found[place], index[place] = square, tree.order[tree.first[node] + i]
 
 
 def nearest(
@@ -118,12 +136,12 @@ def nearest(
         room.node[0], room.gap[0], waiting, left = 1, 0.0, 1, visits
         while waiting and left:
             waiting -= 1
-            node, least = room.node[waiting], room.gap[waiting]
-            if least < found[q, found.shape[1] - 1]:
+            node, bound = room.node[waiting], room.gap[waiting]
+            if bound < found[q, found.shape[1] - 1]:
                 while node < len(tree.leaves):
                     gap = queries[q, tree.axis[node]] - tree.split[node]
                     node = 2 * node + (gap >= 0)
-                    room.node[waiting], room.gap[waiting] = node ^ 1, max(least, gap * gap)
+                    room.node[waiting], room.gap[waiting] = node ^ 1, max(bound, gap * gap)
                     waiting += 1
                 scan(tree, node, queries[q], room, index[q], found[q])
                 left -= 1

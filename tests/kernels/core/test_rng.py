@@ -28,6 +28,14 @@ def test_streams_are_distinct_and_do_not_depend_on_their_number():
     assert rng.streams(3, 0, 0).tolist() == many[0][:3].tolist()
 
 
+@pytest.mark.parametrize("count", [0, 1, 3, 1000])
+def test_streams_are_the_words_of_numpys_seed_sequence(count):
+    for seed, purpose in (0, ()), (7, (3,)), (2**63 - 1, (6, 2**40)):
+        sequence = np.random.SeedSequence(seed, spawn_key=purpose)
+        words = sequence.generate_state(4 * count, np.uint64)
+        assert rng.streams(count, seed, *purpose).tobytes() == words.tobytes()
+
+
 def test_every_part_of_a_purpose_counts():
     assert rng.streams(1, 0, 6, 0).tolist() != rng.streams(1, 0, 6, 1).tolist()
 

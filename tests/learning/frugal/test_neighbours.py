@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fastcog.learning.frugal.investigations import Investigations
 from fastcog.learning.frugal.neighbours import Neighbours
 from fastcog.learning.frugal.space import Space
+from fastcog.learning.frugal.values import Values
+from fastcog.learning.tuning import Tuning
 
 MOST = 8
 
@@ -97,3 +100,13 @@ def test_observations_far_beyond_the_extents():
     index, share, gap = Neighbours(space(1), seen, MOST).near(queries)
     assert (share.sum(axis=1), np.isfinite(gap).all()) == (pytest.approx(1), True)
     assert index[:2, 0].tolist() == [1, 2]
+
+
+def test_a_paths_visits_do_not_depend_on_the_paths_that_were_asked_about_before():
+    seen, steps = scattered(space(2), 200)
+    ends, ones = seen[::-1, None], np.ones((200, 1))
+    made = Investigations(seen, seen, ends, ends, ones, ones)
+    values, (a, b, c) = Values(space(2), made, Tuning()), np.split(steps, 3)
+    for paths in [a, b], [b, c, b], [a]:
+        fresh = Values(space(2), made, Tuning()).visits(np.vstack(paths))
+        assert values.visits(*paths).tolist() == fresh.tolist()
