@@ -62,11 +62,11 @@ def test_the_sturdy_policy_balances_under_its_conditions(printed):
     assert np.mean(trials["capped"]) >= 0.8
 
 
-def test_the_first_three_seeds_give_the_widths_shown(printed):
+def test_the_first_three_seeds_give_the_counts_shown(printed):
     *_, script = (block.text for block in PAGE if block.language == "python")
     (shown,) = (block.text for block in PAGE if block.language == "text")
     with redirect_stdout(StringIO()) as out:
-        exec(script.replace("210", "203"), {})
+        exec(script.replace("310", "303"), {})
     assert out.getvalue().splitlines() == [str(json.loads(x)[:3]) for x in shown.splitlines()]
 
 
