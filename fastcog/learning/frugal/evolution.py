@@ -1,6 +1,6 @@
 """The (μ/μ_w, λ) evolution strategy, with mirrored sampling and common random numbers.
 
-The symbols and equations are those of Beyer and Sendhoff (2017), figure 3, with the matrix M kept
+The symbols and equations are those of Beyer and Sendhoff (2017), with the matrix M kept
 as the identity. Adapting M gained nothing on the tasks that we tried.
 """
 
