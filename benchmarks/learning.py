@@ -25,7 +25,8 @@ from fastcog.runs.processes import Processes
 from startup import HERE, environment_of
 
 FIRST_SEED = 3000
-POLE, PENDULUM = ("pole", {}), ("gym:Pendulum-v1", {"target": -160})
+POLE: tuple[str, dict[str, Any]] = "pole", {}
+PENDULUM = "gym:Pendulum-v1", {"target": -160}
 RUNS = {
     "Pendulum": PENDULUM,
     "The maze": ("maze", {}),

@@ -118,8 +118,8 @@ class Frugal(Run):
             return
         loop.activity, self.unpruned = "pruning", self.prototypes
         wanted = (budget.total + len(self.race.starts) * self.history.length()) / 2
-        limit = min(self.end, self.confirmation.learning_limit)
-        limit = min(limit, budget.total + min(most, self.settings.economy_steps))
+        allowed = min(most, self.settings.economy_steps)
+        limit = min(self.end, self.confirmation.learning_limit, budget.total + allowed)
         stages = shrinking(self.race, loop.best, self.draws, self.smallest)
         smaller: Candidate | None = loop.best
         while smaller:  # each success earns the same steps again
