@@ -23,6 +23,7 @@ TESTED_ELSEWHERE = {"tutorial.md"}
 ONLY_PARSED = re.compile(
     r"--scheduler|SLURM|shard-\*|cuda"  # these need a cluster or a device
     r"|fastcog bench|best-trial|steps=1e8"  # these take long
+    r"|--teacher"  # the reader has the controller
     r"|puck\.json|boxes-162 --preset|learn gym:"  # these compile what no other test does
 )
 SHORTER = {
