@@ -58,9 +58,12 @@ def inequality(
 ) -> Wording:
     """The variable that counts most, over its extent, gets the coefficient 1."""
     weights, offset = plane
-    lead = float(weights[np.lexsort((abs(weights), abs(weights) * scale))[-1]])
+    first = np.lexsort((abs(weights), abs(weights) * scale))[-1]
+    lead = float(weights[first])
     terms = [rounded(weight / lead, digits) for weight in weights.tolist()]
     threshold, sign = rounded(-float(offset) / lead, digits), 1 if lead > 0 else -1
+    if digits < EXACT and abs(threshold) < scale[first] * 10.0 ** -(digits + 3):
+        threshold = 0.0  # far below what rounding the terms has changed
     # The border itself belongs to cell 0.
     above, rule = (">", [1, 0]) if lead > 0 else (">=", [0, 1])
     condition = f"{written_sum(terms, names)} {above} {written(threshold)}"
