@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import fastcog
+import frugal_kit
 from fastcog.benchmarks.workloads import small_policy
 from fastcog.engine.simulator import Simulator
 from fastcog.tasks.builtin import TWO_ACTION
+from frugal_kit import TILT
 from toy_tasks import HOME, LEAN, every_cell, home, toy
 
 
@@ -28,6 +30,17 @@ def test_the_gridworld_is_solved_with_fewer_prototypes_than_states(slip):
     assert fastcog.trial(result.policy, trials=2000).returns.mean() >= 0.8
 
 
+@pytest.mark.parametrize(
+    ("task", "target", "most"), [("maze", -100, 16), ("gym:Pendulum-v1", -160, 6)]
+)
+def test_where_fitting_decides_most_seeds_reach_the_target_with_a_small_policy(task, target, most):
+    settings = {"target": target, "max_steps": 2_000_000, "confirm": False}
+    policies = [fastcog.learn(task, seed=seed, settings=settings).policy for seed in range(3)]
+    scores = sorted(fastcog.trial(x, trials=2000, seed=7).returns.mean() for x in policies)
+    assert (scores[0] > 1.1 * target, scores[1] > target) == (True, True), scores
+    assert np.median([x.partition.cells for x in policies]) <= most
+
+
 @pytest.mark.parametrize("investigation", ["mini-trials", "remembered"])
 @pytest.mark.parametrize("task", [HOME, LEAN], ids=["return", "survival"])
 def test_a_task_is_solved_with_or_without_setting_its_state(task, investigation):
@@ -37,7 +50,7 @@ def test_a_task_is_solved_with_or_without_setting_its_state(task, investigation)
     assert (result.probe_steps > 0) == (investigation == "mini-trials")
 
 
-def test_a_task_with_no_success_uses_its_budget_and_gives_its_best():
+def test_a_task_with_no_success_gives_its_best():
     result = fastcog.learn(toy(home), settings={"max_steps": 15_000, "check_steps": 10})
     assert (result.solved, result.policy.settings["target"]) == (False, None)
     assert toy(home).success == fastcog.Return(steps=1000)
@@ -59,13 +72,12 @@ CASES = [
     ("pole", {"max_steps": 60_000, "check_steps": 2000}),
     ("gridworld", {"slip": 0.2, "max_steps": 30_000}),
     (HOME, {"max_steps": 8000}),
+    (TILT, {"max_steps": 6000, "scale": [2, 3]}),
 ]
 
 
-def outcome(task, settings, **options):
-    result = fastcog.learn(task, seed=5, settings=settings, **options)
-    numbers = {name: repr(x) for name, x in result.to_dict().items() if "seconds" not in name}
-    return result.policy, numbers, {name: x.tolist() for name, x in result.curve.items()}
+def outcome(task, settings):
+    return frugal_kit.outcome(fastcog.learn(task, seed=5, settings=settings))
 
 
 @pytest.mark.parametrize(("task", "settings"), CASES)
@@ -96,6 +108,14 @@ def test_a_given_policy_is_the_first_to_beat():
     result = fastcog.learn("pole", partition=given, settings={"check_steps": 2000})
     assert (result.solved, result.prototypes < 28) == (True, True)
     assert result.policy.partition.scale == given.partition.scale
+
+
+@pytest.mark.parametrize("investigation", ["mini-trials", "none"])
+def test_a_given_scale_is_the_policys_and_a_chosen_one_is_not_stored_as_a_setting(investigation):
+    settings = {"investigation": investigation, "max_steps": 5000}
+    given, chosen = (fastcog.learn(HOME, settings=settings | x).policy for x in ({"scale": 3}, {}))
+    assert (given.partition.scale, given.settings["scale"]) == ((3,), [3])
+    assert chosen.settings["scale"] is None
 
 
 def test_a_given_partition_needs_no_actions():

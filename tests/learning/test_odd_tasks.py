@@ -9,6 +9,7 @@ import pytest
 
 import fastcog
 from fastcog import Return, Survive
+from fastcog.learning.frugal import investigations
 from odd_envs import Corridor, play, register
 from odd_envs import task as environment
 from toy_tasks import HOME, LEAN, home, lean, toy
@@ -106,6 +107,29 @@ def test_a_step_that_diverges_stops_the_run_with_its_state(outcome):
 
     with pytest.raises(fastcog.InputError, match=r"NaN, infinite .* from state \("):
         learn(replace(HOME, step=step))
+
+
+@pytest.mark.parametrize(
+    ("size", "fields", "budget"),
+    [
+        (128, {"actions": 256}, 300),
+        (6, {"actions": 64}, 10_000),
+        (128, {"actions": None, "inputs": {f"u{k}": 1 for k in range(128)}}, 300),
+    ],
+    ids=["actions", "values", "inputs"],
+)
+def test_a_wide_task_is_investigated_in_batches_of_bounded_size(monkeypatch, size, fields, budget):
+    monkeypatch.setattr(investigations, "LARGEST_BATCH", bound := size * 2**10)
+    task = toy(
+        lambda p, s, a, rng: (s, -1.0, False),
+        extents={f"x{k}": 1 for k in range(size)},
+        success=Return(steps=2),
+        **fields,
+    )
+    sizes, rows = [], investigations._rows
+    monkeypatch.setattr(investigations, "_rows", lambda b, n: sizes.append(n) or rows(b, n))
+    assert fastcog.learn(task, settings={"max_steps": budget}).probe_steps
+    assert bound < 2 * size * max(sizes) < 4 * bound
 
 
 def test_an_early_truncation_never_solves_an_environment():

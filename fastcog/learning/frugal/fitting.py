@@ -156,8 +156,8 @@ def imitator(
     inputs that of their squared error in levels."""
     seen, labels = map(np.concatenate, zip(*paths, strict=True))
     if len(space.bounds):
-        errors = probing_levels(len(space.bounds)) - space.levels(labels)[:, None]
-        regret = (errors * errors).sum(axis=2)
+        levels, probes = space.levels(labels), probing_levels(len(space.bounds))
+        regret = np.stack([np.square(probe - levels).sum(axis=1) for probe in probes], axis=1)
     else:
         regret = 1.0 - np.eye(len(race.budget.simulator.task.actions))[labels]
     # Trials differ most at their start, and then settle.

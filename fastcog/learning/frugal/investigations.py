@@ -7,7 +7,7 @@ import numpy as np
 from fastcog_kernels.frozen.transitions import GIVEN, transition_dtype
 
 from ..budget import PROBE, Budget
-from .space import Space
+from .space import LARGEST_BATCH, Space
 
 
 class Investigations(NamedTuple):
@@ -25,6 +25,14 @@ class Investigations(NamedTuple):
 def probing_levels(inputs: int) -> np.ndarray:
     """What stands in for the actions where inputs are continuous: the middle, then each bound."""
     return np.vstack([np.zeros(inputs), -np.eye(inputs), np.eye(inputs)])
+
+
+def most_states(budget: Budget) -> int:
+    """That may be investigated at once. Only a task with very many actions and variables has
+    room for few."""
+    task = budget.simulator.task
+    actions = len(task.actions) or 2 * len(task.inputs) + 1
+    return LARGEST_BATCH // (actions * (task.state_size + len(task.extents))) + 1
 
 
 def starts(budget: Budget, origin: int, count: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from ...base.inputs import InputError
 from ...tasks.description import Unsound
 from .algebra import least_squares, product, regulator
 from .candidate import Candidate
-from .investigations import investigate
+from .investigations import investigate, most_states
 from .race import Race
 from .space import FURTHEST, Space
 from .survey import Survey
@@ -50,6 +50,9 @@ def local_laws(race: Race, found: Survey) -> Iterator[Candidate]:
     law = LocalLaw(race, found.space, np.vstack([pilot.state, starts]))
     actions = len(race.budget.simulator.task.actions)
     if not 1 < law.size <= MOST + 1 or law.inputs > MOST or actions > race.settings.max_prototypes:
+        return
+    states = (law.size + law.inputs) ** 2  # in a model, roughly. Each tries every action
+    if actions and states > min(most_states(race.budget), race.budget.room // (MOVES * actions)):
         return
     middle, tries = np.sort(starts, axis=0)[len(starts) // 2], []
     if not race.objective.surviving:

@@ -10,7 +10,7 @@ from ...engine.trials import Trajectory
 from .candidate import Candidate
 from .draws import Draws
 from .fitting import Fitter
-from .investigations import Investigations, investigate, observed, starts
+from .investigations import Investigations, investigate, most_states, observed, starts
 from .race import Race
 from .survey import Survey
 from .values import Values
@@ -89,6 +89,7 @@ class Investigator:
         budget, found = self.race.budget, self.found
         # A small budget must leave room to try a fit.
         room = budget.room // (4 * found.pilot.earned.shape[1] * found.hold) + 1
+        room = min(room, most_states(budget))
         count = min(self.race.tuning.first_states, room)
         return np.vstack([starts(budget, TRAIN_START, count), found.test_starts[:room]])
 

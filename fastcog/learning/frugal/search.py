@@ -9,9 +9,9 @@ from .candidate import Candidate
 from .draws import Draws
 from .evolution import GROUP, Evolution
 from .race import Race
-from .space import FURTHEST, Moments
+from .space import FURTHEST, LARGEST_BATCH, Moments
 
-MOST_GROUPS = 256  # in a generation, which bounds the memory
+MOST_GROUPS = 256  # in a generation
 
 
 class Search:
@@ -83,7 +83,8 @@ class Search:
     def _generation(self) -> np.ndarray:
         race, budget = self.race, self.race.budget
         affordable = int(self.tuning.generation_share * budget.total / self.length)
-        groups = min(max(self.tuning.population, affordable) // GROUP, MOST_GROUPS)
+        most = min(MOST_GROUPS, LARGEST_BATCH // (GROUP * len(self.evolution.mean)) + 1)
+        groups = min(max(self.tuning.population, affordable) // GROUP, most)
         points, laws = self._decoded(self.evolution.ask(groups))
         policies = Rollouts(budget.simulator, self.first.population(self.space, points, laws))
         starts = budget.fresh(groups).take(np.arange(groups).repeat(GROUP))[:, None]

@@ -9,6 +9,7 @@ from ...tasks.task import Task
 
 FAR = 1e20  # what has run off further counts as this far, so that no square overflows
 FURTHEST = 1e6  # scale units, that a prototype or a gain may reach
+LARGEST_BATCH = 2**22  # numbers in a generation or a batch of investigations, to bound the memory
 
 
 class Space(NamedTuple):

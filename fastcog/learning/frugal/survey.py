@@ -9,7 +9,7 @@ from fastcog_kernels.frozen.transitions import TEST_START, TRAIN_START
 
 from .candidate import Candidate
 from .draws import Draws
-from .investigations import Investigations, investigate, starts
+from .investigations import Investigations, investigate, most_states, starts
 from .race import Race
 from .space import Space
 
@@ -26,7 +26,7 @@ def survey(race: Race, space: Space, draws: Draws) -> Survey:
     budget, tuning, count = race.budget, race.tuning, race.tuning.fewest_trials
     paths = [race.follow(_random(race, space, draws)).states for _ in range(race.glance)]
     visited = np.concatenate(paths)
-    some = tuning.first_states // 8
+    some = min(tuning.first_states // 8, most_states(budget))
     visited = visited[draws.choose(np.ones(len(visited)), some)]
     pilot = investigate(budget, np.vstack([starts(budget, TRAIN_START, some), visited]))
     whole = (pilot.seen == np.rint(pilot.seen)).all(axis=0)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fastcog_kernels
@@ -89,6 +90,19 @@ candidates.SCAN_LIMIT, tiers.PATIENCE = 40, 0
 print(results())"""
     assert json.loads(native)[0][0] > 40
     assert python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1).strip() == native
+
+
+@pytest.mark.rebuild
+def test_laws_and_fits_have_the_same_bits_without_vector_instructions_in_numba_or_numpy():
+    code = """
+import fastcog
+def teacher(x):
+    return [-8 * x[1] - 1.5 * x[2] if x[0] > 0.8 else x[2]]
+for task, taught in ("maze", None), ("gym:Pendulum-v1", None), ("gym:Pendulum-v1", teacher):
+    run = fastcog.learn(task, seed=3, teacher=taught, settings={"max_steps": 300_000})
+    print(run.total_steps, run.score, run.difference_low, run.policy.model_dump_json())"""
+    plain = {"NPY_DISABLE_CPU_FEATURES": " ".join(np._core._multiarray_umath.__cpu_dispatch__)}
+    assert python(code, NUMBA_CPU_NAME="generic", NUMBA_BOUNDSCHECK=1, **plain) == python(code)
 
 
 STEP = """

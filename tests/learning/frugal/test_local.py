@@ -71,3 +71,9 @@ def test_with_no_reward_to_go_by_it_keeps_the_pole_up():
 )
 def test_a_task_with_no_linear_model_has_no_law(step):
     assert not laws_of(replace(TILT, step=step, train_start=(1, 0), test_start=(2, 0)))[1]
+
+
+def test_no_model_is_begun_that_would_take_much_of_the_budget():
+    table = np.linspace(-6, 6, 30)[:, None].tolist()
+    sizes = [len(laws_of(TILT, controls=table, max_steps=x)[1]) for x in (10_000, 100_000)]
+    assert sizes[0] == 0 < sizes[1]
