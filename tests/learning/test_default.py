@@ -34,7 +34,7 @@ def test_the_gridworld_is_solved_with_fewer_prototypes_than_states(slip):
     ("task", "target", "most"), [("maze", -100, 16), ("gym:Pendulum-v1", -160, 6)]
 )
 def test_where_fitting_decides_most_seeds_reach_the_target_with_a_small_policy(task, target, most):
-    settings = {"target": target, "max_steps": 2_000_000, "confirm": False}
+    settings = {"target": target, "max_steps": 1_000_000, "confirm": False}
     policies = [fastcog.learn(task, seed=seed, settings=settings).policy for seed in range(3)]
     scores = sorted(fastcog.trial(x, trials=2000, seed=7).returns.mean() for x in policies)
     assert (scores[0] > 1.1 * target, scores[1] > target) == (True, True), scores

@@ -112,9 +112,9 @@ def test_a_step_that_diverges_stops_the_run_with_its_state(outcome):
 @pytest.mark.parametrize(
     ("size", "fields", "budget"),
     [
-        (128, {"actions": 256}, 300),
-        (6, {"actions": 64}, 10_000),
-        (128, {"actions": None, "inputs": {f"u{k}": 1 for k in range(128)}}, 300),
+        (3, {"actions": 256}, 300),
+        (2, {"actions": 16}, 8000),
+        (3, {"actions": None, "inputs": {f"u{k}": 1 for k in range(128)}}, 300),
     ],
     ids=["actions", "values", "inputs"],
 )

@@ -8,7 +8,7 @@ import pytest
 
 import fastcog
 from fastcog.benchmarks.workloads import small_policy
-from fastcog.learning.settings import THESIS_ONLY, ThesisSettings, set_up
+from fastcog.learning.settings import THESIS_ONLY, AnySettings, ThesisSettings, set_up
 from fastcog.tasks.builtin import BUILT_IN, POLE
 from toy_tasks import every_cell
 
@@ -65,6 +65,7 @@ RUNS = (
     ("pole", None, {"check_steps": 2000, "max_steps": 400_000, "spend": False}),
     ("pole", small_policy(), {"check_steps": 2000, "max_steps": 3_000_000, "spend": False}),
     ("gridworld", None, {"slip": 0.2, "max_steps": 30_000}),
+    ("maze", None, {"max_steps": 1_000_000, "spend": False}),
 )
 
 
@@ -106,12 +107,15 @@ def table_rows(page):
 
 def test_every_setting_has_a_row_with_its_default_and_meaning():
     rows = table_rows("settings.md")
-    assert set(rows) == set(ThesisSettings.model_fields)
-    for name, field in ThesisSettings.model_fields.items():
+    assert set(rows) == set(AnySettings.model_fields)
+    for name, field in AnySettings.model_fields.items():
         default, meaning = rows[name]
         assert meaning, name
         if not field.is_required() and field.default is not None and name != "reserved_steps":
-            typed = {"learner": "thesis", name: default.strip("`").replace(",", "")}
+            learner = "thesis" if name in ThesisSettings.model_fields else "frugal"
+            typed = {"learner": learner, name: default.strip("`")}
+            if name != "proposals":  # whose commas part a list, and not thousands
+                typed[name] = typed[name].replace(",", "")
             assert getattr(set_up(POLE, changes=typed).settings, name) == field.default, name
 
 

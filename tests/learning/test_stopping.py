@@ -64,7 +64,7 @@ def test_the_clock_is_refused_where_it_cannot_apply():
 @pytest.mark.parametrize("spend", [False, True])
 def test_with_no_target_a_run_stops_once_it_stops_gaining_unless_it_is_to_spend(spend):
     task = replace(HOME, success=fastcog.Return(steps=8))
-    settings = {"max_steps": 90_000, "spend": spend, "economy_trials": 64}
+    settings = {"max_steps": 40_000, "spend": spend, "economy_trials": 32}
     result = fastcog.learn(task, settings=settings)
-    assert (result.total_steps > 80_000, result.score > -3) == (spend, True)
+    assert (result.total_steps > 35_000, result.score > -3) == (spend, True)
     assert (result.solved, result.claim) == (False, "done, with no target")

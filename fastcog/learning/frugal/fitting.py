@@ -8,13 +8,14 @@ import numpy as np
 from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.frugal import placing
 
+from ...base.inputs import LARGEST
 from ...engine.simulator import shared_kernel
 from ..tuning import Tuning
 from .candidate import Candidate
 from .draws import Draws
 from .investigations import probing_levels
 from .race import Race
-from .space import FAR, Space
+from .space import Space
 
 
 class Fit(NamedTuple):
@@ -50,7 +51,7 @@ class Fitter:
         low, high = cost[1 : 1 + inputs], cost[1 + inputs : 1 + 2 * inputs]
         parabola = (high - low) / 2, (high + low) / 2 - cost[0]
         self.space, self.tuning, self.draws = space, tuning, draws
-        self.points, circle = space.points(seen[chosen]).clip(-FAR, FAR), space.circle
+        self.points, circle = space.points(seen[chosen]).clip(-LARGEST, LARGEST), space.circle
         frequency = 1 / np.where(circle, circle, np.inf)
         self.samples = placing.Samples(self.points.T.copy(), cost, *parabola, circle, frequency)
         cooling = np.arange(tuning.fit_steps, 0, -1) / tuning.fit_steps
