@@ -38,9 +38,14 @@ def test_progress_shows_the_stage_the_budget_and_the_score(run):
 
 
 def test_progress_moves_while_pruning(run):
-    pruning = [now for now in run[1] if now.stage == "pruning"]
+    result, told = run
+    if result.policy.settings["learner"] == "frugal":  # whose two prototypes leave nothing to do
+        told, settings = [], QUICK | {"proposals": "none"}
+        given = small_policy()
+        result = fastcog.learn("pole", settings=settings, partition=given, progress=told.append)
+    pruning = [now for now in told if now.stage == "pruning"]
     assert len({now.steps for now in pruning}) > 2
-    assert pruning[-1].prototypes == run[0].prototypes
+    assert pruning[-1].prototypes == result.prototypes
 
 
 def test_the_curve_runs_over_total_steps():
