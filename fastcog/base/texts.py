@@ -1,8 +1,9 @@
 """Text for messages and tables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from html import escape
 from typing import Any
 
 
@@ -30,6 +31,26 @@ def tabulate(rows: Sequence[Sequence[str]]) -> list[str]:
     """A line a row, with the columns lined up."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def html_table(title: Any, rows: Iterable[Sequence[Any]], header: Sequence[Any] = ()) -> str:
+    """A table for a notebook. Every cell is shown as text."""
+
+    def row(tag: str, cells: Sequence[Any]) -> str:
+        opening = f'<{tag} style="text-align: left">'
+        return f"<tr>{''.join(f'{opening}{_html_text(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    head = f"<thead>{row('th', header)}</thead>" if header else ""
+    body = "".join(row("td", cells) for cells in rows)
+    # The classes keep Jupyter from reading text between dollar signs as mathematics.
+    return (
+        '<table class="tex2jax_ignore mathjax_ignore"><caption style="caption-side: top; '
+        f'text-align: left">{_html_text(title)}</caption>{head}<tbody>{body}</tbody></table>'
+    )
+
+
+def _html_text(text: Any) -> str:
+    return escape(printable(text))
 
 
 def share(fraction: float) -> str:

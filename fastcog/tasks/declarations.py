@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from keyword import iskeyword
+from math import inf, isinf
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo, field_validator
 
-from ..base.inputs import LARGEST, MAX_DIMENSIONS, InputError, Model, count, number, unknown
+from ..base.inputs import LARGEST, MAX_DIMENSIONS, InputError, Model, count, number, quoted, unknown
 from .controls import MAX_ACTIONS, Controls
 from .params import base_name, places
 from .success import Success, Survive
@@ -58,6 +59,20 @@ def _actions(given: Any) -> tuple[str, ...]:
     return tuple(map(str, range(count("their number", total, 1, MAX_ACTIONS))))
 
 
+def _constraint(given: Any) -> tuple[float, float]:
+    ends = tuple(given) if _is_list(given) else (-number("it", given), given)
+    try:
+        low, high = map(float, ends)
+    except (TypeError, ValueError, OverflowError):
+        low, high = inf, -inf
+    if not low <= high or (isinf(low) and isinf(high)):
+        raise InputError(
+            "needs a positive number, or (low, high) in order with at most one end infinite, "
+            f"not {quoted(given)}"
+        )
+    return low, high
+
+
 _SUCCESS = "fastcog.Survive(steps) or fastcog.Return(at_least, steps)"
 _OWNERS = {"limits": ["params"], "periods": ["extents"], "units": ["extents", "inputs"]}
 _SPAN = f"from {1 / LARGEST:g} to {LARGEST:g}"
@@ -89,6 +104,7 @@ class Declared(Model):
     limits: dict[str, Range]
     periods: dict[str, Annotated[float, _must(_SPAN, lambda x: 1 / LARGEST <= x <= LARGEST)]]
     units: dict[str, str]
+    constraints: dict[str, Annotated[Any, AfterValidator(_constraint)]]
     train_start: Box | None
     test_start: Box | None
     settings: dict[Any, Any]
@@ -98,6 +114,11 @@ class Declared(Model):
     def _of_known_names(cls, given: dict, info: ValidationInfo) -> dict:
         owners = _OWNERS[str(info.field_name)]
         return _among(given, [name for owner in owners for name in info.data.get(owner, ())])
+
+    @field_validator("constraints")
+    @classmethod
+    def _of_the_state(cls, given: dict, info: ValidationInfo) -> dict:
+        return _among(given, info.data.get("state_names") or info.data.get("extents"))
 
     @field_validator("train_start", "test_start", mode="wrap")
     @classmethod

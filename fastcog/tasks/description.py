@@ -49,6 +49,9 @@ class Description:
     gets a tuple of the inputs. If there are also `controls`, it gets only their rows."""
     success: Success = Return()
     """When it counts as solved: a `Survive` or a `Return`."""
+    constraints: Mapping[str, Any] = field(default_factory=dict)
+    """The bounds that a state variable must be within after every step, by name: `(low, high)`,
+    or a number for ±it. One end may be infinite."""
     train_start: Any = None
     """A number or a `(low, high)` for each state variable, or a function of `(params, rng)`."""
     test_start: Any = None
@@ -88,6 +91,7 @@ class Description:
         vars(self)["success"] = Return() if self.success is None else self.success
         vars(self)["params"] = given = flattened(self.params)
         vars(self)["inputs"] = {} if self.inputs is None else self.inputs
+        vars(self)["constraints"] = {} if self.constraints is None else self.constraints
         vars(self)["actions"] = None if isinstance(self.actions, ControlNames) else self.actions
         vars(self).update(Declared(**{name: vars(self)[name] for name in Declared.model_fields}))
         if isinstance(given, OfDataclass):

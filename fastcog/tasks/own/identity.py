@@ -68,9 +68,12 @@ def _roots(task: Description) -> dict[str, Any]:
     }
     if not task.inputs:  # as in the files of tasks that could have none
         del roots["inputs"]
+    constraints = roots.pop("constraints")
     if sources := getattr(task, "sources", None):  # we derive an environment's other fields
         roots = {name: x for name, x in roots.items() if callable(x) and _package(x) not in OURS}
         roots |= {"environment": sources, "success": task.success}
+    if constraints:  # by place, since the state's names are not counted
+        roots["constraints"] = [constraints.get(name) for name in task.variables]
     if hasattr(task.params, "template"):  # a dataclass, whose methods and constants the step reads
         roots["the class of params"] = task.params.template
     return roots | {"actions": len(task.actions), "params": tuple(task.params)}
