@@ -7,8 +7,9 @@ import numpy as np
 
 from fastcog_kernels.core.records import CAPPED, RUNNING, TERMINAL, State, Trial
 from fastcog_kernels.cpu.link import Kernel
-from fastcog_kernels.frozen import trials
+from fastcog_kernels.frozen import extremes, trials
 
+from ..tasks.constraints import watching
 from .backends import simulator_for
 from .controllers import Controller
 from .simulator import Prepared, Simulator
@@ -21,7 +22,8 @@ class ControlledSimulator(Simulator):
         params = dict(zip(inner.task.params, inner.params, strict=True))
         table = inner.task.inputs and inner.task.controls
         if table and all(controller.clipped(row) == row for row in table):  # or inputs reach less
-            inner = simulator_for(inner.task.without_controls(), params, inner.on_slice, True)
+            free = watching(inner.task.without_controls(), inner.task.watched)
+            inner = simulator_for(free, params, inner.on_slice, True)
         super().__init__(inner.task, params, inner.on_slice)
         self.inner, self.controller = inner, controller
 
@@ -55,6 +57,7 @@ class ControlledSimulator(Simulator):
         if not trial.steps:
             controller.reset()
         look, take = self.kernel(trials.look), self.kernel(trials.take)
+        note = self.kernel(extremes.note) if self.task.watched else None
         p, rng = tuple(field.conditions[trial.condition].tolist()), trial.rng
         state, earned, first = tuple(trial.state.tolist()), float(trial.earned), int(trial.steps)
         steps, terminal, cut = first, False, False
@@ -66,6 +69,8 @@ class ControlledSimulator(Simulator):
             answer = controller.answer(seen)
             action = controller.clipped(answer) if continuous else controller.rounded(answer)
             after, reward, terminal, cut = take(p, state[:present], action, rng)
+            if note:
+                note(trial, after)
             if rows:
                 index = 0 if controller.task.continuous else controller.rounded(answer)
                 noted = state, seen, index, action if continuous else (), reward

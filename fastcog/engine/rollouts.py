@@ -8,6 +8,7 @@ import numpy as np
 
 from fastcog_kernels.core.records import RUNNING, State, trial_dtype
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.tasks.conditions import dress_all
 
 from ..tasks.task import Task
 from .controlled import ControlledSimulator
@@ -20,12 +21,24 @@ def new_trials(
     task: Task, count: int, seed: int, *purpose: int, start: State | None = None
 ) -> np.ndarray:
     """Starts: trials that have yet to run, each with a stream of its own."""
-    batch = np.zeros(count, trial_dtype(task.state_size))
+    batch = np.zeros(count, trial_dtype(task.state_size, len(task.watched)))
     batch["rng"] = streams(count, seed, *purpose)
+    if task.watched:
+        batch["least"], batch["greatest"] = np.inf, -np.inf
     if start is not None:
         batch["start"] = batch["state"] = start
         batch["status"] = RUNNING
     return batch
+
+
+def begin_at(simulator: Simulator, trials: np.ndarray, states: Any) -> np.ndarray:
+    """Give new trials one of the task's own states, or a row each. Conditions add their part."""
+    task, size = simulator.task, simulator.task.plain.state_size
+    trials["start"][:, :size] = trials["state"][:, :size] = states
+    trials["status"] = RUNNING
+    if task.state_size > size:
+        simulator.call(simulator.kernel(dress_all), simulator.params, trials)
+    return trials
 
 
 def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:

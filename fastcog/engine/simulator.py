@@ -16,7 +16,7 @@ import numpy as np
 from fastcog_kernels.core.records import STREAM, State, Trial, aligned
 from fastcog_kernels.cpu.kernel import work_seconds as work_seconds
 from fastcog_kernels.cpu.link import Kernel, link
-from fastcog_kernels.frozen import lanes, laws, transitions, trials
+from fastcog_kernels.frozen import extremes, lanes, laws, transitions, trials
 from fastcog_kernels.tasks import delays
 
 from ..base.inputs import InputError
@@ -131,6 +131,8 @@ class Simulator(ABC):
             fields = fields | delays.lane_fields(past, dimensions, lanes.LANES)
         if task.continuous:
             fields = fields | laws.lane_fields(len(task.inputs), dimensions, lanes.LANES)
+        if task.watched:
+            fields = fields | extremes.lane_fields(len(task.watched), lanes.LANES)
         dtype = lanes.lanes_dtype(seen + dimensions, len(task.params), **fields)
         return seen, aligned(1, dtype), np.zeros(lanes.LANES, STREAM)
 

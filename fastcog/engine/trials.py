@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastcog_kernels.core.records import CAPPED, TERMINAL, State
-from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
 from ..base.arguments import typed
@@ -23,7 +22,7 @@ from ..tasks.task import Task
 from .backends import simulator_for
 from .backends.devices import checked_device
 from .backends.tiers import LONG
-from .rollouts import Rollouts, new_trials
+from .rollouts import Rollouts, begin_at, new_trials
 from .simulator import Simulator, work_seconds
 
 MAX_TRIALS = 1_000_000
@@ -176,12 +175,8 @@ def _checked_trials(
     state = None if start is None else vector("start", start, len(names), ", ".join(names))
     if state and max(map(abs, state)) > MAX_START:
         raise InputError(f"start must be within ±{MAX_START:g}")
-    seed = count("seed", seed, 0, MAX_SEED)
-    if task is task.plain or not state:
-        return new_trials(task, trials, seed, purposes.TRIAL, start=state)
-    batch = new_trials(task, trials, seed, purposes.TRIAL)
-    simulator.call(simulator.kernel(dress_all), simulator.params, state, batch)
-    return batch
+    batch = new_trials(task, trials, count("seed", seed, 0, MAX_SEED), purposes.TRIAL)
+    return begin_at(simulator, batch, state) if state else batch
 
 
 class _Steps(NamedTuple):

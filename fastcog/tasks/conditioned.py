@@ -11,6 +11,7 @@ from fastcog_kernels.cpu.link import link
 from fastcog_kernels.frozen import lanes, trials
 from fastcog_kernels.tasks.conditions import Layout, Wrapper, with_past
 
+from . import constraints
 from .conditions import Conditions, World
 from .own.graphs import graphs
 from .params import unnamed
@@ -130,6 +131,7 @@ class Conditioned(Task):
             "PARAMS": len(self.params),
             "STATE_SIZE": self.layout.present_size,
             "PAST": self.layout.window - 1,
+            **constraints.slots(self),
         }
         if not bound["PAST"]:
             return bound

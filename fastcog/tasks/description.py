@@ -80,6 +80,7 @@ class Description:
     clips = False  # whether the step makes its own sense of a control beyond the inputs' bounds
     thesis_settings = cast(Mapping[str, Any], {})  # tuned for that learner alone
     note = ""  # what a result on this task should say about it
+    also_watched = cast(tuple[str, ...], ())  # see `constraints.watching`
 
     truncated = staticmethod(never_truncated)  # only an environment cuts its own trials short
     enter = staticmethod(enter_freely)  # or must be reset before a trial from a given state
@@ -161,6 +162,12 @@ class Description:
     def state_size(self) -> int:
         """The number of variables in the state."""
         return len(self.variables)
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """The variables whose extremes each trial notes, in the state's order."""
+        names = {*self.constraints, *self.also_watched}
+        return tuple(name for name in self.variables if name in names) if names else ()
 
     @property
     def observes_state(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from fastcog_kernels.core.records import CAPPED
 
 from ..base.inputs import MAX_STEPS, InputError, count, number
+from .constraints import broken
 
 
 @dataclass(frozen=True)
@@ -61,5 +62,7 @@ def threshold(success: Success) -> float:
 
 
 def scores(success: Success, trials: np.ndarray) -> np.ndarray:
-    """Each trial's score: 1 for surviving, or its return."""
-    return (trials["status"] == CAPPED) * 1.0 if isinstance(success, Survive) else trials["earned"]
+    """Each trial's score: 1 for surviving within the constraints, or its return."""
+    if isinstance(success, Survive):
+        return ((trials["status"] == CAPPED) & ~broken(trials)) * 1.0
+    return trials["earned"]

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcog_kernels.core.records import CAPPED
-from fastcog_kernels.tasks.conditions import dress_all
 
 from ..base import purposes
 from ..base.versions import versions
 from ..engine.backends import simulator_for
 from ..engine.lookups import Rule
-from ..engine.rollouts import Rollouts, new_trials
+from ..engine.rollouts import Rollouts, begin_at, new_trials
 from ..engine.simulator import work_seconds
 from ..policies.partitions import Partition
 from ..policies.policy import Policy, task_fields
@@ -61,12 +60,9 @@ class Tester:
 
     def test_starts(self) -> np.ndarray:
         simulator, start = self.simulator, self.protocol.start
-        batch = simulator.task, self.protocol.test_trials, self.seed, purposes.TESTER, 1
-        if start is None or not self.conditions:
-            return new_trials(*batch, start=start)
-        starts = new_trials(*batch)  # conditions add drawn parameters and readings to a state
-        simulator.call(simulator.kernel(dress_all), simulator.params, start, starts)
-        return starts
+        count = self.protocol.test_trials
+        starts = new_trials(simulator.task, count, self.seed, purposes.TESTER, 1)
+        return starts if start is None else begin_at(simulator, starts, start)
 
     def run(self) -> RunResult:
         protocol, run = self.protocol, self.controller.run

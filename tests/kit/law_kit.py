@@ -1,5 +1,7 @@
 """A plant with two inputs, and random laws for any continuous task."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import fastcog
@@ -23,6 +25,7 @@ HOVER = fastcog.Task(
     params={"wind": 0.1},
     success=fastcog.Return(steps=30),
 )
+FENCED = replace(HOVER, constraints={"y": (-np.inf, 0.6), "x": 0.5})
 
 
 def law_population(task, count, size, seed=0):

@@ -10,6 +10,7 @@ from fastcog_kernels.cpu.digests import hashed
 from fastcog_kernels.graph.nodes import Graph
 from fastcog_kernels.graph.tracing import RNG, Unsupported, trace
 
+from .. import constraints
 from ..description import Description
 from ..params import named
 from . import adapters, guards
@@ -100,4 +101,5 @@ def bindings(task: Description) -> dict[str, Any]:
         "ACTIONS": len(task.actions),
         "INPUTS": len(task.inputs) if task.continuous else 0,
         "PAST": 0,
+        **constraints.slots(task),
     }

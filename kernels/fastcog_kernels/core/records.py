@@ -136,9 +136,11 @@ FAULT = 2  # in place of `terminal`, from a step in a lane that would have raise
 
 
 @cache
-def trial_dtype(state_size: int) -> np.dtype:
+def trial_dtype(state_size: int, watched: int = 0) -> np.dtype:
     """A frozen trial. A NEW one draws its start from its own stream."""
+    extremes = {"kept": "i8", "least": ("f8", (watched,)), "greatest": ("f8", (watched,))}
     return record(
+        **(extremes if watched else {}),
         policy="i8",
         condition="i8",
         status="i8",

@@ -34,6 +34,8 @@ DIMENSIONS: Any = Slot("DIMENSIONS")  # of an observation
 ACTIONS: Any = Slot("ACTIONS")
 INPUTS: Any = Slot("INPUTS")  # of a continuous task, whose action is a tuple of them. Otherwise 0
 PAST: Any = Slot("PAST")  # readings that a state keeps for a delay, beside the present one
+WATCHED: Any = Slot("WATCHED")  # the state's variables whose extremes a trial notes
+CONSTRAINTS: Any = Slot("CONSTRAINTS")  # for each, its place in `WATCHED` and its two bounds
 
 # The partition.
 locate: Any = Slot("locate")  # (partition, observation) -> cell

@@ -24,6 +24,7 @@ from ..core.slots import (
     SEEN,
     STATE_SIZE,
     VARIED,
+    WATCHED,
     Params,
     find_in_lanes,
     find_region,
@@ -34,6 +35,7 @@ from ..core.slots import (
     step,
 )
 from ..tasks.delays import delay_in_lanes, load_past, store_past
+from .extremes import load_extremes, note_in_lanes, store_extremes
 from .laws import apply_in_lanes
 from .trials import Field, begin, run_in_turn
 
@@ -116,6 +118,8 @@ def run_ticks(field: Field, live: int, now: int, ticks: int) -> int:
             ended = step_lanes(params, field, width, True)
         else:
             ended = step_lanes(params, field, width, False)
+        if WATCHED:
+            note_in_lanes(lanes, width)
         tick += 1
     return tick
 
@@ -138,6 +142,8 @@ def load_lane(field: Field, lane: int, trials: np.ndarray, index: int, tick: int
         load_past(lanes, lane, trial.state, tick)
     if INPUTS:
         lanes.held[lane] = -1
+    if WATCHED:
+        load_extremes(lanes, lane, trial)
 
 
 @out_of_line
@@ -148,6 +154,8 @@ def store_lane(field: Field, lane: int, trials: np.ndarray, tick: int) -> int:
     put(trial.state, as_tuple(lanes.state[:, lane], STATE_SIZE))
     if PAST:
         store_past(lanes, lane, trial.state, tick)
+    if WATCHED:
+        store_extremes(lanes, lane, trial)
     trial.rng = field.streams[lane]
     trial.earned, trial.steps = lanes.earned[lane], tick - lanes.born[lane]
     return lanes.trial[lane]

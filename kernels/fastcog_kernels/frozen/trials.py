@@ -11,6 +11,7 @@ from ..core.slots import (
     PARAMS,
     PAST,
     STATE_SIZE,
+    WATCHED,
     Params,
     enter,
     find_region,
@@ -21,6 +22,7 @@ from ..core.slots import (
     truncated,
 )
 from ..tasks.delays import delayed, fill_past, unwind
+from .extremes import note
 from .regions import act, action_in
 
 
@@ -61,6 +63,8 @@ def advance(field: Field, trial: Trial, cap: int, budget: int) -> int:
             observation = delayed(trial.state, taken, observation, p[-2])
         state, reward, terminal = step(p, state, act(field, which, observation), rng)
         earned, taken, cut = earned + reward, taken + 1, truncated(state)
+        if WATCHED:
+            note(trial, state)
     if PAST:
         unwind(trial.state, taken)
     put(trial.state, state)

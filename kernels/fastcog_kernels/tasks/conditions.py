@@ -15,14 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.keyed import around, between, each, further
-from ..core.records import RUNNING, Action, Outcome, State, Stream, put
-from ..core.slots import PAST, Params, Slot
+from ..core.primitives import as_tuple
+from ..core.records import Action, Outcome, State, Stream, put
+from ..core.slots import PAST, STATE_SIZE, Params, Slot
 from .delays import fill_past
 
 GOLDEN = 0x61C8864680B583EB  # 2⁶⁴ over the square of the golden ratio
 RANGES = 1024  # how far their keys are from those of the noise
 
-augment_state: Any = Slot("augment_state")  # (params, the task's own state, rng) -> whole state
+augment_state: Any = Slot("augment_state")  # (params, state, rng) -> it, with all conditions add
 
 
 class Layout(NamedTuple):
@@ -150,10 +151,10 @@ class Wrapper:
         return started
 
     def augment_state(self, observe: Callable) -> Callable:
-        draw, first = self._draw(), self._first(observe)
+        draw, first, size = self._draw(), self._first(observe), self.layout.state_size
 
-        def augmented(p: Any, state: State, rng: Stream) -> State:
-            drawn = draw(p, rng)
+        def augmented(p: Any, whole: State, rng: Stream) -> State:
+            state, drawn = whole[:size], draw(p, rng)
             move_on(len(drawn) > 0 or p[-1] != 0.0, rng, rng.s0)
             return state + drawn + first(p, drawn, state, rng)
 
@@ -202,14 +203,13 @@ def with_past(layout: Layout, present: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def dress_all(params: State, start: State, trials: np.ndarray) -> None:
-    """Begin trials at one of the task's own states."""
+def dress_all(params: State, trials: np.ndarray) -> None:
+    """Complete the starts of trials, which hold only the task's own variables."""
     for index in range(len(trials)):
         trial = trials[index]
-        state = augment_state(Params(*params), start, trial.rng)
+        state = augment_state(Params(*params), as_tuple(trial.start, STATE_SIZE), trial.rng)
         put(trial.start, state)
         put(trial.state, state)
         if PAST:
             fill_past(trial.start)
             fill_past(trial.state)
-        trial.status = RUNNING
