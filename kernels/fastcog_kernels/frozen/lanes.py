@@ -90,11 +90,20 @@ def step_lanes(params: State, field: Field, width: int, wide: bool) -> int:
         else:
             state, reward, terminal = narrow_step(p, state, action, rng)
         put(lanes.state[:, lane], state)
-        put(lanes.state[SEEN:, lane], observe(p, state))
         lanes.earned[lane] += reward
         lanes.terminal[lane] = terminal
         ended, lane = ended | terminal, lane + 1
     return ended
+
+
+def observe_lanes(params: State, lanes: Any, width: int) -> None:
+    """Apart from the step, since the processor overlaps two short loops better than a long one."""
+    prefer_wide_vectors()
+    lane = 0
+    while lane < width:
+        p = Params(*(as_tuple(lanes.params[:, lane], PARAMS) if VARIED else params))
+        put(lanes.state[SEEN:, lane], observe(p, as_tuple(lanes.state[:, lane], STATE_SIZE)))
+        lane += 1
 
 
 def in_vectors(live: int) -> int:
@@ -118,6 +127,8 @@ def run_ticks(field: Field, live: int, now: int, ticks: int) -> int:
             ended = step_lanes(params, field, width, True)
         else:
             ended = step_lanes(params, field, width, False)
+        if SEEN:
+            observe_lanes(params, lanes, width)
         if WATCHED:
             note_in_lanes(lanes, width)
         tick += 1
