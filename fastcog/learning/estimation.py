@@ -38,6 +38,7 @@ def estimate_values(
         total=np.zeros(shape),
         samples=np.zeros(shape, np.int64),
         allowed=np.array([int(allowed)]),
+        whole=np.zeros(simulator.task.state_size),
         gamma=settings.gamma,
         timeout=settings.timeout,
         horizon=horizon,

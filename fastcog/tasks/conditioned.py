@@ -8,7 +8,7 @@ import numpy as np
 
 from fastcog_kernels.core.records import State
 from fastcog_kernels.cpu.link import link
-from fastcog_kernels.frozen import lanes, trials
+from fastcog_kernels.frozen import estimate, lanes, transitions, trials
 from fastcog_kernels.tasks.conditions import Layout, Wrapper, with_past
 
 from . import constraints
@@ -136,6 +136,6 @@ class Conditioned(Task):
         if not bound["PAST"]:
             return bound
         whole = with_past(self.layout, bound)
-        # Rollouts keep the past in a ring, so their slots stay as they are.
-        rollouts = product((trials.__name__, lanes.__name__), whole)
-        return {f"{module}.{slot}": bound[slot] for module, slot in rollouts} | bound | whole
+        # These keep the past in a ring, so their slots stay as they are.
+        ringed = product((trials, lanes, transitions, estimate), whole)
+        return {f"{x.__name__}.{slot}": bound[slot] for x, slot in ringed} | bound | whole

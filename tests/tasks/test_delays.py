@@ -10,6 +10,7 @@ from fastcog.tasks.conditioned import row, under
 from fastcog.tasks.conditions import Conditions, World
 from fastcog_kernels.cpu.link import PYTHON, link
 from fastcog_kernels.frozen.lanes import run_in_lanes
+from fastcog_kernels.frozen.transitions import TEST_START, hold_all, transition_dtype
 from fastcog_kernels.frozen.trials import run_in_turn
 
 # The pole swings through angles that lanes must take again, and its trials end at many times.
@@ -62,3 +63,23 @@ def test_a_tuple_matches_the_twin(which):
     for _ in range(steps):
         state, _, _ = slots["step"](p, state, int(WEIGHTS @ slots["observe"](p, state) > 0), rng)
     assert list(state) == list(np.ravel(states))
+
+
+@pytest.mark.parametrize("hold", [0, 1, 130, CAP])
+@pytest.mark.parametrize("which", range(len(DELAYS)))
+def test_a_mini_trial_in_a_ring_matches_the_tuple(which, hold):
+    slots, rows = TASK.bindings(), np.zeros(2, transition_dtype(TASK.state_size, 4, 0))
+    p = row(
+        TASK, World(PARAMS | {"dt": 0.001, "angle_limit": 0.5}, Conditions(delay=DELAYS[which]))
+    )
+    rows["state"][0] = first = np.random.default_rng(0).uniform(-0.1, 0.1, TASK.state_size)
+    rows["origin"][1], rows["rng"] = TEST_START, new_trials(TASK, 2, 3)["rng"]
+    firsts = tuple(first), slots["test_start"](p, rows["rng"].copy()[1])
+    simulator_for(TASK, {}).kernel(hold_all)(p, rows, np.zeros(1, int), hold, 1.0, 10**6)
+    for found, first in zip(rows, firsts, strict=True):
+        state, ended = first, False
+        for _ in range(found["steps"]):
+            state, _, ended = slots["step"](p, state, 0, found["rng"])
+        assert ended == (found["steps"] < hold) == (hold == CAP)
+        assert tuple(found["state"]) == state
+        assert tuple(found["seen"]) == slots["observe"](p, first if ended else state)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.records import State, Stream
+from ..core.records import State, Stream, put
 from ..core.rng import below
-from ..core.slots import ACTIONS, Params, locate, observe, step, test_start, truncated
+from ..core.slots import ACTIONS, PAST, Params, locate, observe, step, test_start, truncated
+from ..tasks.delays import delayed, fill_past
 from .regions import CellMap
 
 
@@ -20,6 +21,7 @@ class Tally(NamedTuple):
     total: np.ndarray  # regions by actions
     samples: np.ndarray
     allowed: np.ndarray  # one value: the steps that are left
+    whole: np.ndarray  # room for a state with its past readings
     gamma: float
     timeout: int
     horizon: int  # steps that a return looks ahead, and the longest approach
@@ -29,6 +31,9 @@ def sample(params: State, policy: CellMap, tally: Tally, rng: Stream) -> int:
     """Add one sample, unless the trial ends on the way there. Gives the steps taken."""
     p = Params(*params)
     state = test_start(p, rng)
+    if PAST:
+        put(tally.whole, state)
+        fill_past(tally.whole)
     # Short approaches are the likelier, so that tasks with short trials yield samples too.
     approach, action = (
         below(rng, 1 + below(rng, 1 + below(rng, tally.horizon))),
@@ -36,7 +41,10 @@ def sample(params: State, policy: CellMap, tally: Tally, rng: Stream) -> int:
     )
     region, earned, discount, holding, taken, terminal = -1, 0.0, 1.0, False, 0, False
     while taken < approach + tally.horizon and not terminal:
-        cell = locate(policy.partition, observe(p, state))
+        observation = observe(p, state)
+        if PAST:
+            observation = delayed(tally.whole, taken, observation, p[-2])
+        cell = locate(policy.partition, observation)
         if taken == approach:
             region, holding = tally.region[cell], True
         holding = holding and tally.region[cell] == region and taken < approach + tally.timeout

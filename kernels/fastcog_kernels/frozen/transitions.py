@@ -9,6 +9,7 @@ from ..core.primitives import as_tuple
 from ..core.records import STREAM, State, put, record
 from ..core.slots import (
     INPUTS,
+    PAST,
     STATE_SIZE,
     Params,
     observe,
@@ -17,6 +18,7 @@ from ..core.slots import (
     train_start,
     truncated,
 )
+from ..tasks.delays import delayed, fill_past, unwind
 
 GIVEN, TRAIN_START, TEST_START = range(3)  # where a mini-trial's state comes from
 
@@ -40,18 +42,29 @@ def hold_action(p: Any, row: Any, hold: int, gamma: float) -> int:
     origin, rng, kept = int(row.origin), row.rng, row.state
     if origin != GIVEN:
         put(kept, train_start(p, rng) if origin == TRAIN_START else test_start(p, rng))
+        if PAST:
+            fill_past(kept)
     state = first = as_tuple(kept, STATE_SIZE)
     action = as_tuple(row.inputs, INPUTS) if INPUTS else int(row.action)
     earned, discount, taken = 0.0, 1.0, 0
+    if PAST:
+        put(row.seen, delayed(kept, 0, observe(p, state), p[-2]))
     while taken < hold:
+        if PAST:
+            delayed(kept, taken, observe(p, state), p[-2])
         state, reward, terminal = step(p, state, action, rng)
         row.steps = taken = taken + 1  # at once, because the next step may raise
         earned += discount * reward
         discount *= 0.0 if terminal else gamma
         if terminal or truncated(state):
             break
+    if PAST:  # an ending may be NaN, so the first state is seen in its place
+        if discount:
+            put(row.seen, delayed(kept, taken, observe(p, state), p[-2]))
+        unwind(kept, taken)
+    else:
+        put(row.seen, observe(p, state if discount else first))
     put(kept, state)
-    put(row.seen, observe(p, state if discount else first))  # an ending may be NaN
     row.earned, row.discount = earned, discount
     return taken
 

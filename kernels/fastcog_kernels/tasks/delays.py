@@ -1,7 +1,7 @@
-"""A delay in rollouts, which keep past readings in a ring so that a step moves only two.
+"""A delay in frozen trials and mini-trials, whose past readings lie in a ring.
 
-A whole state ends with the present reading and then `PAST` older ones, the newest first. The
-rollouts' tuples stop at the present one. `PAST` is one less than a power of two, so it is a mask.
+A whole state ends with the present reading and then `PAST` older ones, the newest first. These
+kernels' tuples stop at the present one. `PAST` is one less than a power of two, so it is a mask.
 """
 
 from typing import Any
