@@ -6,6 +6,7 @@ python benchmarks/learning.py PATH/TO/CHECKOUT
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -129,6 +130,7 @@ def main() -> None:
     start = partial(
         subprocess.Popen, server, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )
+    os.environ["FASTCOG_EAGER"] = "1"  # or what is cached would choose each kernel's tier
     print(hardware())
     with (
         start(env=environment_of(arguments.checkout)) as old,

@@ -33,7 +33,7 @@ ERROR_RATE = 0.025
 STAKES = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.015])
 SHARES = np.array([7, 1, 1, 1, 1, 1, 1, 1]) / 14  # of the first wealth; all in suits a clear case
 
-ROUND = 32  # trials in a screening, and in the score of survival
+ROUND = 32  # trials in a screening, and at most in the score of survival
 SHORT = 1000  # steps of survival that show most failures
 EFFORT = 8  # a check that is not the last may take so many times the learning steps so far
 CHECKS = 4  # that the default budget has room for
@@ -218,7 +218,7 @@ class Confirmation:
         with self.budget.until(inf):
             exact = self._exact_sample(policy)
             # Trials that happen to end early must not buy more trials, or they would be favoured.
-            count = min(self.sizes.scoring, self.budget.room // self.success.steps)
+            count = min(self._most_scored, self.budget.room // self.success.steps)
             if exact:
                 estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
             elif count >= self._fewest_scored:
@@ -298,6 +298,12 @@ class Confirmation:
             fitting = max(int(budget.room / length), 1)
             sample = sample.plus(self.sampler.draw(policy, min(more, fitting)))
         yield self._failed(sample)
+
+    @property
+    def _most_scored(self) -> int:
+        """Long trials of survival are dear. Half a round will do, if a check needs no more."""
+        dear = self.surviving and self.success.steps > 10 * SHORT
+        return ROUND // 2 if dear and self.sizes.usual <= ROUND // 2 else self.sizes.scoring
 
     @property
     def _fewest_scored(self) -> int:

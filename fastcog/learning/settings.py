@@ -255,7 +255,7 @@ def _check_rounds_suffice(task: Task, settings: Settings) -> None:
 def _budgeted(task: Task, settings: Settings, asked: Mapping[str, Any]) -> Settings:
     """A default budget grows to hold the confirmation. A user's own gives up a share to it."""
     steps, wanted = settings.max_steps, reserve(_success(task, settings), cost_of(task).cheap)
-    if not scored(task, settings):
+    if settings.learner == "thesis" and not scored(task, settings):
         wanted = 0
     if "max_steps" in asked:
         wanted = min(wanted, steps // RESERVED_SHARE)
@@ -270,9 +270,8 @@ def _budgeted(task: Task, settings: Settings, asked: Mapping[str, Any]) -> Setti
 
 
 def scored(task: Task, settings: Settings) -> bool:
-    """The published rule of survival runs no frozen trial, and so gives no score."""
-    published = settings.learner == "thesis" and not settings.confirm
-    return not (published and isinstance(task.success, Survive))
+    """Without the confirmation, survival gets no trials at full length, and so no score."""
+    return settings.confirm or not isinstance(task.success, Survive)
 
 
 def suited(task: Task, settings: Settings) -> Task:

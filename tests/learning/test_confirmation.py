@@ -212,6 +212,18 @@ def test_check_rounds_bounds_the_trials_of_a_check():
         assert 0 < policy.lengths.count(LONG) <= ROUND
 
 
+@pytest.mark.parametrize(
+    ("steps", "share", "count"), [(LONG, 0.6, 16), (LONG, 0.9, ROUND), (10 * SHORT, 0.6, ROUND)]
+)
+def test_a_flawless_score_of_survival_has_fewer_trials_only_if_they_clear_the_target(
+    steps, share, count
+):
+    confirmation, policy = confirming(Survive(steps, share), lasting(1))
+    estimate = confirmation.score(policy, UNCHECKED)
+    assert estimate.score_trials == policy.lengths.count(steps) == count
+    assert count == ROUND or estimate.score_low > share
+
+
 def test_the_score_is_of_new_trials_and_counts_the_last_check():
     confirmation, policy = confirming(Survive(100, 0.6), lasting(1))
     verdict = confirmation.check(policy)

@@ -18,7 +18,7 @@ from toy_tasks import HOME, LEAN, every_cell, home, toy
 def test_the_pole_is_balanced_with_two_prototypes_and_few_steps(seed):
     result = fastcog.learn("pole", seed=seed)
     assert (result.solved, result.solved_by_learner) == (True, True)
-    assert (result.prototypes, result.score, result.score_trials) == (2, 1, 32)
+    assert (result.prototypes, result.score, result.score_trials) == (2, 1, 16)
     assert result.total_steps - result.score_steps < 10_000_000
     assert fastcog.trial(result.policy, steps=100_000, trials=100, seed=7).capped.all()
 

@@ -1,6 +1,7 @@
 """What whole runs claim, on tasks and policies that tempt a false claim."""
 
 from dataclasses import replace
+from math import isnan
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,7 @@ def test_a_noisy_pole_that_lasts_a_tenth_of_its_length_is_not_solved():
 def test_a_double_pole_that_lasts_by_luck_is_not_solved():
     assert fastcog.trial(STORED / "lucky-double-pole.json", trials=1).capped.all()
     verdict, estimate = confirmed(STORED / "lucky-double-pole.json")
-    assert (verdict.passed, estimate.score < 0.4, estimate.score_trials) == (False, True, 32)
+    assert (verdict.passed, estimate.score < 0.4, estimate.score_trials) == (False, True, 16)
 
 
 def crash_step(p, s, a, rng):
@@ -130,6 +131,12 @@ def test_a_shorter_check_is_named_in_the_claim():
     result = fastcog.learn("pole", settings={"check_steps": 2000})
     assert (result.solved, result.score_steps < 200_000) == (True, True)
     assert result.claim == "solved for 2,000 steps, where the task has 1,000,000"
+
+
+def test_survival_without_the_confirmation_says_so_and_has_no_score():
+    result = fastcog.learn("pole", seed=1, settings={"confirm": False})
+    assert (result.claim, result.score_trials) == ("solved, with no check", 0)
+    assert (isnan(result.score), result.total_steps < 1_000_000) == (True, True)
 
 
 def test_the_thesis_preset_says_which_rule_it_met():
