@@ -1,6 +1,7 @@
 """Spending prototypes where regret is greatest. It takes no simulation."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -42,12 +43,12 @@ class Fitter:
         tuning: Tuning,
         draws: Draws,
     ) -> None:
-        worst, inputs = regret.max(axis=1), len(space.bounds)
+        worst, inputs = reduce(np.maximum, regret.T), len(space.bounds)
         chosen, times = np.unique(draws.choose(weight * worst, tuning.samples), return_counts=True)
         share = times / tuning.samples / np.maximum(worst[chosen], 1e-300)
-        padding = 0, -len(chosen) % WIDTH  # with samples that cost nothing
-        chosen = np.pad(chosen, padding, "edge")
-        cost = (regret[chosen].T * np.pad(share, padding)).copy()
+        padding = np.zeros(-len(chosen) % WIDTH, int)  # with samples that cost nothing
+        chosen = np.append(chosen, chosen[-1] + padding)
+        cost = (regret[chosen].T * np.append(share, padding)).copy()
         low, high = cost[1 : 1 + inputs], cost[1 + inputs : 1 + 2 * inputs]
         parabola = (high - low) / 2, (high + low) / 2 - cost[0]
         self.space, self.tuning, self.draws = space, tuning, draws

@@ -1,5 +1,6 @@
 """Investigations: from a state, one mini-trial for each action, all under the same noise."""
 
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ class Investigations(NamedTuple):
         return type(self)(*map(np.concatenate, zip(self, other, strict=True)))
 
 
+@cache
 def probing_levels(inputs: int) -> np.ndarray:
     """What stands in for the actions where inputs are continuous: the middle, then each bound."""
     return np.vstack([np.zeros(inputs), -np.eye(inputs), np.eye(inputs)])

@@ -55,6 +55,8 @@ class Space(NamedTuple):
 
     def to_task(self, laws: np.ndarray) -> np.ndarray:
         """Laws from points to levels, as laws from observations to inputs."""
+        if not laws.size:
+            return laws
         low, high = self.bounds.T
         laws = laws * ((high - low) / 2)[:, None]
         laws[..., 1:] /= self.scale
@@ -62,6 +64,8 @@ class Space(NamedTuple):
         return laws
 
     def from_task(self, laws: np.ndarray) -> np.ndarray:
+        if not laws.size:
+            return laws
         (low, high), laws = self.bounds.T, laws.copy()
         laws[..., 0] += (laws[..., 1:] * self.middle).sum(axis=-1) - (low + high) / 2
         laws[..., 1:] *= self.scale

@@ -41,7 +41,8 @@ class Values:
         share = share * (made.discount / samples[of, None]).reshape(-1, 1)
         key, share = (row[:, None] * nodes + index)[share > 0], share[share > 0]
         if nodes < len(of):  # the samples of one node add up
-            key, entry = np.unique(key, return_inverse=True)
+            # Asking for the index gives a stable sort, which is quick on keys so nearly in order.
+            key, _, entry = np.unique(key, return_index=True, return_inverse=True)
             share = np.bincount(entry, share).astype(float)
         first = np.searchsorted(key // nodes, np.arange(earned.size + 1))
         return solving.Model(earned, first.astype("u8"), (key % nodes).astype("u4"), share)

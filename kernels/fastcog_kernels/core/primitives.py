@@ -317,3 +317,13 @@ def _lower_wide(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @primitive(lambda: types.none, _lower_wide)
 def prefer_wide_vectors() -> None:
     """Let LLVM vectorise the calling function's loops with AVX-512, which it avoids by default."""
+
+
+def _lower_rolled(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    builder.function.attributes.add("optsize")
+    return context.get_dummy_value()
+
+
+@primitive(lambda: types.none, _lower_rolled)
+def keep_loops_rolled() -> None:
+    """For a function whose inner loops take a few turns, so that unrolling only adds branches."""

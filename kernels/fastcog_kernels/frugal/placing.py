@@ -19,6 +19,7 @@ from ..core.primitives import (
     Vector,
     fma,
     greater,
+    keep_loops_rolled,
     lesser,
     load,
     prefer_wide_vectors,
@@ -88,6 +89,7 @@ def follow(samples: Samples, fit: Fit, room: Room, k: int, first: int) -> tuple[
 def measure(samples: Samples, fit: Fit, room: Room, distance: np.ndarray, cost: np.ndarray) -> None:
     """Fill two tables of prototypes by samples."""
     prefer_wide_vectors()
+    keep_loops_rolled()
     for k in range(len(fit.points)):
         for first in range(0, samples.cost.shape[1], WIDTH):
             near, paid = follow(samples, fit, room, k, first)
@@ -160,6 +162,7 @@ def descend(
 ) -> None:
     """One step at each temperature. `moments` has a pair for each number that moves."""
     prefer_wide_vectors()
+    keep_loops_rolled()
     rate = 1 / sqrt(len(temperatures))  # so that even a random walk would cross a soft border
     for temperature in temperatures:
         for first in range(0, samples.cost.shape[1], WIDTH):

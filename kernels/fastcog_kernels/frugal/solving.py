@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.primitives import greater
+from ..core.primitives import greater, keep_loops_rolled
 
 
 class Model(NamedTuple):
@@ -24,6 +24,7 @@ class Model(NamedTuple):
 
 def sweep(model: Model, order: np.ndarray, q: np.ndarray, value: np.ndarray, times: int) -> None:
     """Back up the nodes in this order, each from the newest values."""
+    keep_loops_rolled()
     actions = q.shape[1]
     for _ in range(times):
         for n in order:
@@ -40,6 +41,7 @@ def occupy(
     model: Model, chance: np.ndarray, arriving: np.ndarray, visits: np.ndarray, times: int
 ) -> None:
     """Pass trials on from the nodes where they arrive, and add up their discounted visits."""
+    keep_loops_rolled()
     nodes, actions = chance.shape
     for _ in range(times):
         for n in range(nodes):
