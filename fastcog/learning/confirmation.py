@@ -218,7 +218,7 @@ class Confirmation:
         with self.budget.until(inf):
             exact = self._exact_sample(policy)
             # Trials that happen to end early must not buy more trials, or they would be favoured.
-            count = min(self._most_scored, self.budget.room // self.success.steps)
+            count = min(self._most_scored(verdict), self.budget.room // self.success.steps)
             if exact:
                 estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
             elif count >= self._fewest_scored:
@@ -299,11 +299,11 @@ class Confirmation:
             sample = sample.plus(self.sampler.draw(policy, min(more, fitting)))
         yield self._failed(sample)
 
-    @property
-    def _most_scored(self) -> int:
-        """Long trials of survival are dear. Half a round will do, if a check needs no more."""
+    def _most_scored(self, verdict: Verdict) -> int:
+        """Long trials of survival are dear, so half a round will do after a flawless check."""
         dear = self.surviving and self.success.steps > 10 * SHORT
-        return ROUND // 2 if dear and self.sizes.usual <= ROUND // 2 else self.sizes.scoring
+        clear = verdict.passed and verdict.estimate == 1 and self.sizes.usual <= ROUND // 2
+        return ROUND // 2 if dear and clear else self.sizes.scoring
 
     @property
     def _fewest_scored(self) -> int:

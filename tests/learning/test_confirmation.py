@@ -213,14 +213,14 @@ def test_check_rounds_bounds_the_trials_of_a_check():
 
 
 @pytest.mark.parametrize(
-    ("steps", "share", "count"), [(LONG, 0.6, 16), (LONG, 0.9, ROUND), (10 * SHORT, 0.6, ROUND)]
+    ("steps", "share", "lasts", "count"),
+    [(LONG, 0.6, 1, 16), (LONG, 0.6, 0.8, ROUND), (LONG, 0.9, 1, ROUND), (100, 0.6, 1, ROUND)],
 )
-def test_a_flawless_score_of_survival_has_fewer_trials_only_if_they_clear_the_target(
-    steps, share, count
-):
-    confirmation, policy = confirming(Survive(steps, share), lasting(1))
-    estimate = confirmation.score(policy, UNCHECKED)
-    assert estimate.score_trials == policy.lengths.count(steps) == count
+def test_long_survival_is_scored_on_fewer_trials_after_a_flawless_check(steps, share, lasts, count):
+    confirmation, policy = confirming(Survive(steps, share), lasting(lasts))
+    verdict = confirmation.check(policy, last=True)
+    estimate = confirmation.score(policy, verdict)
+    assert (verdict.passed, estimate.score_trials) == (True, count)
     assert count == ROUND or estimate.score_low > share
 
 

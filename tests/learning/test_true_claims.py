@@ -43,7 +43,7 @@ def test_a_noisy_pole_that_lasts_a_tenth_of_its_length_is_not_solved():
 def test_a_double_pole_that_lasts_by_luck_is_not_solved():
     assert fastcog.trial(STORED / "lucky-double-pole.json", trials=1).capped.all()
     verdict, estimate = confirmed(STORED / "lucky-double-pole.json")
-    assert (verdict.passed, estimate.score < 0.4, estimate.score_trials) == (False, True, 16)
+    assert (verdict.passed, estimate.score < 0.4, estimate.score_trials) == (False, True, 32)
 
 
 def crash_step(p, s, a, rng):
