@@ -17,6 +17,7 @@ from ..tasks.conditioned import under
 from ..tasks.task import Task
 from . import equations, ranges, rules
 from .explanation import Explanation, Rule
+from .highest import scored
 from .legend import action_names, inputs, variables
 from .performance import Comparison
 
@@ -143,7 +144,7 @@ def _worded(
         return rules.inequality(given, action, names, scale, digits)
     if plane := rules.as_plane(partition):
         return rules.inequality(plane, action, names, scale, digits)
-    return rules.nearest(partition, action, names, digits)
+    return scored(partition, action, names, digits)
 
 
 def _measured(

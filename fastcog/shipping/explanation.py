@@ -6,16 +6,18 @@ from math import isnan
 from textwrap import wrap
 from typing import Any, NamedTuple
 
-from ..base.texts import printable, share, tabulate
+from ..base.texts import html_table, printable, share, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from .equations import CLOSE
 from .legend import Variable
-from .performance import Mean, Performance
+from .performance import Performance
 from .rules import written
 
 SHOWN = 40  # the most rules that are printed, and the most prototypes of one rule
+IN_NOTEBOOK = 10  # the same, there
 RARE = 0.01  # a rule with a smaller share of the visits gets no ranges
+COLUMNS = "rule", "time", "action", "when"
 
 
 class Rule(NamedTuple):
@@ -32,7 +34,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """A policy as rules. `print` shows it as the command does.
+    """A policy as rules. `print` shows it as the command does, and a notebook as a table.
 
     Example:
         >>> found = fastcog.explain(fastcog.learn("pole", seed=1).policy)
@@ -45,7 +47,7 @@ class Explanation:
     variables: tuple[Variable, ...]
     """Each one's `name` and `unit`."""
     preface: tuple[str, ...]
-    """Lines that say what "nearest" means, where the rules use that word."""
+    """Lines that say how to read scores, where the rules have them."""
     rules: tuple[Rule, ...]
     """Each one's `action` and its `name`, `when` it applies, its `share` and what it `visited`."""
     digits: int
@@ -84,7 +86,7 @@ class Explanation:
             worse = f"The rules {verb} worse than the exact policy."
         if found.target is None:
             return worse or "The rules do about as well as the exact policy."
-        target = f"the target of {_number(found, found.target)}"
+        target = f"the target of {found.written(found.target)}"
         if found.policy.high < found.target:
             judged = f"The exact policy itself misses {target}."
         elif found.rules.low >= found.target:
@@ -111,21 +113,38 @@ class Explanation:
         return f"<Explanation: {printable(self.task)}, {len(self.rules):,} rules>"
 
     def __str__(self) -> str:
-        named = (f"{name} in {unit}" if unit else name for name, unit in self.variables)
-        by_share = sorted(range(len(self.rules)), key=lambda index: -self.rules[index].share)
-        shown = {index: self.rules[index] for index in sorted(by_share[:SHOWN])}
+        shown = self._most_used(SHOWN)
         parts = [
-            [f"{self.task}: {', '.join(named)}", *self.preface],
+            [self._title(), *self.preface],
             [] if self.laws and len(self.rules) == 1 else self._rules(shown),
             self._laws(sorted({rule.action for rule in shown.values()})) if self.laws else [],
             self._visits(shown) if isinstance(self.rounded.partition, Prototypes) else [],
             self._agreement(),
-            [*wrap(_trials(self.performance), 90), self.verdict],
+            [*wrap(self.performance.sentence("the rules", plural=True), 90), self.verdict],
         ]
         return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines)
 
+    def _repr_html_(self) -> str:
+        shown, rows = self._most_used(IN_NOTEBOOK), []
+        for index, rule in shown.items():
+            action = "; ".join(self.laws[rule.action]) if self.laws else rule.name
+            when = " or ".join(rule.when[:IN_NOTEBOOK]) + " or ..." * (len(rule.when) > IN_NOTEBOOK)
+            rows.append([index, share(rule.share), action, when])
+        if hidden := len(self.rules) - len(shown):
+            rows.append(["", "", "", f"and {hidden:,} less used rules"])
+        notes = [f"{self._title()}.", *self.preface, *(f"{x}." for x in self._bounds())]
+        return html_table(" ".join([*notes, self.verdict]), rows, COLUMNS)
+
+    def _title(self) -> str:
+        named = (f"{name} in {unit}" if unit else name for name, unit in self.variables)
+        return f"{self.task}: {', '.join(named)}"
+
+    def _most_used(self, count: int) -> dict[int, Rule]:
+        by_share = sorted(range(len(self.rules)), key=lambda index: -self.rules[index].share)
+        return {index: self.rules[index] for index in sorted(by_share[:count])}
+
     def _rules(self, shown: dict[int, Rule]) -> list[str]:
-        rows = [["rule", "time", "action", "when"]]
+        rows = [[*COLUMNS]]
         for index, rule in shown.items():
             first, *rest = rule.when
             if len(rest) >= SHOWN:
@@ -143,10 +162,14 @@ class Explanation:
             labels += [" " * len(labels[0])] * (len(self.inputs) - 1)
             for label, equation in zip(labels, self.laws[law], strict=True):
                 lines += _folded(label, printable(equation))
+        return lines + self._bounds()
+
+    def _bounds(self) -> list[str]:
         bounds = zip(self.inputs, (self.rounded.inputs or {}).values(), strict=True)
-        for (name, unit), (low, high) in bounds:
-            lines.append(f"{name} is clipped to [{written(low)}, {written(high)}] {unit}".rstrip())
-        return lines
+        return [
+            f"{name} is clipped to [{written(low)}, {written(high)}] {unit}".rstrip()
+            for (name, unit), (low, high) in bounds
+        ]
 
     def _agreement(self) -> list[str]:
         lines = [
@@ -179,24 +202,6 @@ def _folded(label: str, equation: str) -> list[str]:
             lines.append(" " * (len(label) + 3))
         lines[-1] += term
     return lines
-
-
-def _trials(found: Performance) -> str:
-    starts = ", from starts that differ by tiny disturbances" if found.disturbed else ""
-    rules, policy = _score(found, found.rules), _score(found, found.policy)
-    opening = f"In {found.trials:,} trials of {found.steps:,} steps{starts}, the rules"
-    if found.survival:
-        return f"{opening} last in {rules}, and the exact policy in {policy}."
-    return f"{opening} earn {rules} on average, and the exact policy {policy}."
-
-
-def _score(found: Performance, score: Mean) -> str:
-    value, low, high = (_number(found, x) for x in score)
-    return value if low == high else f"{value} ({low} to {high})"
-
-
-def _number(found: Performance, value: float) -> str:
-    return share(value) if found.survival else f"{value:.5g}"
 
 
 def _table(rows: list[list[str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """The comment that begins exported source. A user's words reach a C file nowhere else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from textwrap import wrap
 from typing import Any
 from unicodedata import bidirectional
@@ -33,7 +33,10 @@ def _is_inert(character: str) -> bool:
     return plain and bidirectional(character) not in RIGHT_TO_LEFT
 
 
-def header(policy: Policy, task: Task | None) -> list[str]:
+def header(
+    policy: Policy, task: Task | None, bits: Sequence[int] = (), control_bits: Sequence[int] = ()
+) -> list[str]:
+    """The bits are those of fixed point."""
     lines = [f"A policy for the task {inert(policy.task.removeprefix(OWN))}."]
     if policy.confirmed is False:
         lines.append("It is unconfirmed: the run that made it was stopped early.")
@@ -46,15 +49,13 @@ def header(policy: Policy, task: Task | None) -> list[str]:
         listed = ", ".join(inert(f"{k}={x}") for k, x in policy.conditions.spelt_out().items())
         lines += wrap(f"It was learned under {listed}.", 90)
     lines += ["", "An observation is these numbers, in this order and in the task's own units:"]
-    lines += _table(_variables(policy, task))
+    limits = [f"{2.0 ** (31 - x):g}" for x in bits]
+    lines += _table(_variables(policy, task) | {"bits": [*bits], "saturates at": limits})
     if policy.laws:
-        return [
-            *lines,
-            "",
-            "The inputs, each clipped to its bounds:",
-            *_table(_inputs(policy, task)),
-        ]
-    return [*lines, "", "The actions:", *_table(_actions(policy, task))]
+        table = _table(_inputs(policy, task) | {"bits": [*control_bits]})
+        return [*lines, "", "The inputs, each clipped to its bounds:", *table]
+    lines += ["", "The actions:", *_table(_actions(policy, task))]
+    return lines + wrap(f"The bits of a control: {[*control_bits]}." * bool(control_bits), 90)
 
 
 def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:

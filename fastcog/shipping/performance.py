@@ -1,4 +1,4 @@
-"""Running a policy's printed rules beside the policy, at the task's full length."""
+"""Running printed rules or exported C beside their policy, at the task's full length."""
 
 from functools import cached_property
 from math import isfinite, isnan, nan
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base.texts import share
 from ..engine.backends import cost_of
 from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
@@ -53,6 +54,29 @@ class Performance(NamedTuple):
             least = max(least, self.target)
         return isnan(exact) or self.rules.value >= least
 
+    @property
+    def rules_lose_task(self) -> bool:
+        """Whether they fall short of the policy by more than chance, and miss any target."""
+        if self.rules_keep_up or (self.target is not None and self.rules.value >= self.target):
+            return False
+        met = self.target is not None and self.policy.low >= self.target
+        return met or not self.loss.low <= 0
+
+    def sentence(self, subject: str, plural: bool) -> str:
+        """Both scores, where `subject` names the rules."""
+        starts = ", from starts that differ by tiny disturbances" if self.disturbed else ""
+        rules, policy, s = self.written(self.rules), self.written(self.policy), "s" * (not plural)
+        opening = f"In {self.trials:,} trials of {self.steps:,} steps{starts}, {subject}"
+        if self.survival:
+            return f"{opening} last{s} in {rules}, and the exact policy in {policy}."
+        return f"{opening} earn{s} {rules} on average, and the exact policy {policy}."
+
+    def written(self, score: Mean | float) -> str:
+        if isinstance(score, Mean):
+            value, low, high = map(self.written, score)
+            return value if low == high else f"{value} ({low} to {high})"
+        return share(score) if self.survival else f"{score:.5g}"
+
 
 class Comparison:
     """Runs the exact policy once, and then any rules from the same starts, with the same noise."""
@@ -67,9 +91,9 @@ class Comparison:
         self.disturbed = len(np.unique(self.starts["start"], axis=0)) > 1
         self.starts[0] = given[0]
 
-    def __call__(self, rules: Policy) -> Performance:
+    def __call__(self, rules: Policy | Rollouts) -> Performance:
         target, survival = threshold(self.success), isinstance(self.success, Survive)
-        rounded = self._scores(rules)
+        rounded = self._exact if rules is self.policy else self._scores(rules)
         loss = self._exact - rounded
         # Each interval allows for an unseen trial that is as extreme as any could be, or has been.
         extremes = [0.0, 1.0] if survival else np.append(self._exact, rounded)
@@ -88,9 +112,9 @@ class Comparison:
     def _exact(self) -> np.ndarray:
         return self._scores(self.policy)
 
-    def _scores(self, policy: Policy) -> np.ndarray:
-        trials = Rollouts(self.simulator, policy)(self.starts, self.success.steps)
-        return scores(self.success, trials).ravel()
+    def _scores(self, given: Policy | Rollouts) -> np.ndarray:
+        run = Rollouts(self.simulator, given) if isinstance(given, Policy) else given
+        return scores(self.success, run(self.starts, self.success.steps)).ravel()
 
 
 def _mean(values: np.ndarray, extremes: np.ndarray | list[float]) -> Mean:

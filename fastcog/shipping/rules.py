@@ -74,43 +74,13 @@ def inequality(
 
 def written_sum(terms: Sequence[float], names: Sequence[str], constant: float = 0.0) -> str:
     text = written(constant) if constant else ""
-    for term, name in zip(terms, map(_as_term, names), strict=True):
+    for term, name in zip(terms, map(as_term, names), strict=True):
         if term:
             sign = (" - " if term < 0 else " + ") if text else "-" * (term < 0)
             text += sign + (name if abs(term) == 1 else f"{written(abs(term))}*{name}")
     return text or "0"
 
 
-def _as_term(name: str) -> str:
+def as_term(name: str) -> str:
     """The name, in brackets if it could be misread in a sum, as `2*x - goal` would be."""
     return name if re.fullmatch(r"(?!\d)\w+(\[\w+\])*", name) else f"({name})"
-
-
-def nearest(exact: Prototypes, action: Sequence[int], names: Sequence[str], digits: int) -> Wording:
-    """A rule for each region."""
-    period = exact.period and tuple(x and rounded(x, digits) for x in exact.period)
-    partition = Prototypes(
-        scale=tuple(rounded(length, digits) for length in exact.scale),
-        period=period,
-        prototypes=tuple(tuple(rounded(x, digits) for x in point) for point in exact.prototypes),
-    )
-    rules = {region: (action[cell], list[str]()) for cell, region in enumerate(exact.region)}
-    for region, point in zip(exact.region, partition.prototypes, strict=True):
-        rules[region][1].append(f"nearest to ({', '.join(map(written, point))})")
-    listed = [rules[region] for region in range(exact.regions)]
-    return Wording(listed, np.array(exact.region), partition, action, _measure(partition, names))
-
-
-def _measure(partition: Prototypes, names: Sequence[str]) -> list[str]:
-    lengths = zip(names, map(written, partition.scale), strict=True)
-    squares = " + ".join(f"(d({name})/{length})^2" for name, length in lengths)
-    periods = zip(names, partition.period or (), strict=False)
-    return [
-        f"A point is ({', '.join(names)}). With d for the difference from it, the nearest has",
-        f"the least {squares}.",
-        *(
-            f"d({name}) is the short way round a circle of {written(x)}."
-            for name, x in periods
-            if x
-        ),
-    ]

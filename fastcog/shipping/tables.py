@@ -1,5 +1,6 @@
 """A policy as the tables that its exported source holds, in either language."""
 
+from collections.abc import Callable
 from itertools import accumulate, chain
 from textwrap import fill, indent
 from typing import Any
@@ -55,16 +56,16 @@ def shape(value: Any) -> tuple[int, ...]:
     return (len(value), *shape(value[0])) if isinstance(value, list | tuple) else ()
 
 
-def literal(value: Any, brackets: str) -> str:
+def literal(value: Any, brackets: str, written: Callable[[Any], str] = repr) -> str:
     """A table in source code, a row to a line. Each float's digits read back as the same float."""
     left, right = brackets[0], brackets[1]
     if not shape(value):
-        return repr(value)
+        return written(value)
     if len(shape(value)) > 2:
-        lines = indent(",\n".join(literal(table, brackets) for table in value), "    ")
+        lines = indent(",\n".join(literal(table, brackets, written) for table in value), "    ")
     elif len(shape(value)) > 1:
-        lines = ",\n".join(f"    {left}{', '.join(map(repr, row))}{right}" for row in value)
-    elif len(line := ", ".join(map(repr, value))) <= 60:
+        lines = ",\n".join(f"    {left}{', '.join(map(written, row))}{right}" for row in value)
+    elif len(line := ", ".join(map(written, value))) <= 60:
         return left + line + right
     else:
         lines = fill(line, 100, initial_indent="    ", subsequent_indent="    ")

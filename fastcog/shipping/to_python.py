@@ -14,8 +14,6 @@ from ..tasks.task import Task
 from .header import for_step, header
 from .tables import literal, tables
 
-COMMENT = "# {}"
-
 USE = """\
 act(observation)     gives the index of the action, for a row of numbers.
 policy(observation)  gives what the task's step takes, for an observation as the task shows it.

@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 import fastcog
+from fastcog.shipping import to_c
+from fastcog.shipping.precisions import program_of
+from written_laws import laws_on, linear, plant
 
 STRICT = "-std=c99 -pedantic -Wall -Wextra -Werror -Wconversion -Wshadow -Wmissing-prototypes"
 _numbers = count()  # a library that is loaded again under one name is the old one
@@ -24,6 +27,11 @@ def compiled(path, *flags):
     return ctypes.CDLL(str(library))
 
 
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"{' and '.join(missing)} is not installed")
+
+
 def doubles(row):
     return (ctypes.c_double * len(row))(*row)
 
@@ -32,6 +40,13 @@ def in_c(policy, folder, *flags, **options):
     fastcog.export(policy, out=folder / "act.c", **options)
     library = compiled(folder / "act.c", *flags)
     return lambda row: library.fastcog_act(doubles(row))
+
+
+def written(policy, task, precision, path):
+    """Write C without scoring it, and give its program."""
+    program = program_of(policy, task, precision)
+    path.write_text(to_c.source(policy, task, program, ""))
+    return program
 
 
 def module(policy, folder, **options):
@@ -43,15 +58,15 @@ def in_python(policy, folder, **options):
     return module(policy, folder, **options)["act"]
 
 
-def along_borders(policy, states):
-    """Bisect between states with different actions, and keep every state on the way."""
+def along_borders(policy, states, halvings=range(30, 60)):
+    """Bisect between states with different actions, and keep the states of those halvings."""
     differ = policy.act(states) != policy.act(states[::-1])
     low, high, path = states[differ][:40], states[::-1][differ][:40], []
-    for _ in range(60):
+    for _ in range(halvings.stop):
         path.append(middle := (low + high) / 2)
         same = (policy.act(middle) == policy.act(low))[:, None]
         low, high = np.where(same, middle, low), np.where(same, high, middle)
-    return np.concatenate(path[30:])
+    return np.concatenate(path[halvings.start :])
 
 
 def random_tree(rng, cuts, places):
@@ -88,3 +103,20 @@ def policy_on(partition, task="puck", actions=2):
     action = np.random.default_rng(1).integers(actions, size=partition.regions)
     action[:2] = [0, 1][: len(action)]
     return fastcog.Policy(task=task, partition=partition, action=action.tolist())
+
+
+def _shapes():
+    """Each kind of C file, as a policy and a task that gives its scales."""
+    kinds, puck, free = partitions(), fastcog.get_task("puck"), plant()
+    table = plant(controls=[[-1, 0.1], [1 / 3, -0.7], [2, 0]])
+    controlled = policy_on(kinds["few"], table, 3)._changed(controls=table.controls)
+    return {name: (policy_on(partition), puck) for name, partition in kinds.items()} | {
+        "controls": (controlled, table),
+        "laws": (laws_on(kinds["few"]), free),
+        "laws on a pair": (laws_on(kinds["pair"]), free),
+        "one law": (linear(free, [0.3, 0], [[-1.1, 0], [0.123, -1]]), free),
+        "a constant law": (linear(free, [0.3, 0.1], [[0, 0], [0, 0]]), free),
+    }
+
+
+SHAPES = _shapes()

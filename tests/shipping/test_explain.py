@@ -2,19 +2,18 @@
 
 import json
 import re
-from ast import literal_eval
 from dataclasses import replace
+from math import remainder
 
 import numpy as np
 import pytest
 
 import fastcog
-from exported import partitions, policy_on
+from exported import along_borders, partitions, policy_on
 from fastcog import Boxes, Hyperplane, InputError, Policy, Prototypes, Tree
 from fastcog.shipping import explaining, performance
 from sweep_kit import TESTS, command
 from toy_tasks import toy
-from twin_lookup import nearest
 
 PUCK = TESTS / "samples" / "policy-1-handwritten.json"
 PARTITIONS = partitions()
@@ -37,11 +36,14 @@ def explained(partition, action=None, task=WANDER, **options):
 def read(found, state):
     """The rule that applies, by the words alone."""
     if found.preface:
-        scale = [*map(float, re.findall(r"/([\d.]+)\)\^2", found.preface[1]))]
-        circles = dict(re.findall(r"d\((\w)\) is .* circle of (.*)\.", "\n".join(found.preface)))
-        listed = [(rule, text) for rule in found.rules for text in rule.when]
-        points = [literal_eval(text.removeprefix("nearest to ")) for _, text in listed]
-        return listed[nearest(points, state, scale, [float(circles.get(x, 0)) for x in "xv"])][0]
+        circles = dict(re.findall(r"wrap\((\w) .* circle of (.*)\.", "\n".join(found.preface)))
+
+        def score(text):
+            text = re.sub(r"wrap\((\w)(.*?)\)\^", r"wrap(\1\2, float(circles['\1']))**", text)
+            names = {"x": state[0], "v": state[1], "wrap": remainder, "circles": circles}
+            return eval(text.removesuffix(" is highest"), names)
+
+        return max(found.rules, key=lambda rule: max(map(score, rule.when)))
     words = {"x": state[0], "v": state[1], "always": True, "never": False, "otherwise": False}
     (rule,) = [rule for rule in found.rules if eval(rule.when[0], words)] or found.rules[-1:]
     return rule
@@ -76,6 +78,11 @@ def test_the_words_give_the_agreement_and_the_shares(kind):
             ["1 v > 0.5", "0 otherwise"],
         ),
         (Hyperplane(weights=[-1, 3], offset=1), [1, 0], ["0 -0.333*x + v > -0.333", "1 otherwise"]),
+        (
+            Prototypes(scale=[1, 2], prototypes=[[0, 0], [2, 0], [-1, 2]]),
+            [0, 1, 0],
+            ["0 0 is highest", "1 -2 + 2*x is highest", "0 -1 - x + 0.5*v is highest"],
+        ),
         (Hyperplane(weights=[1, 3]), [1, 1], ["1 always"]),
         (
             Boxes(edges=[[0, 1], [-1, 1]]),
@@ -92,6 +99,24 @@ def test_the_words_give_the_agreement_and_the_shares(kind):
 def test_known_rules(partition, action, rules):
     found = explained(partition, action)[1]
     assert [f"{rule.name} {rule.when[0]}" for rule in found.rules] == rules
+
+
+@pytest.mark.parametrize("count", [3, 5, 12])
+def test_the_printed_scores_are_the_policy_that_was_run_right_up_to_its_borders(count):
+    points = np.random.default_rng(count).uniform(-2, 2, (count, 2))
+    found = explained(Prototypes(scale=[0.7, 1.9], prototypes=points.tolist()), digits=2)[1]
+    states = np.random.default_rng(0).uniform(-2, 2, (200, 2))
+    states = along_borders(found.rounded, states, range(14, 18))
+    assert [read(found, x).action for x in states] == found.rounded.act(states).tolist()
+    assert (max(len(rule.when[0]) for rule in found.rules) < 40) == (count <= 5)
+
+
+def test_a_notebook_gets_a_short_table_of_text():
+    task = toy(wander, name="<b>", extents={"x": 2, "v": 2}, actions=["<i>", "b"])
+    table = explained(PARTITIONS["many"], task=task, digits=3)[1]._repr_html_()
+    assert (table.count("<tr>"), table.count(" is highest</td>")) == (12, 10)
+    assert "290 less used" in table
+    assert not re.search("<[bi]>", table)
 
 
 def test_digits_are_added_until_the_rules_agree():

@@ -142,6 +142,7 @@ def test_the_printed_rules_are_those_that_were_run(capsys):
         exec(found.laws[rule.action][0], {}, values)
         assert np.float32(np.clip(values["torque"], -2, 2)) == found.rounded(state)[0]
     assert "law 1:  torque = 0.0625 + 0.188*rate" in str(found)
+    assert re.search(r"clipped to .*<td.*>torque = 0.0625 \+", found._repr_html_())
     printed = json.loads(command(capsys, "explain", SWING_UP, "--json")[1])
     assert (printed["inputs"][0]["low"], printed["rules"][0]["name"]) == (-2, "law 0")
     assert printed["laws"][0] == ["torque = -12.3*sin - 2.72*rate"]

@@ -1,5 +1,6 @@
 """`explain` and `export`, which turn a policy into text."""
 
+from textwrap import fill
 from typing import Annotated
 
 import typer
@@ -36,14 +37,23 @@ def export(
     out: Annotated[str, option("Where to write. The ending picks the form.", "FILE.json|c|py")],
     run: Annotated[Text | None, option("The run's number, as in `report --csv`.", "K")] = None,
     task: OwnTask = None,
+    precision: Annotated[str, option("The C's arithmetic.", "double|float|fixed")] = "double",
 ) -> None:
     """Write a policy as JSON, C or Python."""
     from ...shipping import exporting
 
-    policy = exporting.export(file, run=run, out=out, task=task)
+    with progress_bar("exporting"):
+        policy, score, header = exporting.exported(file, run, out, task, precision)
     whose = file if run is None else f"run {run}"
     regions = policy.partition.regions
     print(printable(f"{out}: the policy of {whose}, with {regions:,} region{'s' * (regions > 1)}"))
-    is_source = out.lower().endswith(tuple(exporting.LANGUAGES))
-    if is_source and task is None and not exporting.knows_task(policy):
-        complain("add --task to put the task's units and ranges in the file's comment")
+    is_c = out.lower().endswith(".c")
+    if header:
+        print(printable(f"{header}: its header"))
+    elif is_c:
+        complain("the header of that name is your own, and is left as it is")
+    if score:
+        print(fill(printable(score), 90))
+    if out.lower().endswith(exporting.LANGUAGES) and not (task or exporting.knows_task(policy)):
+        scored = "score the C, and to " * is_c
+        complain(f"add --task to {scored}put the task's units and ranges in the file's comment")
