@@ -64,7 +64,8 @@ class Explanation:
     performance: Performance
     """From `trials` trials of the task's full `steps`, which did not choose the digits: the scores
     of the `rules` and of the exact `policy`, the `loss` between them, and the `target`. A score is
-    a `value` with the `low` and `high` of its 95% interval."""
+    a `value` with the `low` and `high` of its 95% interval. `rules_broke` and `policy_broke`
+    count the trials that broke a constraint."""
     inputs: tuple[Variable, ...] = ()
     """The `name` and `unit` of each input that the laws give."""
     laws: tuple[tuple[str, ...], ...] = ()
@@ -80,6 +81,9 @@ class Explanation:
             return "The exact policy itself has no score: a step gave a NaN or infinite number."
         if isnan(found.rules.value):
             return "The rules have no score: a step gave a NaN or infinite number."
+        if found.rules_broke and not found.survival:
+            too = ", and so does the exact policy" * bool(found.policy_broke)
+            return f"The rules break a constraint{too}."
         worse = ""
         if not found.rules_keep_up:
             verb = "do" if found.loss.low > 0 else "may do"

@@ -1,7 +1,7 @@
 """Running printed rules or exported C beside their policy, at the task's full length."""
 
 from functools import cached_property
-from math import isfinite, isnan, nan
+from math import isfinite, isnan, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..engine.starts import disturbed_starts
 from ..learning.confirmation import interval
 from ..policies.policy import Policy
 from ..tasks.conditioned import most_states
+from ..tasks.constraints import broken
 from ..tasks.success import Survive, scores, threshold
 
 SECONDS = 2.5  # worth of steps for each policy that is tried
@@ -44,6 +45,18 @@ class Performance(NamedTuple):
     policy: Mean
     loss: Mean
     """The policy's score less that of the rules, trial by trial."""
+    rules_broke: int
+    policy_broke: int
+    """The trials in which each broke a constraint."""
+
+    @property
+    def rules_break_more(self) -> bool:
+        """Whether they do so where the policy never does, or more often than chance would have it.
+
+        A survival score has already counted those trials as lost.
+        """
+        more = self.rules_broke - self.policy_broke
+        return not self.survival and more > 3 * sqrt(self.policy_broke)
 
     @property
     def rules_keep_up(self) -> bool:
@@ -52,24 +65,34 @@ class Performance(NamedTuple):
         least = exact - (SHARE_TOLERANCE if self.survival else RETURN_TOLERANCE * abs(exact))
         if self.target is not None and exact >= self.target:
             least = max(least, self.target)
-        return isnan(exact) or self.rules.value >= least
+        return isnan(exact) or (self.rules.value >= least and not self.rules_break_more)
 
     @property
     def rules_lose_task(self) -> bool:
         """Whether they fall short of the policy by more than chance, and miss any target."""
+        if self.rules_break_more:
+            return True
         if self.rules_keep_up or (self.target is not None and self.rules.value >= self.target):
             return False
-        met = self.target is not None and self.policy.low >= self.target
-        return met or not self.loss.low <= 0
+        target, policy = self.target, self.policy
+        if target is not None and (
+            policy.low >= target or self.rules.high < target <= policy.value
+        ):
+            return True
+        return not self.loss.low <= 0
 
     def sentence(self, subject: str, plural: bool) -> str:
         """Both scores, where `subject` names the rules."""
         starts = ", from starts that differ by tiny disturbances" if self.disturbed else ""
         rules, policy, s = self.written(self.rules), self.written(self.policy), "s" * (not plural)
         opening = f"In {self.trials:,} trials of {self.steps:,} steps{starts}, {subject}"
+        broke = (
+            f" A constraint is broken in {self.rules_broke:,} of the trials, and by the exact "
+            f"policy in {self.policy_broke:,}."
+        ) * bool(self.rules_broke or self.policy_broke)
         if self.survival:
-            return f"{opening} last{s} in {rules}, and the exact policy in {policy}."
-        return f"{opening} earn{s} {rules} on average, and the exact policy {policy}."
+            return f"{opening} last{s} in {rules}, and the exact policy in {policy}.{broke}"
+        return f"{opening} earn{s} {rules} on average, and the exact policy {policy}.{broke}"
 
     def written(self, score: Mean | float) -> str:
         if isinstance(score, Mean):
@@ -93,10 +116,11 @@ class Comparison:
 
     def __call__(self, rules: Policy | Rollouts) -> Performance:
         target, survival = threshold(self.success), isinstance(self.success, Survive)
-        rounded = self._exact if rules is self.policy else self._scores(rules)
-        loss = self._exact - rounded
+        trials = self._exact if rules is self.policy else self._run(rules)
+        rounded, exact = scores(self.success, trials), scores(self.success, self._exact)
+        loss = exact - rounded
         # Each interval allows for an unseen trial that is as extreme as any could be, or has been.
-        extremes = [0.0, 1.0] if survival else np.append(self._exact, rounded)
+        extremes = [0.0, 1.0] if survival else np.append(exact, rounded)
         return Performance(
             survival=survival,
             trials=len(self.starts),
@@ -104,17 +128,19 @@ class Comparison:
             disturbed=self.disturbed,
             target=target if isfinite(target) else None,
             rules=_mean(rounded, extremes),
-            policy=_mean(self._exact, extremes),
+            policy=_mean(exact, extremes),
             loss=_mean(loss, np.append(loss, -loss)),
+            rules_broke=int(broken(trials).sum()),
+            policy_broke=int(broken(self._exact).sum()),
         )
 
     @cached_property
     def _exact(self) -> np.ndarray:
-        return self._scores(self.policy)
+        return self._run(self.policy)
 
-    def _scores(self, given: Policy | Rollouts) -> np.ndarray:
+    def _run(self, given: Policy | Rollouts) -> np.ndarray:
         run = Rollouts(self.simulator, given) if isinstance(given, Policy) else given
-        return scores(self.success, run(self.starts, self.success.steps)).ravel()
+        return run(self.starts, self.success.steps).ravel()
 
 
 def _mean(values: np.ndarray, extremes: np.ndarray | list[float]) -> Mean:

@@ -203,6 +203,41 @@ def test_a_worse_score_that_meets_the_target_is_exported_and_said_to_be_worse():
     assert " worse." in Path("act.c").read_text()
 
 
+def test_a_constraint_that_only_the_rounding_breaks_loses_the_task():
+    task = plant(
+        lambda p, s, u, rng: ((u[0], 0.0), 0.0, False),
+        test_start=[0, 0],
+        constraints={"x": (-1, 0.1234)},
+        success=fastcog.Return(-1, 2),
+    )
+    policy = linear(task, [0.1234, 0], np.zeros((2, 2)))
+    assert float(np.float32(0.1234)) > 0.1234
+    with pytest.raises(InputError, match="broken in 20 of the trials, .* exact policy in 0"):
+        fastcog.export(policy, out="act.c", precision="float")
+    policy = linear(task, [0.12, 0], np.zeros((2, 2)))
+    above = replace(task, constraints={"x": (0.11, 1)}, test_start=[0.5, 0])
+    assert fastcog.explain(policy, task=above, digits=1).verdict == "The rules break a constraint."
+
+
+@pytest.mark.parametrize(
+    ("target", "exact", "exported", "loses"),
+    [
+        (0.6, 50, 40, False),  # worse, but the task is done
+        (0.6, 50, 29, True),
+        (0.6, 31, 28, False),  # either side of the target, by chance
+        (0.99, 50, 46, True),
+        (0.6, 20, 17, False),
+        (0.6, 20, 0, True),
+    ],
+)
+def test_what_it_is_to_lose_the_task(target, exact, exported, loses):
+    policy, rules = (1.0 * (np.arange(50) < count) for count in (exact, exported))
+    means = [performance._mean(x, [0, 1]) for x in (rules, policy)]
+    loss = performance._mean(policy - rules, [-1, 1])
+    found = performance.Performance(True, 50, 9, False, target, *means, loss, 0, 0)
+    assert found.rules_lose_task == loses
+
+
 def test_double_is_exported_even_if_it_cannot_be_scored():
     for task in (toy(lambda *_: 1 / 0), toy(hold, success=fastcog.Survive(1e9))):
         policy = Policy(task=task, partition=Hyperplane(weights=[1]), action=[0, 1])
