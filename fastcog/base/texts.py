@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
+from math import ceil, floor, inf, log10
 from typing import Any
 
 
@@ -62,3 +63,17 @@ def told_apart(values: Sequence[float]) -> list[str]:
     """Distinct numbers, to four figures or as many more as keep them distinct."""
     choices = ([f"{x:.{figures}g}" for x in values] for figures in range(4, 18))
     return next(texts for texts in choices if len(set(texts)) == len(texts))
+
+
+def _rounded_outwards(score: float, low: float, high: float) -> list[str]:
+    """With digits enough to tell the ends apart, and the ends rounded outwards."""
+    if not 0 < high - low < inf:
+        return [f"{number:.6g}" for number in (score, low, high)]
+    unit = 10.0 ** (floor(log10(high - low)) - 1)
+    # The slack keeps an end such as 1.0 from being rounded to 1.01.
+    ends = floor(low / unit + 1e-9), ceil(high / unit - 1e-9)
+    return [f"{count * unit:.12g}" for count in (round(score / unit), *ends)]
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return "{} (95% interval {} to {})".format(*_rounded_outwards(value, low, high))

@@ -49,7 +49,7 @@ def _rule_met(setup: Setup) -> str:
     if settings.learner != "thesis":
         return "The policy met the target on the starts that chose it (confirm=false)."
     if scored(setup.task, settings):
-        return "It met the thesis's rule: a training trial and a frozen one each earned the target."
+        return "It met the thesis's rule: a training trial and a frozen one each met the target."
     return (
         f"It met the thesis's rule: one training trial of {settings.trial_steps:,} steps. "
         "The policy has not been tried with learning off."

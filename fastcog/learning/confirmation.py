@@ -14,6 +14,9 @@ to ERROR_RATE, which therefore bounds the chance that a whole run is wrongly cal
 For survival, L is 0. For a return it is the worst that the run has met, so the bound holds unless
 a still larger loss has stayed hidden. The least number of trials makes that unlikely.
 
+A trial that breaks a constraint has not survived. For a return, one such trial fails the check.
+That only takes passes away, so the bound stands.
+
 The *score* is the mean of other trials, whose number is fixed before they run. No decision has
 selected them, so it is unbiased.
 """
@@ -25,7 +28,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..engine.rollouts import Rollouts
-from ..tasks.success import Success, Survive, threshold
+from ..tasks import constraints
+from ..tasks.success import Success, Survive, forfeits, threshold
 from .budget import Budget, BudgetExhausted
 from .sampling import Sample, Sampler
 
@@ -44,6 +48,7 @@ SURPRISE = 2  # a loss so many times the one allowed for casts doubt on a pass
 TOLERANCE = 1e-3  # of a return, that a tiny disturbance may cost without its being luck
 
 DIVERGED = "In the last check, a step gave a number that is NaN or infinite."
+BROKE = "In the last check, a trial broke a constraint."
 TOO_NEAR = "The last check was too near the target to tell."
 UNPAID = (
     "The policy is unconfirmed, since the budget of {} could not pay for a check. That takes at "
@@ -138,6 +143,7 @@ class Verdict(NamedTuple):
     note: str = ""
     steps: int = 0
     allowance: float = inf  # the shortfall from the target that a pass by betting allowed for
+    broke: bool = False  # whether a broken constraint failed it
 
 
 UNCHECKED = Verdict(False)
@@ -152,6 +158,8 @@ class Estimate(NamedTuple):
     score_trials: int = 0
     score_steps: int = 0
     ended_early: float = nan
+    broken: float = nan
+    worst_margins: dict[str, float] = {}
 
 
 class Confirmation:
@@ -220,12 +228,16 @@ class Confirmation:
             # Trials that happen to end early must not buy more trials, or they would be favoured.
             count = min(self._most_scored(verdict), self.budget.room // self.success.steps)
             if exact:
-                estimate = Estimate(exact.mean, exact.mean, exact.mean, 1, 0, float(exact.ended[0]))
+                estimate = self._estimate(exact, exact.mean, exact.mean)
             elif count >= self._fewest_scored:
                 sample = self.sampler.draw(policy, count)
-                ends = self._interval(sample.scores)
-                estimate = Estimate(sample.mean, *ends, count, 0, float(sample.ended.mean()))
+                estimate = self._estimate(sample, *self._interval(sample.scores))
         return estimate._replace(score_steps=verdict.steps + self.budget.total - began)
+
+    def _estimate(self, sample: Sample, low: float, high: float) -> Estimate:
+        worst = constraints.worst(self.budget.simulator.task, sample.margins)
+        ended, broken = float(sample.ended.mean()), float(sample.broken.mean()) if worst else nan
+        return Estimate(sample.mean, low, high, sample.size, 0, ended, broken, worst)
 
     def upheld(self, verdict: Verdict, estimate: Estimate) -> Verdict:
         """A pass is withdrawn if the scoring contradicts it, which only lowers the error rate."""
@@ -235,6 +247,8 @@ class Confirmation:
         ceiling = estimate.score_high if verdict.allowance < inf else estimate.score
         if not ceiling >= self.target:
             note = "The policy passed its check, but its score then fell short."
+        elif estimate.broken > 0 and not self.surviving:
+            note = "The policy passed its check, but a trial of its scoring broke a constraint."
         elif (
             self.target - self._worst > SURPRISE * max(verdict.allowance, 0)
             and estimate.score_low < self.target
@@ -252,7 +266,8 @@ class Confirmation:
             return
         for length, count in self._screenings():
             pilot = self.sampler.draw(policy, count, length)
-            if not pilot.mean + 2 * pilot.error >= self.target - self._slack(nominal):
+            hopeful = pilot.mean + 2 * pilot.error >= self.target - self._slack(nominal)
+            if not hopeful or self._forfeits(pilot):
                 yield self._verdict(pilot)
                 return
             yield self._unpaid(self._verdict(pilot))
@@ -281,7 +296,7 @@ class Confirmation:
         equal_enough = max(min(UNVARYING * sizes.usual, most, affordable // 2), fewest)
         self.checks += 1
         sample = self.sampler.draw(policy, min(ROUND // 2, affordable, most))
-        while not isnan(sample.mean):
+        while not (isnan(sample.mean) or self._forfeits(sample)):
             logs = log_wealth(sample.scores, self.target, self._worst)
             if sample.size >= fewest and wins(logs, self.checks):
                 yield self._verdict(sample, True)._replace(allowance=self.target - self._worst)
@@ -335,16 +350,24 @@ class Confirmation:
         """With the reason, unless the scores were simply too low."""
         if isnan(sample.mean):
             return self._verdict(sample, note=DIVERGED)
+        if self._forfeits(sample):
+            return self._verdict(sample)
         if sample.mean - 4 * sample.error > self.target and not self.surviving:
             note = UNSEEN_LOSSES.format(self._worst)
             return self._verdict(sample, note=note)._replace(unproved=True)
         return self._verdict(sample, note=TOO_NEAR if sample.mean >= self.target else "")
 
     def _verdict(self, sample: Sample, passed: bool = False, note: str = "") -> Verdict:
+        if self._forfeits(sample):
+            return Verdict(False, sample.mean, sample.mean, note=note or BROKE, broke=True)
         if not self.surviving:
             return Verdict(passed, sample.mean, sample.mean, note=note)
-        latest = int(sample.steps[sample.ended].max(initial=0))
-        return Verdict(passed, sample.mean, float(sample.steps.mean()), latest, note=note)
+        lengths = np.minimum(sample.kept + 1, sample.steps)
+        latest = int(lengths[sample.ended | sample.broken].max(initial=0))
+        return Verdict(passed, sample.mean, float(lengths.mean()), latest, note=note)
+
+    def _forfeits(self, sample: Sample) -> bool:
+        return bool(forfeits(self.success, sample.broken))
 
     def _unpaid(self, verdict: Verdict) -> Verdict:
         note = UNPAID.format(self.bound, min(self.sizes.least, self.most), self.success.steps)
@@ -379,7 +402,8 @@ class Confirmation:
         return TOLERANCE * abs(nominal.mean) + 1e-12 if nominal and not self.surviving else 0.0
 
     def _lucky(self, nominal: Sample, disturbed: Sample) -> bool:
-        return not disturbed.mean >= nominal.mean - self._slack(nominal)
+        spared = disturbed.broken.any() and not nominal.broken.any()
+        return bool(spared) or not disturbed.mean >= nominal.mean - self._slack(nominal)
 
 
 def _unvarying_note(count: int) -> str:

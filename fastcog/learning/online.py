@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.lookups import Rule
 from ..engine.rollouts import Rollouts
-from ..tasks.success import threshold
+from ..tasks.success import broken, scores, threshold
 from .agent import Learner
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .confirmation import Verdict
@@ -113,16 +113,20 @@ class Online(Run):
 
     def _judge(self, draft: Draft, last: bool) -> Verdict:
         success, confirm, budget = self.setup.success, self.settings.confirm, self.budget
-        if self.surviving and not confirm:
+        if self.surviving and not (confirm or self.setup.task.constraints):
             return Verdict(self._trial_succeeded(), nan, 0.0)
         policy = Rollouts(budget.simulator, Rule(draft.partition, draft.action))
         if confirm:
             return self.confirmation.check(policy, last=last)
         # A training trial may have begun beside the goal, so one from a test start follows it.
-        earned = nan
+        # Only a frozen trial watches constraints, so with those one follows survival too.
+        earned, passed = nan, False
+        cap = self.settings.trial_steps if self.surviving else success.steps
         with budget.until(self.confirmation.checking_limit):
-            earned = budget.score(CHECK, policy, budget.fresh(1), success.steps)["earned"].item()
-        passed = self._trial_succeeded() and earned >= threshold(success)
+            frozen = budget.score(CHECK, policy, budget.fresh(1), cap)
+            earned = scores(success, frozen).item()
+            reached = earned >= threshold(success) and not broken(frozen).item()
+            passed = reached and self._trial_succeeded()
         if passed and self.setup.task.costly:  # an environment is solved by its mean return
             return self.confirmation.check(policy, last=last)
         return Verdict(passed, earned, earned)

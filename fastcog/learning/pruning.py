@@ -21,6 +21,7 @@ from .confirmation import EFFORT, Confirmation
 from .frugal.economy import economised
 from .run import Draft, rescue
 from .settings import set_up_like
+from .summaries import as_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +66,17 @@ class Pruned:
     """The outcome in a few words."""
     note: str = ""
     """Anything else worth knowing."""
+    broken: float = nan
+    """The share of the scoring trials that broke a constraint. NaN if the task has none."""
+    worst_margins: dict[str, float] = field(default_factory=dict)
+    """For each constraint, the nearest that those trials came to a bound. Negative is beyond it."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog prune --json` prints."""
         return {name: value for name, value in vars(self).items() if name != "policy"}
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.target)
 
 
 @typed

@@ -10,7 +10,8 @@ from fastcog_kernels.core.records import TERMINAL
 
 from ..engine import starts
 from ..engine.rollouts import Rollouts
-from ..tasks.success import Success, scores
+from ..tasks.constraints import margins
+from ..tasks.success import Success, kept, scores
 from .budget import CHECK, Budget
 
 CHUNK = 4096  # trials in memory at once
@@ -23,6 +24,8 @@ class Sample(NamedTuple):
     steps: np.ndarray
     ended: np.ndarray  # in a terminal state
     random: np.ndarray  # whether each drew a random number
+    kept: np.ndarray  # steps before a constraint was broken
+    margins: np.ndarray  # with a column for each constraint
 
     def plus(self, *others: Self) -> Self:
         return type(self)(*map(np.concatenate, zip(self, *others, strict=True)))
@@ -30,6 +33,10 @@ class Sample(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.scores)
+
+    @property
+    def broken(self) -> np.ndarray:
+        return self.kept < self.steps
 
     @property
     def mean(self) -> float:
@@ -80,4 +87,5 @@ class Sampler:
     def _run(self, policy: Rollouts, new: np.ndarray, length: int) -> Sample:
         (trials,) = self.budget.score(CHECK, policy, new, length)
         ended, random = trials["status"] == TERMINAL, trials["rng"] != new["rng"]
-        return Sample(scores(self.success, trials).copy(), trials["steps"].copy(), ended, random)
+        own, room = scores(self.success, trials).copy(), margins(self.budget.simulator.task, trials)
+        return Sample(own, trials["steps"].copy(), ended, random, kept(trials).copy(), room)

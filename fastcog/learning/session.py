@@ -32,6 +32,7 @@ from .frugal.learner import UNSOUND, Frugal
 from .online import Online
 from .run import Draft, Run, rescue
 from .settings import Setup, canonical, scored, set_up
+from .summaries import as_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +102,17 @@ class Learned:
     """The lower end of a 95% interval for `difference`."""
     difference_high: float = nan
     """Its upper end."""
+    broken: float = nan
+    """The share of the scoring trials that broke a constraint. NaN if the task has none."""
+    worst_margins: dict[str, float] = field(default_factory=dict)
+    """For each constraint, the nearest that those trials came to a bound. Negative is beyond it."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog learn --json` prints."""
         return {name: x for name, x in vars(self).items() if name not in ("policy", "curve")}
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.policy.settings.get("target"))
 
 
 class _Counts(NamedTuple):

@@ -32,6 +32,12 @@ class Tuning(Model):
     """Races without a gain that end a young search. With no target, a run ends once its steps are
     so many times those at its last gain."""
 
+    # Constraints
+    penalty: Annotated[float, Field(ge=0, le=1e6)] = 4.0
+    """The first cost of passing a bound by its variable's usual size, as a multiple of a return."""
+    clearance: Annotated[float, Field(ge=0, le=0.16)] = 0.02
+    """The share of that size by which the bounds are first drawn in."""
+
     # Searches
     population: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 16
     """The least in a generation. Small ones go furthest while the slope is clear."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from math import nan
 from typing import Any
 
 from ..base.arguments import typed
@@ -137,6 +138,7 @@ def _job(
         identity = {PRESET: setups[0].preset, "settings": shared}
     if test.trials:
         identity |= {"test_trials": test.trials, "test_cap": test.cap}
+    breaks = ("test_broken", "broken") if task.constraints else ()
     return Job(
         kind="learn",
         task=task,
@@ -145,7 +147,7 @@ def _job(
         identity=identity | {"revisions": revisions(task, learner=REVISION)},
         points=points,
         setups=[setup[1:] for setup in setups],
-        measures=("test_score", "score", "ended_early", "regions", "prototypes", *COSTS),
+        measures=("test_score", "score", *breaks, "ended_early", "regions", "prototypes", *COSTS),
         holds_gil=any(setup.settings.learner == "frugal" for setup in setups),
     )
 
@@ -158,5 +160,9 @@ def _learn(
     task, params = setup.conditioned, setup.params
     simulator = simulator_for(task, params, on_slice, device=device, selective=True)
     tested = test.columns(simulator, run.policy, seed)
-    columns = {key: x for key, x in run.to_dict().items() if key not in Comparison._fields}
+    left_out = *Comparison._fields, "broken", "worst_margins"
+    columns = {key: x for key, x in run.to_dict().items() if key not in left_out}
+    if task.constraints:
+        worst = min(run.worst_margins.values(), default=nan)
+        columns |= {"broken": run.broken, "worst_margin": worst}
     return RunResult(columns | tested, run.curve, run.policy)

@@ -9,7 +9,7 @@ from ..engine.rollouts import Rollouts, new_trials
 from ..engine.simulator import Simulator
 from ..learning.settings import LONG_TRIAL
 from ..policies.policy import Policy
-from ..tasks.success import Survive, scores
+from ..tasks.success import Survive, broken, scores
 from ..tasks.task import Task
 
 TRIALS, FEWEST_TRIALS, MAX_TRIALS = 100, 10, 100_000
@@ -27,7 +27,10 @@ class FinalTest(NamedTuple):
         starts = new_trials(simulator.task, self.trials, seed, purposes.TRIAL)
         ended = Rollouts(simulator, policy)(starts, self.cap).ravel()
         score = scores(simulator.task.success, ended).mean()
-        return {"test_score": float(score), "test_steps": int(ended["steps"].sum())}
+        columns = {"test_score": float(score), "test_steps": int(ended["steps"].sum())}
+        if simulator.task.constraints:
+            columns["test_broken"] = float(broken(ended).mean())
+        return columns
 
 
 def final_test(task: Task, trials: Any, cap: Any) -> FinalTest:

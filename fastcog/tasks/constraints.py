@@ -1,16 +1,16 @@
 """Watching state variables in rollouts, and what their extremes say of a task's constraints."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
-if TYPE_CHECKING:  # a description holds a `Success`, whose scores need this module
-    from .description import Description
+from .description import Description
+from .success import broken, kept
 
-AnyTask = TypeVar("AnyTask", bound="Description")
+__all__ = ["broken", "clearance", "kept", "margins", "slots", "summary", "watching", "worst"]
+
+AnyTask = TypeVar("AnyTask", bound=Description)
 
 
 def watching(task: AnyTask, names: Iterable[str]) -> AnyTask:
@@ -30,16 +30,6 @@ def slots(task: Description) -> dict[str, Any]:
     }
 
 
-def kept(trials: np.ndarray) -> np.ndarray:
-    """The steps that each trial took before the first that broke a constraint."""
-    return trials["kept" if "kept" in (trials.dtype.names or ()) else "steps"]
-
-
-def broken(trials: np.ndarray) -> np.ndarray:
-    """Whether each trial broke a constraint."""
-    return kept(trials) < trials["steps"]
-
-
 def margins(task: Description, trials: np.ndarray) -> np.ndarray:
     """How near each trial came to each constraint, along a last axis, in the variable's units.
 
@@ -57,3 +47,16 @@ def clearance(task: Description, least: np.ndarray, greatest: np.ndarray) -> np.
     with np.errstate(invalid="ignore", over="ignore"):
         found = np.minimum(least - low, high - greatest)
     return np.where(np.isnan(found), -np.inf, found)
+
+
+def worst(task: Description, found: np.ndarray) -> dict[str, float]:
+    """The least of some trials' `margins`, for each constraint."""
+    return dict(zip(task.constraints, found.min(axis=0).tolist(), strict=True))
+
+
+def summary(breaks: int, trials: int, worst_margins: Mapping[str, float]) -> dict[str, str]:
+    """The row that a result shows, if its task has constraints."""
+    if not worst_margins:
+        return {}
+    each = ", ".join(f"{x:.4g} for {name}" for name, x in worst_margins.items())
+    return {"constraints": f"broken in {breaks:,} of {trials:,} trials; worst margin {each}"}

@@ -7,7 +7,6 @@ import numpy as np
 from fastcog_kernels.core.records import CAPPED
 
 from ..base.inputs import MAX_STEPS, InputError, count, number
-from .constraints import broken
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,26 @@ def threshold(success: Success) -> float:
     return np.inf if success.at_least is None else success.at_least
 
 
+def kept(trials: np.ndarray) -> np.ndarray:
+    """The steps that each trial took before the first that broke a constraint."""
+    return trials["kept" if "kept" in (trials.dtype.names or ()) else "steps"]
+
+
+def broken(trials: np.ndarray) -> np.ndarray:
+    """Whether each trial broke a constraint."""
+    return kept(trials) < trials["steps"]
+
+
 def scores(success: Success, trials: np.ndarray) -> np.ndarray:
     """Each trial's score: 1 for surviving within the constraints, or its return."""
     if isinstance(success, Survive):
         return ((trials["status"] == CAPPED) & ~broken(trials)) * 1.0
     return trials["earned"]
+
+
+def forfeits(success: Success, breaks: np.ndarray) -> np.ndarray:
+    """Whether trials, along the last axis, miss the target whatever their mean score.
+
+    Survival counts a broken constraint as one more failure. A return has no share to spare.
+    """
+    return breaks.any(axis=-1) & isinstance(success, Return)

@@ -19,7 +19,7 @@ from ..policies.policy import Policy, task_fields
 from ..results.table import RunResult
 from ..tasks.conditioned import under
 from ..tasks.conditions import NONE, Conditions
-from ..tasks.success import Survive, scores, threshold
+from ..tasks.success import Survive, broken, forfeits, scores, threshold
 from ..tasks.task import Task
 from .controllers import Controller
 from .protocol import Protocol
@@ -89,7 +89,7 @@ class Tester:
             self.tested[key] = Batch(
                 score=float(np.median(trials["steps"])) if isinstance(success, Survive) else mean,
                 capped=float(np.mean(trials["status"] == CAPPED)),
-                passed=mean >= threshold(success),
+                passed=mean >= threshold(success) and not forfeits(success, broken(trials).ravel()),
             )
         self.last, run = self.tested[key], self.controller.run
         self.points.append((run.steps, run.trials, self.last.score, self.last.capped))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import ceil, floor, inf, isnan, log10
+from math import isnan
 from typing import Annotated, Any
 
 import typer
@@ -65,14 +65,7 @@ def learn(
 
 def _rows(result: Any, out: str | None) -> dict[str, str]:
     pruned = result.learned_prototypes > result.prototypes
-    taught = {}
-    if not isnan(result.difference):
-        lead, low, high = _rounded(result.difference, result.difference_low, result.difference_high)
-        taught["teacher"] = (
-            f"scores {result.teacher_score:.4g}; on the same starts, the policy's score less the "
-            f"teacher's is {lead} (95% interval {low} to {high})"
-        )
-    return taught | {
+    return {
         "regions": f"{result.regions:,}",
         "prototypes": f"{result.prototypes:,}"
         + (f" ({result.learned_prototypes:,} before pruning)" if pruned else ""),
@@ -126,27 +119,11 @@ def _rescuing(out: str | None) -> Iterator[None]:
 
 def _finish(subject: str, result: Any, rows: dict[str, str], target: Any, json: bool) -> None:
     """Print the result, with these rows after its score, and exit with its status."""
-    title, scored = f"{subject}: {result.claim}", {}
-    if not isnan(result.score):
-        trials = f"{result.score_trials:,} trial{'s' * (result.score_trials != 1)}"
-        ended = f"{round(result.ended_early * result.score_trials):,} of {trials}"
-        score, low, high = _rounded(result.score, result.score_low, result.score_high)
-        scored["score"] = f"{score} (95% interval {low} to {high}), from {trials}"
-        scored["ended early"] = f"{ended}, in a terminal state"
-        if target is None and result.ended_early > 0:  # failures must not pass for just "done"
-            title += f"; {ended} ended early"
+    from ...learning.summaries import summary
+
     if json:
         print_json(result.to_dict())
     else:
-        print_summary(title, scored | rows | ({"note": result.note} if result.note else {}))
+        title, rows = summary(result, target, rows)
+        print_summary(f"{subject}: {title}", rows)
     raise typer.Exit(0 if result.solved or target is None else 1)
-
-
-def _rounded(score: float, low: float, high: float) -> list[str]:
-    """With digits enough to tell the ends apart, and the ends rounded outwards."""
-    if not 0 < high - low < inf:
-        return [f"{number:.6g}" for number in (score, low, high)]
-    unit = 10.0 ** (floor(log10(high - low)) - 1)
-    # The slack keeps an end such as 1.0 from being rounded to 1.01.
-    ends = floor(low / unit + 1e-9), ceil(high / unit - 1e-9)
-    return [f"{count * unit:.12g}" for count in (round(score / unit), *ends)]

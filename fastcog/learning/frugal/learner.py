@@ -94,7 +94,8 @@ class Frugal(Run):
             return False
         # A low target for survival would pass a poor policy, so save all the starts that can be.
         clear = race.flawless(best) if self.surviving else race.meets_target(best)
-        return clear or (race.estimate(best) >= target and self.loop.stalled(2))
+        stuck = not clear and race.estimate(best) >= target and self.loop.stalled(2)
+        return clear or (stuck and not race.forfeits(best))
 
     def _attempt(self) -> bool:
         """Prune and check the best policy, and say whether the run is over."""
@@ -105,6 +106,8 @@ class Frugal(Run):
         if self.verdict.passed or (self.verdict.unpaid and self.surviving):
             return True
         race.objective.lengthen(self.verdict.latest_failure)
+        if self.verdict.broke and race.objective.penalty:
+            race.objective.penalty.tighten()
         loop.top, race.fewest = -inf, min(2 * race.fewest, len(race.starts))
         if not self.surviving and loop.best is not whole:  # pruning may have cost too much
             self.smallest = self.pruned_to = self.prototypes + 1
@@ -137,7 +140,8 @@ class Frugal(Run):
             self.verdict = self.confirmation.check(self.rollouts(), horizon, last)
         else:
             self._note_progress()  # or the score might be that of an earlier policy
-            self.verdict = Verdict(self.best_score >= objective.target, self.best_score)
+            met = self.best_score >= objective.target and not self.race.forfeits(loop.best)
+            self.verdict = Verdict(met, self.best_score)
         self.checked_at, loop.activity = self.budget.total, "searching"
 
     def _cut_short(self) -> None:

@@ -5,11 +5,15 @@ from functools import cmp_to_key
 from math import inf
 from operator import attrgetter
 
-from ..budget import Budget
+from ...tasks.success import broken
+from ..budget import CHECK, Budget
 from .candidate import Candidate
+from .penalty import Penalty
 from .proposals import Proposals
 from .race import Race
 from .search import FreshSearch, Search
+
+MOST_TRIED = 8192  # trials at once in a search for a broken constraint
 
 
 class Loop:
@@ -20,6 +24,7 @@ class Loop:
         self.budget: Budget = race.budget
         self.activity = "surveying"
         self.top, self.gained_at = -inf, 0  # the highest estimate, and the total when it came
+        self.tried_at = 0  # the total when the best was last tried against the constraints
 
     def improve(self) -> Iterator[None]:
         """Race each challenger against the best, and pause after each."""
@@ -99,7 +104,22 @@ class Loop:
         others = sorted((x for x in searches if x not in fresh), key=order)
         return fresh + others[: (len(others) + 1) // 2]
 
+    def _penalised(self, penalty: Penalty) -> float:
+        """The best policy's penalty. Now and then, fresh trials show whether it should grow."""
+        race, budget, horizon = self.race, self.budget, self.race.objective.horizon
+        # The first policies break everything, whatever the weight.
+        if budget.total > 2 * max(self.tried_at, len(race.starts) * horizon):
+            self.tried_at, count = budget.total, min(budget.total // (8 * horizon), MOST_TRIED)
+            trials = race.run(CHECK, race.rollouts(self.best), budget.fresh(count + 1), horizon)
+            if broken(trials).any() and penalty.tighten():
+                self.top = -inf
+        penalty.measure(trials := race.trials(self.best, race.glance))
+        return float(penalty(trials).mean())
+
     def _note_gain(self) -> None:
-        estimate = self.race.estimate(self.best)
+        race, objective = self.race, self.race.objective
+        estimate = race.estimate(self.best)
+        if objective.penalty and not objective.surviving:
+            estimate -= self._penalised(objective.penalty)
         if estimate - self.race.trifle(estimate) > self.top:
             self.top, self.gained_at = estimate, self.budget.total

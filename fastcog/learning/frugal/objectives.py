@@ -4,10 +4,11 @@ import numpy as np
 
 from fastcog_kernels.core.records import CAPPED
 
-from ...tasks.success import Survive, scores, threshold
+from ...tasks.success import Survive, broken, kept, scores, threshold
 from ..budget import Budget
 from ..settings import Setup
 from .investigations import Investigations, observed
+from .penalty import Penalty
 from .space import Space
 
 WORST = -1e60  # the return of a trial that diverged
@@ -19,16 +20,20 @@ class Returns:
     def __init__(self, budget: Budget, setup: Setup) -> None:
         self.budget, self.setup, self.success = budget, setup, setup.success
         self.target, self.horizon = threshold(self.success), self.success.steps
+        task = budget.simulator.task
+        self.penalty = Penalty(task, self.target, setup.tuning) if task.constraints else None
 
     def scores(self, trials: np.ndarray) -> np.ndarray:
         """As the confirmation would score them, at this horizon."""
         return np.fmax(scores(self.success, trials), WORST)
 
     def fitness(self, trials: np.ndarray) -> np.ndarray:
-        return self.scores(trials)
+        return self.scores(trials) - self.penalty(trials) if self.penalty else self.scores(trials)
 
     def rewards(self, made: Investigations) -> np.ndarray:
-        return made.earned
+        if not (penalty := self.penalty):
+            return made.earned
+        return made.earned - penalty.weight * penalty.size * penalty.excess_at(made.end)
 
     def lengthen(self, failure: int) -> None:
         """Look further ahead, if a policy has failed at a later step than the horizon."""
@@ -52,6 +57,10 @@ class Survival(Returns):
         worth so little that one more survivor outweighs it in any race.
         """
         fitness, capped = trials["steps"] / self.horizon, trials["status"] == CAPPED
+        if self.penalty:  # steps after a break count for under half, and less the worse it was
+            worth = 0.5 / (1 + self.penalty.weight * self.penalty.excess(trials))
+            fitness -= (1 - worth) * (trials["steps"] - kept(trials)) / self.horizon
+            capped &= ~broken(trials)
         if capped.any():
             seen = observed(self.budget, trials["state"][capped])
             away = self.extents.distance(seen, self.extents.middle)
@@ -59,7 +68,8 @@ class Survival(Returns):
         return fitness
 
     def rewards(self, made: Investigations) -> np.ndarray:
-        return -1.0 * (made.discount == 0)
+        beyond = self.penalty is not None and self.penalty.excess_at(made.end) > 0
+        return -1.0 * ((made.discount == 0) | beyond)
 
     def lengthen(self, failure: int) -> None:
         if failure > self.horizon:

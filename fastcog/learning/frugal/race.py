@@ -13,6 +13,7 @@ import numpy as np
 from ...engine.rollouts import Rollouts, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
+from ...tasks.success import broken, forfeits
 from ..budget import CHECK, TRAINING, Budget
 from ..run import Draft
 from ..settings import FrugalSettings, Setup
@@ -104,6 +105,8 @@ class Race:
         count, z = self.glance, self.tuning.z
         while True:
             scores = self.objective.scores(self.trials(candidate, count))
+            if self.forfeits(candidate):
+                return False
             lead, error = scores.mean() - self.objective.target, scores.std() / sqrt(len(scores))
             least = 2 * self.fewest
             affordable = self.budget.total / self.trials(candidate, 1)["steps"].mean()
@@ -113,6 +116,11 @@ class Race:
             if clear or hopeless or len(scores) >= most or not self.random:
                 return bool(lead >= z * error)
             count = 2 * len(scores)
+
+    def forfeits(self, candidate: Candidate) -> bool:
+        """Has one of its trials broken a constraint, where the target allows for none?"""
+        done = self.objective.penalty and candidate.trials.get(self.objective.horizon)
+        return done is not None and bool(forfeits(self.objective.success, broken(done)))
 
     def flawless(self, candidate: Candidate) -> bool:
         """Does it survive from all the shared starts?"""
