@@ -2,12 +2,11 @@ from .analysis.findings import Inspection as Inspection
 from .analysis.inspection import inspect as inspect
 from .analysis.robustness import Robustness as Robustness
 from .analysis.robustness import robustness as robustness
+from .analysis.trials import Trials as Trials
 from .base.inputs import InputError as InputError
 from .baselines import baseline as baseline
 from .benchmarks import bench as bench
-from .engine.trials import Trials as Trials
 from .engine.trials import trajectory as trajectory
-from .engine.trials import trial as trial
 from .learning.pruning import Pruned as Pruned
 from .learning.pruning import prune as prune
 from .learning.session import Learned as Learned
@@ -40,5 +39,6 @@ from .tasks.registry import get_task as get_task
 from .tasks.success import Return as Return
 from .tasks.success import Survive as Survive
 from .tasks.task import Task as Task
+from .trials import trial as trial
 
 __version__: str

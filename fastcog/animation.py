@@ -1,7 +1,8 @@
 """A trial as an animated GIF."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 from .base.arguments import typed
 from .base.files import PathLike, check_writable, write_atomically
 from .base.inputs import MAX_STEPS, InputError, count
-from .engine.trials import Trajectory, trajectory
-from .policies.policy import Policy, open_policy, world_of
+from .engine.controllers import open_for_trials
+from .engine.trials import Recording, Trajectory, recorded
+from .policies.policy import Policy
 from .tasks.task import Task
 
 __all__ = ["animate", "check_destination"]
@@ -39,7 +41,7 @@ def check_destination(out: PathLike) -> None:
 
 @typed
 def animate(
-    policy: Policy | PathLike,
+    policy: Policy | PathLike | Callable[[Any], Any],
     out: PathLike,
     *,
     steps: int | None = None,
@@ -51,7 +53,7 @@ def animate(
     """Save the first trial that `trial` runs as a GIF.
 
     Args:
-        policy: A policy, or the path of its file.
+        policy: A policy or a controller, as in `trial`.
         out: The file to write, which ends in .gif.
         steps: The most steps to show. No more than 500 are.
         seed: It fixes the start and the noise.
@@ -67,18 +69,20 @@ def animate(
         >>> animate(fastcog.learn("pole", seed=1).policy, "pole.gif", steps=20)
         20
     """
+    check_destination(out)
+    (controller,), world = open_for_trials([policy], task, settings)
+    cap = count("steps", controller.task.success.steps if steps is None else steps, 1, MAX_STEPS)
+    return _save(recorded(controller, world, min(cap, MAX_FRAMES), seed, start), out)
+
+
+def _save(recording: Recording, out: PathLike) -> int:
     from .plots.scenes import draw
 
-    check_destination(out)
-    policy, task = open_policy(policy, task)
-    cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
-    steps = min(cap, MAX_FRAMES)
-    path = trajectory(policy, steps=steps, seed=seed, start=start, settings=settings, task=task)
-    params = world_of(policy, task, settings).params
-    captions = [wrap(caption, COLUMNS) for caption in _captions(path, task)]
+    task, path, params = recording.task, recording.path, recording.world.params
+    captions = [wrap(caption, COLUMNS) for caption in islice(_captions(path, task), MAX_FRAMES)]
     lines = max(map(len, captions))  # a GIF's frames are all of one size
     padded = (caption + [""] * (lines - len(caption)) for caption in captions)
-    shown = zip(path.states, path.observations, padded, strict=True)
+    shown = zip(path.states, path.observations, padded, strict=False)
     frames = (draw(task, params, *frame) for frame in shown)
     seconds = min(max(params.get("dt", FRAME_SECONDS), SHORTEST), LONGEST)
     file = BytesIO()
@@ -86,7 +90,7 @@ def animate(
         file, "GIF", save_all=True, append_images=frames, duration=1000 * seconds, loop=0
     )
     write_atomically(out, file.getvalue())
-    return len(path.actions)
+    return len(captions)
 
 
 def _captions(path: Trajectory, task: Task) -> Iterator[str]:

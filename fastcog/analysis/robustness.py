@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import isfinite
-from statistics import NormalDist
 from time import perf_counter
 from typing import Any
 
@@ -15,16 +14,19 @@ from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count
 from ..base.keys import DELAY, NOISE
 from ..engine.backends import cost_of, simulator_for
-from ..engine.backends.devices import checked_device
+from ..engine.backends.python import PythonSimulator
+from ..engine.controllers import Controller, open_for_trials
 from ..engine.rollouts import Rollouts, new_trials
 from ..engine.starts import disturbed_starts, is_fixed
 from ..engine.trials import MAX_TRIALS, finish
-from ..policies.policy import Policy, open_policy, world_of
+from ..policies.policy import Policy, world_of
 from ..tasks.conditioned import most_states, row, under
 from ..tasks.conditions import World
-from ..tasks.success import Survive, scores, threshold
+from ..tasks.constraints import margins
+from ..tasks.success import Survive, broken, forfeits, measure, scores, threshold
 from ..tasks.task import Task
 from .grids import cells, read_grid, shown
+from .intervals import student, wilson
 
 # By default, a map that could take more steps than its budget has trials of SHORT steps.
 SECONDS = 100
@@ -73,13 +75,23 @@ class Robustness:
     """Spent compiling kernels, or loading them."""
     target_steps: int
     """The task's own length. A score over any other `steps` does not judge the target."""
+    broken: np.ndarray
+    """The share of each cell's trials that broke a constraint."""
+    worst_margins: dict[str, np.ndarray]
+    """For each constraint, the nearest that a cell's trials came to a bound, as in `Trials`."""
+    met: np.ndarray
+    """Whether the score reaches `target` and, if it is a return, no trial broke a constraint."""
+    learned: bool
+    """False for a function, whose `trained` holds the task's own values."""
+    uncompiled: str
+    """As in `Trials`."""
 
     @property
     def verdict(self) -> str:
         """What the scores show about the target. It is empty where there is none."""
         if self.target is None:
             return ""
-        reached = self.score >= self.target
+        reached = self.met
         cells = f"{reached.sum():,} of {reached.size:,} cells"
         if self.steps != self.target_steps:
             return (
@@ -101,12 +113,13 @@ class Robustness:
         arrays = {name: x.tolist() for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         axes = {name: list(values) for name, values in self.axes.items()}
         trained = {name: list(ends) for name, ends in self.trained.items()}
-        return vars(self) | arrays | {"axes": axes, "trained": trained}
+        worst = {name: each.tolist() for name, each in self.worst_margins.items()}
+        return vars(self) | arrays | {"axes": axes, "trained": trained, "worst_margins": worst}
 
 
 @typed
 def robustness(
-    policy: Policy | PathLike,
+    policy: Policy | PathLike | Callable[[Any], Any],
     grid: Mapping[str, Any],
     *,
     steps: int | None = None,
@@ -124,7 +137,7 @@ def robustness(
     task of survival with only one start has it disturbed a little, in all trials but the first.
 
     Args:
-        policy: A policy, or the path of its file.
+        policy: A policy or a controller, as in `trial`.
         grid: For each parameter or condition, a list of numbers or the text "LOW:HIGH:COUNT".
         steps: The longest trial. By default it is the task's own limit. A large grid on a task of
             survival stops at 10,000 steps instead, which does not judge the target.
@@ -133,7 +146,7 @@ def robustness(
         settings: Changes to other parameters and conditions, for every cell.
         jobs: The number of threads, on the processor.
         device: "cpu", or "cuda" for an NVIDIA GPU, which gives the same results.
-        task: The policy's task, where it is not built in.
+        task: The task, unless a policy names one that is built in.
         progress: Called with the steps taken so far, and their total as far as it is known.
 
     Returns:
@@ -144,39 +157,44 @@ def robustness(
         >>> print(fastcog.robustness(policy, {"force": [0, 10]}, steps=1000).score)
         [0. 1.]
     """
-    policy, task = open_policy(policy, task)
-    axes, base = read_grid(task, grid, settings), world_of(policy, task, settings)
+    (controller,), base = open_for_trials([policy], task, settings)
+    task = controller.task
+    axes = read_grid(task, grid, settings)
     worlds, success = cells(task, base, axes), task.success
     conditioned = under(task, *(world.conditions for world in worlds))
     trials = _checked_trials(trials, len(worlds), most_states(conditioned, MAX_TRIALS))
-    usual = _usual_steps(task, trials * len(worlds))
+    usual = _usual_steps(controller, trials * len(worlds))
     cap = count("steps", usual if steps is None else steps, 1, MAX_STEPS)
     seed, jobs = count("seed", seed, 0, MAX_SEED), count("jobs", jobs, 1, MAX_JOBS)
 
     began = perf_counter()
-    simulator = simulator_for(conditioned, worlds[0].params, device=checked_device(device, task))
+    simulator = simulator_for(
+        conditioned, worlds[0].params, device=controller.checked_device(device)
+    )
     rows = [row(conditioned, world) for world in worlds]
-    score = Rollouts(simulator, policy, rows)
+    score = Rollouts(simulator, controller, rows)
     batch = _starts(score, trials, seed)
     score.run(batch[:0], cap)  # compiles the kernel
     ready = perf_counter()
-    finish(simulator, policy, batch.reshape(-1), cap, jobs, progress, rows)
+    finish(simulator, controller, batch.reshape(-1), cap, jobs, progress, rows)
     seconds = perf_counter() - ready
 
     survival = isinstance(success, Survive)
     each = scores(success, batch).copy().reshape(*map(len, axes.values()), trials)
     # Rounding could put the mean of equal scores just below a target that they equal.
     mean = each.mean(-1).clip(each.min(-1), each.max(-1))
-    low, high = _wilson(mean, trials) if survival else _student(mean, each)
+    low, high = wilson(mean, trials) if survival else student(mean, each)
     has_target = isfinite(threshold(success)) and (survival or cap == success.steps)
+    breaks, room = broken(batch).reshape(each.shape), margins(task, batch).min(axis=1)
+    learned = world_of(controller.policy, task)
     return Robustness(
         axes={shown(key): values for key, values in axes.items()},
         score=mean,
         low=low,
         high=high,
-        measure="share that survived" if survival else "mean return",
+        measure=measure(success),
         target=threshold(success) if has_target else None,
-        trained={shown(key): _span(world_of(policy, task), key) for key in axes},
+        trained={shown(key): _span(learned, key) for key in axes},
         fixed=base.described(task, but=[shown(key) for key in axes]),
         trials=trials,
         steps=cap,
@@ -185,12 +203,18 @@ def robustness(
         seconds=seconds,
         compile_seconds=ready - began,
         target_steps=success.steps,
+        broken=breaks.mean(-1),
+        worst_margins={x: room[:, k].reshape(mean.shape) for k, x in enumerate(task.constraints)},
+        met=(mean >= threshold(success)) & ~forfeits(success, breaks) & has_target,
+        learned=controller.policy is not None,
+        uncompiled=controller.uncompiled,
     )
 
 
-def _usual_steps(task: Task, trials: int) -> int:
-    steps = task.success.steps
-    too_long = trials * steps > cost_of(task).steps_in(SECONDS)
+def _usual_steps(controller: Controller, trials: int) -> int:
+    task, steps = controller.task, controller.task.success.steps
+    cost = cost_of(task) if controller.in_kernels else PythonSimulator.cost
+    too_long = trials * steps > cost.steps_in(SECONDS)
     return min(steps, SHORT) if too_long and isinstance(task.success, Survive) else steps
 
 
@@ -213,23 +237,6 @@ def _starts(score: Rollouts, trials: int, seed: int) -> np.ndarray:
 
 def _has_one_start(task: Task) -> bool:
     return is_fixed(simulator_for(task, {}, tiered=True), new_trials(task, 1, 0, purposes.TRIAL))
-
-
-def _wilson(share: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval for each share."""
-    weight = NormalDist().inv_cdf(0.975) ** 2 / trials
-    centre = (share + weight / 2) / (1 + weight)
-    half = np.sqrt(weight * (share * (1 - share) + weight / 4)) / (1 + weight)
-    return np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
-
-
-def _student(mean: np.ndarray, returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Student's 95% interval for the mean along the last axis. One trial gives none."""
-    from scipy.special import stdtrit
-
-    variance, freedom = np.square(returns - mean[..., None]).mean(-1), returns.shape[-1] - 1
-    half = stdtrit(freedom, 0.975) * np.sqrt(variance / max(freedom, 1))
-    return mean - half, mean + half
 
 
 def _checked_trials(trials: int, size: int, most: int) -> int:

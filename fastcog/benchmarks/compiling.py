@@ -11,9 +11,9 @@ from typing import Any
 
 from fastcog_kernels.cpu.kernel import compile_seconds
 
-from ..engine.trials import trial
 from ..learning.session import learn
 from ..tasks.task import Task
+from ..trials import trial
 from .subjects import Subject
 
 

@@ -20,6 +20,8 @@ TASK_HELP = (
 )
 
 PolicyFile = Annotated[str, typer.Argument(metavar="POLICY.json", help="A policy file.")]
+CONTROLLER_HELP = "POLICY.json, or a function of the observation as FILE.py:NAME or MODULE:NAME."
+Controller = Annotated[str, typer.Argument(metavar="CONTROLLER", help=CONTROLLER_HELP)]
 Seed = Annotated[Text, option("The random seed.")]
 Preset = Annotated[str, option("default or thesis.", "NAME")]
 Changes = Annotated[

@@ -1,4 +1,7 @@
-"""Rollouts of a controller: plain Python round another back end's step, one trial at a time."""
+"""Rollouts of a controller: in another back end's kernels, or in plain Python round its step.
+
+Plain Python finishes each trial before it begins the next, since the controller may have a memory.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -11,17 +14,15 @@ from fastcog_kernels.frozen import extremes, trials
 
 from ..tasks.constraints import watching
 from .backends import simulator_for
-from .controllers import Controller
+from .compiled import ControlFault, LaneFault
+from .controllers import Controller, takes_any_input
 from .simulator import Prepared, Simulator
 
 
 class ControlledSimulator(Simulator):
-    """A task with inputs takes the controller's answers unrounded, even if it has a table."""
-
     def __init__(self, inner: Simulator, controller: Controller) -> None:
         params = dict(zip(inner.task.params, inner.params, strict=True))
-        table = inner.task.inputs and inner.task.controls
-        if table and all(controller.clipped(row) == row for row in table):  # or inputs reach less
+        if takes_any_input(inner.task):
             free = watching(inner.task.without_controls(), inner.task.watched)
             inner = simulator_for(free, params, inner.on_slice, True)
         super().__init__(inner.task, params, inner.on_slice)
@@ -31,15 +32,29 @@ class ControlledSimulator(Simulator):
         return self.inner.kernel(function, **bindings)
 
     def prepare(self, policies: Any, rows: Sequence[State] | None) -> Prepared:
-        conditions, no_lanes = np.array(rows or [self.params], float), np.zeros(0)
-        return Prepared(policies, trials.Field(None, None, conditions, None, no_lanes), {})
+        if self.controller.lookup:
+            return self.inner.prepare(self.controller.lookup, rows)
+        return Prepared(policies, _field(np.array(rows or [self.params], float)), {})
 
     def rollouts(self, prepared: Prepared, batch: np.ndarray, cap: int) -> Iterator[int]:
-        waiting = list(batch[::-1])
-        return self.drive(self._in_turn, prepared.field, waiting, cap, None)
+        if self.controller.lookup:
+            return self._compiled(prepared, batch, cap)
+        return self.drive(self._in_turn, prepared.field, list(batch[::-1]), cap, None)
 
     def trace(self, prepared: Prepared, one: Trial, *rows: np.ndarray) -> Iterator[int]:
-        return self.drive(self._in_turn, prepared.field, [one], len(rows[0]), rows)
+        field = _field(prepared.field.conditions)
+        return self.drive(self._in_turn, field, [one], len(rows[0]), rows)
+
+    def _compiled(self, prepared: Prepared, batch: np.ndarray, cap: int) -> Iterator[int]:
+        try:
+            try:
+                yield from self.inner.rollouts(prepared, batch, cap)
+            except LaneFault:  # the records are whole, so the trials go on one at a time
+                kernel = self.kernel(trials.run_in_turn, **prepared.bindings)
+                yield from self.inner.drive(kernel, prepared.field, batch, cap)
+        except ControlFault as fault:
+            self.controller.answer(fault.args[0])  # which raises it in the user's terms
+            raise
 
     def _in_turn(self, field: trials.Field, waiting: list, cap: int, rows: Any, budget: int) -> int:
         taken = 0
@@ -79,4 +94,10 @@ class ControlledSimulator(Simulator):
             state, earned, steps = after + readings[:-size], earned + reward, steps + 1
         trial.state, trial.earned, trial.steps = state, earned, steps
         trial.status = TERMINAL if terminal else CAPPED if cut or steps >= cap else RUNNING
+        if trial.status != RUNNING:
+            controller.ended()
         return steps - first
+
+
+def _field(conditions: np.ndarray) -> trials.Field:
+    return trials.Field(None, None, conditions, None, np.zeros(0))

@@ -1,7 +1,8 @@
 """A controller: a user's policy or function, with its answers put in a task's terms."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -9,17 +10,28 @@ import numpy as np
 
 from fastcog_kernels.core.records import Action, State
 from fastcog_kernels.core.rng import streams
+from fastcog_kernels.cpu.calls import run
 from fastcog_kernels.frozen.trials import first_look
+from fastcog_kernels.graph.nodes import Stopped
+from fastcog_kernels.graph.tracing import Unsupported, trace
 
 from ..base.files import PathLike
-from ..base.inputs import LARGEST, InputError, quoted, unknown
-from ..policies.policy import Policy, open_policy
+from ..base.inputs import InputError, normalise, quoted, unknown
+from ..policies.policy import Policy, open_policy, world_of
+from ..tasks.conditions import World
 from ..tasks.own import sources
-from ..tasks.own.guards import shown
-from ..tasks.own.places import explained
-from ..tasks.spaces import flat
+from ..tasks.own.graphs import graphs
+from ..tasks.own.places import place
+from ..tasks.own.probing import agree, worded
+from ..tasks.registry import get_task, task_of_file
 from ..tasks.task import Task
+from .backends.devices import checked_device
 from .backends.python import PythonSimulator
+from .compiled import lookup_for
+from .functions import Function, NoMemory
+from .lookups import Lookup
+
+PROBES = 32
 
 Given = Policy | PathLike | Callable[[Any], Any]
 
@@ -37,6 +49,9 @@ class Controller:
     ) -> None:
         self.name, self.task, self.answer, self.reset = name, task, answer, reset
         self.policy = policy  # if kernels can run it on the task as it is
+        self.lookup: Lookup | None = None  # the kernels' form of a function that was traced
+        self.uncompiled = ""  # or why it was not
+        self.ended: Callable[[], None] = lambda: None  # is called after each trial in Python
         self._table = np.array(task.controls or [[0.0]])
         self._spans = np.where((spans := np.ptp(self._table, axis=0)) > 0, spans, 1.0)
 
@@ -59,27 +74,128 @@ class Controller:
         within = np.clip(answer, self._table.min(axis=0), self._table.max(axis=0))
         return int(np.square((self._table - within) / self._spans).sum(axis=1).argmin())
 
+    @property
+    def in_kernels(self) -> bool:
+        """If not, it runs in one thread on the processor."""
+        return bool(self.policy or self.lookup)
+
+    def checked_device(self, device: str) -> str:
+        if self.uncompiled and normalise(device) == "cuda":
+            raise InputError(f"{self.name} cannot run on a GPU, since {self.uncompiled}")
+        return checked_device(device, self.task)
+
+
+def takes_any_input(task: Task) -> bool:
+    """Whether a controller's answers go unrounded, in spite of a table. One that reaches beyond
+    the inputs' bounds stays."""
+    if not (task.inputs and task.controls):
+        return False
+    low, high = np.array(list(task.inputs.values())).T
+    return bool(((low <= task.controls) & (task.controls <= high)).all())
+
+
+def open_for_trials(
+    given: Sequence[Given], task: str | Task | None, settings: Mapping[str, Any] | None
+) -> tuple[list[Controller], World]:
+    """Controllers to be scored, and the one world that they run in: that of the first policy."""
+    found = [_found(each) for each in given]
+    policy = next((x for _, x in found if isinstance(x, Policy)), None)
+    if policy:
+        own = task_of_file(policy.task, policy._remembered() if task is None else task)
+    elif task is None:
+        raise InputError(f"say which task {found[0][0]} controls, with `task=`")
+    else:
+        own = get_task(task)
+    world = world_of(policy, own, settings)
+    return [_for_trials(name, x, own) for name, x in found], world
+
+
+def _for_trials(name: str, found: Any, task: Task) -> Controller:
+    if isinstance(found, Policy):
+        return _of_policy(name, *open_policy(found, task))
+    task = task.without_controls() if takes_any_input(task) else task
+    function = Function(name, found, task)
+    controller = _of_function(function)
+    if function.resets:
+        controller.uncompiled = "it has a memory to reset" if graphs(task) else ""
+    elif not _compile(controller, function):
+        check = NoMemory(name, controller.answer)
+        controller.answer, controller.ended = check.answer, check.ended
+    return controller
+
 
 def open_controller(given: Given, task: Task) -> Controller:
-    """Load a controller for a task, and try it at one test start. That takes no step."""
-    task, name = task.plain, getattr(given, "__name__", type(given).__name__)
+    """Load a teacher for a task."""
+    name, found = _found(given)
+    if isinstance(found, Policy):
+        return _of_policy(name, found, task.plain)
+    return _of_function(Function(name, found, task.plain))
+
+
+def _found(given: Given) -> tuple[str, Any]:
+    """Its name, and the policy or the function."""
+    name = (
+        "policy" if isinstance(given, Policy) else getattr(given, "__name__", type(given).__name__)
+    )
     found: Any = given
     if isinstance(given, str | os.PathLike):
         found = _load(name := os.fspath(given).strip())
-    if isinstance(found, Policy):
-        return _of_policy(name, found, task)
     if isinstance(found, type) or not callable(found):
         raise InputError(
             f"a controller is a policy, a function or an object that can be called, but {name} is "
             + ("a class: make an object of it" if isinstance(found, type) else quoted(found))
         )
-    function = _Function(name, found, task)
-    controller = Controller(name, task, function.answer, function.reset)
-    simulator = PythonSimulator(task, {})
+    return name, found
+
+
+def _of_function(function: Function) -> Controller:
+    """It is tried at one test start. That takes no step."""
+    controller = Controller(function.name, function.task, function.answer, function.reset)
+    simulator = PythonSimulator(function.task, {})
     controller.label(
         [simulator.call(simulator.kernel(first_look), simulator.params, streams(1, 0)[0])]
     )
     return controller
+
+
+def _compile(controller: Controller, function: Function) -> bool:
+    """Plain Python then asks the graph too, so that a recorded trial is the one that was scored."""
+    task = controller.task
+    if not graphs(task):
+        return False
+    finish = controller.clipped if task.continuous else controller.rounded
+
+    def control(nothing: tuple, seen: State) -> Action:
+        return finish(function.traceable(seen))
+
+    def answer(seen: State) -> Action:
+        try:
+            action = run(graph, (), seen)
+        except Stopped as stopped:
+            function.answer(seen)
+            raise InputError(f"the controller {function.name} raised {worded(stopped)}") from None
+        return task.controls[action] if task.controls else action
+
+    try:
+        graph = trace(control, (), (float,) * len(task.extents))
+    except Unsupported as refusal:
+        controller.uncompiled = f"it has {refusal}{place([refusal.place] if refusal.place else [])}"
+        return False
+    if not _agrees(controller, finish, answer):
+        controller.uncompiled = "its compiled code gave other answers, which is a fault to report"
+        return False
+    controller.answer, controller.lookup = answer, lookup_for(control, graph)
+    return True
+
+
+def _agrees(controller: Controller, finish: Callable, compiled: Callable) -> bool:
+    """A net for faults of the compiler. The function need not answer all over the extents."""
+    low, high = np.array(list(controller.task.extents.values())).T
+    for seen in np.random.default_rng(0).uniform(low, high, (PROBES, len(low))).tolist():
+        with suppress(InputError), np.errstate(all="ignore"):
+            if not agree(*(finish(ask(tuple(seen))) for ask in (compiled, controller.answer))):
+                return False
+    return True
 
 
 def _load(text: str) -> Any:
@@ -109,58 +225,3 @@ def _of_policy(name: str, policy: Policy, task: Task) -> Controller:
         return own.controls[action] if own.controls else action
 
     return Controller(name, task, answer, policy=policy if own.controls == task.controls else None)
-
-
-class _Function:
-    """A user's function, called as a policy is."""
-
-    def __init__(self, name: str, function: Callable, task: Task) -> None:
-        self.name, self.function, self.task = name, function, task
-        seen, taken = task.spaces
-        self.form: Callable = seen.value if seen else np.array
-        self.flatten = taken.flattener() if taken and taken.parts else flat
-        self.width = len(task.controls[0] if task.controls else task.inputs)
-        self.first = (taken.start or 0) if taken else 0
-
-    def reset(self) -> None:
-        """A method's memory is in its object."""
-        reset = getattr(getattr(self.function, "__self__", self.function), "reset", None)
-        try:
-            if callable(reset):
-                reset()
-        except (Exception, SystemExit) as error:
-            raise InputError(f"resetting {self.name} raised {explained(error)}") from error
-
-    def answer(self, seen: State) -> Action:
-        try:
-            given = self.function(self.form(seen))
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"the controller {self.name} raised {explained(error)}, at the observation "
-                + shown(seen)
-            ) from error
-        numbers = self._numbers(given)
-        if self.width:
-            if len(numbers) == self.width and sum(map(abs, numbers)) < LARGEST:
-                return numbers
-        elif len(numbers) == 1 and numbers[0] - self.first in range(len(self.task.actions)):
-            return int(numbers[0]) - self.first
-        raise InputError(
-            f"the controller {self.name} gave {quoted(given)} at the observation {shown(seen)}, "
-            f"but {self.task.name} takes {self._wanted()}"
-        )
-
-    def _numbers(self, given: Any) -> State:
-        """An action paired with None is Stable-Baselines' `(action, state)`."""
-        paired = type(given) is tuple and len(given) == 2 and given[1] is None
-        try:
-            return self.flatten(given[0] if paired else given)
-        except Exception:
-            return ()
-
-    def _wanted(self) -> str:
-        if not self.width:
-            return f"a whole number from {self.first} to {self.first + len(self.task.actions) - 1}"
-        taken = self.task.spaces[1]
-        form = f", as the {taken.kind} of its action space" if taken and taken.parts else ""
-        return f"{self.width} finite number{'s' * (self.width > 1)}{form}"

@@ -45,15 +45,15 @@ class Population(NamedTuple):
     laws: np.ndarray | None = None  # as a `Rule`'s, for each policy
 
 
-Policies = Rule | Policy | Population
-
-
 class Lookup(NamedTuple):
     """The kernels' form of some policies."""
 
     data: Any
     bindings: dict[str, Any]  # the slots that read it
     lane_fields: dict[str, tuple] = {}  # that each lane needs for it
+
+
+Policies = Rule | Policy | Population | Lookup
 
 
 def cell_map(rule: Rule | Policy) -> regions.CellMap:
@@ -71,6 +71,8 @@ def lookup_of(given: Policies, actions: int, link: Callable[..., Callable] | Non
 
     They also need prototypes that share actions, and so do not suit laws, where `actions` is 0.
     """
+    if isinstance(given, Lookup):
+        return given
     if isinstance(given, Population):
         return _of_population(given)
     partition, bindings = given.partition, given.partition._bindings()
@@ -90,6 +92,8 @@ def lookup_of(given: Policies, actions: int, link: Callable[..., Callable] | Non
 
 def laws_of(given: Policies, task: Task) -> np.ndarray | None:
     """The kernels' form of the policies' laws. A `Policy` is clipped to its own bounds too."""
+    if isinstance(given, Lookup):
+        return None
     if (given.laws is not None) != task.continuous:
         raise TypeError("a continuous task needs laws, and no other task takes them")
     if given.laws is None:

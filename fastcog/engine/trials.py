@@ -1,130 +1,37 @@
-"""Running a saved policy with learning off."""
+"""Finishing a batch of frozen trials in threads, and following one step by step."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from itertools import chain
 from threading import Event, Lock
-from time import perf_counter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastcog_kernels.core.records import CAPPED, TERMINAL, State
+from fastcog_kernels.core.records import TERMINAL, State
 
 from ..base import purposes
 from ..base.arguments import typed
 from ..base.files import PathLike
-from ..base.inputs import MAX_JOBS, MAX_SEED, MAX_STEPS, InputError, count, vector
-from ..policies.policy import Policy, open_policy, world_of
+from ..base.inputs import MAX_SEED, InputError, count, vector
+from ..base.texts import share
+from ..policies.policy import Policy
 from ..tasks.conditioned import most_states, under
+from ..tasks.conditions import World
 from ..tasks.task import Task
 from .backends import simulator_for
-from .backends.devices import checked_device
-from .backends.tiers import LONG
+from .controllers import Controller, open_for_trials
 from .rollouts import Rollouts, begin_at, new_trials
-from .simulator import Simulator, work_seconds
+from .simulator import Simulator
 
 MAX_TRIALS = 1_000_000
 MAX_TRAJECTORY = 10_000_000
 MAX_START = 1e9
 
 
-@dataclass(frozen=True, eq=False)
-class Trials:
-    """The outcome of `trial`. Each array has one entry a trial.
-
-    Example:
-        >>> trials = fastcog.trial(fastcog.learn("pole", seed=1).policy, steps=1000)
-        >>> print(trials.capped.mean(), trials.final_state.shape)
-        1.0 (50, 4)
-    """
-
-    start: np.ndarray
-    """The state where the trial began."""
-    steps: np.ndarray
-    """Its length. A step that fails is counted."""
-    capped: np.ndarray
-    """Whether the trial reached the step limit without a terminal state."""
-    returns: np.ndarray
-    """The undiscounted sum of rewards."""
-    final_state: np.ndarray
-    """The state where it ended."""
-    seconds: float
-    """Without compilation."""
-    compile_seconds: float
-    """Spent compiling kernels, or loading them."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `fastcog trial --json` prints."""
-        fields = {"return" if name == "returns" else name: x for name, x in vars(self).items()}
-        return {name: np.asarray(value).tolist() for name, value in fields.items()}
-
-
-@typed
-def trial(
-    policy: Policy | PathLike,
-    *,
-    steps: int | None = None,
-    trials: int = 50,
-    seed: int = 0,
-    start: Sequence[float] | None = None,
-    settings: Mapping[str, Any] | None = None,
-    jobs: int = 1,
-    device: str = "cpu",
-    task: str | Task | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> Trials:
-    """Run a policy with learning off, to see how well it does.
-
-    Args:
-        policy: A policy, or the path of its file.
-        steps: The longest trial. By default it is the task's own limit.
-        trials: How many to run.
-        seed: A trial's result depends on this and its number, not on `trials` or `jobs`.
-        start: The state where every trial begins, in place of random test starts.
-        settings: Changes to the parameters and conditions that the policy was learned under,
-            such as `{"gravity": "8:12", "delay": 2, "sensor_noise": 0.01}`.
-        jobs: The number of threads, on the processor.
-        device: "cpu", or "cuda" for an NVIDIA GPU, which gives the same results.
-        task: The policy's task, where it is not built in.
-        progress: Called with the steps taken so far, and their total if no more trials fail.
-
-    Returns:
-        A `Trials`.
-
-    Example:
-        >>> policy = fastcog.learn("pole", seed=1).policy
-        >>> print(fastcog.trial(policy, steps=10_000, trials=3).steps)
-        [10000 10000 10000]
-    """
-    policy, task = open_policy(policy, task)
-    cap = count("steps", task.success.steps if steps is None else steps, 1, MAX_STEPS)
-    jobs, began = count("jobs", jobs, 1, MAX_JOBS), perf_counter()
-    world = world_of(policy, task, settings)
-    conditioned, device = under(task, world.conditions), checked_device(device, task)
-    trials = count("trials", trials, 1, most_states(conditioned, MAX_TRIALS))
-    tiered = jobs == 1 and cap * trials < LONG  # people read the speed of a long trial
-    simulator = simulator_for(conditioned, world.params, tiered=tiered, device=device)
-    batch = _checked_trials(simulator, trials, seed, start)
-    Rollouts(simulator, policy).run(batch[:0], cap)
-    ready = work_seconds()
-    finish(simulator, policy, batch, cap, jobs, progress)
-    seconds = work_seconds() - ready
-    return Trials(
-        start=batch["start"][:, : task.state_size].copy(),
-        steps=batch["steps"].copy(),
-        capped=batch["status"] == CAPPED,
-        returns=batch["earned"].copy(),
-        final_state=batch["state"][:, : task.state_size].copy(),
-        seconds=seconds,
-        compile_seconds=perf_counter() - began - seconds,
-    )
-
-
 def finish(
     simulator: Simulator,
-    policy: Policy,
+    policy: Policy | Controller,
     batch: np.ndarray,
     cap: int,
     jobs: int,
@@ -149,7 +56,8 @@ def finish(
                     tally[:], counted = tally + now - counted, now
                     progress(*map(int, tally))
 
-    jobs = jobs if simulator.cost.threadsafe else 1
+    in_kernels = isinstance(policy, Policy) or policy.in_kernels
+    jobs = jobs if simulator.cost.threadsafe and in_kernels else 1
     pieces = simulator.split(batch, jobs)
     if jobs == 1:
         for piece in pieces:
@@ -168,7 +76,7 @@ def _in_threads(work: Callable, pieces: list[np.ndarray], jobs: int, stop: Event
             stop.set()
 
 
-def _checked_trials(
+def checked_trials(
     simulator: Simulator, trials: int, seed: int, start: Sequence[float] | None
 ) -> np.ndarray:
     task, names = simulator.task, simulator.task.variables
@@ -205,9 +113,46 @@ class Trajectory(_Steps):
         return type(self)(**self._asdict() | vars(self) | changes)
 
 
+class Recording(NamedTuple):
+    """The first trial, step by step."""
+
+    task: Task
+    path: Trajectory
+    last: np.ndarray  # the state after the last step
+    ended: bool  # in a terminal state
+    world: World
+    laws: bool  # whether an action is the index of a law
+
+    @property
+    def dt(self) -> float:
+        """The length of a step, if the task gives a unit to this parameter. Or else 0."""
+        known = "dt" in self.task.units and "dt" not in self.world.conditions.ranges
+        return max(self.world.params.get("dt", 0.0), 0.0) if known else 0.0
+
+    @property
+    def switches(self) -> int:
+        """The steps whose action or law is not that of the step before."""
+        path = self.path
+        taken = path.actions[:, None] if self.laws or not path.inputs.size else path.inputs
+        return int(np.diff(taken, axis=0).any(axis=1).sum())
+
+    @property
+    def switch_rate(self) -> float:
+        return self.switches / max(len(self.path.actions) - 1, 1)
+
+    @property
+    def switching(self) -> str:
+        steps, rate = len(self.path.actions), ""
+        if dt := self.dt:
+            rate = (
+                f", {float(f'{self.switches / (steps * dt):.3g}'):,g} per {self.task.units['dt']}"
+            )
+        return f"{self.switches:,} in {steps:,} steps ({share(self.switch_rate)}{rate})"
+
+
 @typed
 def trajectory(
-    policy: Policy | PathLike,
+    policy: Policy | PathLike | Callable[[Any], Any],
     *,
     steps: int = 1000,
     seed: int = 0,
@@ -218,7 +163,7 @@ def trajectory(
     """The first trial that `trial` runs with these arguments, step by step.
 
     Args:
-        policy: A policy, or the path of its file.
+        policy: A policy or a controller, as in `trial`.
         steps: The longest trial.
         seed: It fixes the start and the noise.
         start: The state where the trial begins, in place of a random test start.
@@ -235,12 +180,21 @@ def trajectory(
         >>> fastcog.trajectory(policy, steps=200).states.shape
         (200, 4)
     """
-    policy, task = open_policy(policy, task)
-    world = world_of(policy, task, settings)
+    (controller,), world = open_for_trials([policy], task, settings)
+    return recorded(controller, world, steps, seed, start).path
+
+
+def recorded(
+    controller: Controller, world: World, steps: int, seed: int, start: Sequence[float] | None
+) -> Recording:
+    task, size = controller.task, controller.task.state_size
     simulator = simulator_for(under(task, world.conditions), world.params, tiered=True)
     steps = count("steps", steps, 1, most_states(simulator.task, MAX_TRAJECTORY))
-    path = follow(Rollouts(simulator, policy), _checked_trials(simulator, 1, seed, start)[0], steps)
-    return path._replace(states=path.states[:, : task.state_size])
+    one = checked_trials(simulator, 1, seed, start)[0]
+    path = follow(Rollouts(simulator, controller), one, steps)
+    path, ended = path._replace(states=path.states[:, :size]), bool(one["status"] == TERMINAL)
+    laws = bool(controller.policy and controller.policy.laws)
+    return Recording(task, path, one["state"][:size], ended, world, laws)
 
 
 def follow(score: Rollouts, one: Any, steps: int) -> Trajectory:

@@ -48,7 +48,7 @@ def _rule_met(setup: Setup) -> str:
     settings = setup.settings
     if settings.learner != "thesis":
         return "The policy met the target on the starts that chose it (confirm=false)."
-    if scored(setup.task, settings):
+    if scored(setup.task, settings) or setup.task.constraints:
         return "It met the thesis's rule: a training trial and a frozen one each met the target."
     return (
         f"It met the thesis's rule: one training trial of {settings.trial_steps:,} steps. "

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from ..analysis.findings import Inspection
 from ..analysis.robustness import Robustness
+from ..analysis.trials import Trials
 from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
 from ..base.inputs import InputError, normalise, split
@@ -27,6 +28,7 @@ from .comparison import SCORE, comparison_figure
 from .curves import chosen_methods, curves_figure, draw_curves
 from .maps import robustness_figure
 from .regions import draw_partition, policy_figure
+from .times import time_figure
 
 __all__ = ["draw_curves", "draw_partition", "plot"]
 
@@ -35,7 +37,7 @@ FORMATS = "png", "svg", "pdf"
 
 @typed
 def plot(
-    source: Policy | Inspection | Robustness | Sources,
+    source: Policy | Trials | Inspection | Robustness | Sources,
     *,
     out: PathLike | None = None,
     measures: str | Sequence[str] | None = None,
@@ -50,11 +52,11 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy's regions or laws, an inspection, a map of robustness, or sweeps' results.
+    """Draw a policy, a trial against time, an inspection, a map of robustness, or sweeps.
 
     Args:
-        source: A `Policy`, `Results`, `Inspection` or `Robustness`, or a policy or results file.
-            Several results go in a list or a dict, as in `report`.
+        source: A `Policy`, recorded `Trials`, `Results`, `Inspection` or `Robustness`, or a
+            policy or results file. Several results go in a list or a dict, as in `report`.
         out: A file to write, which ends in .png, .svg or .pdf.
         measures: For curves, a panel for each of these. "test_score" compares the methods instead,
             as is the default for several sweeps or presets.
@@ -77,10 +79,10 @@ def plot(
     elif isinstance(source, Inspection):
         _refuse("a policy or a sweep", measures=measures, points=points, start=start)
         figure = adequacy_figure(source, axes, at)
-    elif isinstance(source, Robustness):
+    elif isinstance(source, Robustness | Trials):
         _refuse("a policy", axes=axes, at=at, start=start)
         _refuse("a sweep's curves", measures=measures, points=points)
-        figure = robustness_figure(source)
+        figure = time_figure(source) if isinstance(source, Trials) else robustness_figure(source)
     else:
         _refuse("a sweep's curves", measures=measures, points=points)
         figure = policy_figure(source, task, axes, at, steps, seed=seed, start=start)
@@ -94,7 +96,7 @@ def plot(
 
 def _opened(source: Any, run: int | None) -> Any:
     """Results become a tuple of sweeps, or else the policy of one run."""
-    if isinstance(source, Policy | Inspection | Robustness) or (
+    if isinstance(source, Policy | Trials | Inspection | Robustness) or (
         isinstance(source, str | os.PathLike) and not is_hdf5(source)
     ):
         if run is not None:

@@ -7,6 +7,7 @@ from matplotlib import colormaps
 
 from ..base.inputs import InputError, count, normalise, split, unknown
 from ..base.texts import printable
+from ..tasks.task import Task
 
 MAX_METHODS = 100
 
@@ -14,6 +15,11 @@ MAX_METHODS = 100
 def plain(text: Any) -> str:
     """Text that Matplotlib will not read as mathematics."""
     return printable(text).replace("$", r"\$")
+
+
+def with_unit(name: str, task: Task) -> str:
+    unit = task.units.get(name)
+    return plain(f"{name} ({unit})" if unit else name)
 
 
 def choose(kind: str, name: Any, known: Iterable[str]) -> str:

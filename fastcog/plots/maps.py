@@ -16,6 +16,8 @@ from .labels import plain
 
 TRAINED = "#d62728"
 TICKS = 11
+BROKEN: dict[str, Any] = {"ls": "", "marker": "X", "ms": 7, "color": "black", "mec": "white"}
+BROKEN |= {"label": "a constraint was broken", "zorder": 5}
 HALO = [withStroke(linewidth=4, foreground="white")]
 
 
@@ -42,6 +44,8 @@ def _curve(ax: Axes, found: Robustness) -> list[Any]:
     x, score, low, high = (np.take(y, order) for y in (values, found.score, found.low, found.high))
     keys: list[Any] = [*ax.plot(x, score, "o-", ms=4 * (len(x) <= 60), label=found.measure)]
     keys.append(ax.fill_between(x, low, high, alpha=0.25, lw=0, label="95% interval"))
+    if (broken := found.broken[order] > 0).any():
+        keys += ax.plot(x[broken], score[broken], **BROKEN)
     if found.target is not None:
         keys.append(ax.axhline(found.target, color="0.3", ls="--", lw=1, label=_target(found)))
     style: dict[str, Any] = {"color": TRAINED, "label": _trained(found), "zorder": 0.5}
@@ -59,7 +63,8 @@ def _curve(ax: Axes, found: Robustness) -> list[Any]:
 
 def _heat_map(ax: Axes, found: Robustness) -> list[Any]:
     """Cells are of one size, so that a grid such as 0.1, 1, 10 can be read."""
-    score = found.score[np.ix_(*map(np.argsort, found.axes.values()))].T
+    order = np.ix_(*map(np.argsort, found.axes.values()))
+    score, met, broken = (x[order].T for x in (found.score, found.met, found.broken))
     limits: dict[str, Any] = {"vmin": 0, "vmax": 1} if _is_share(found) else {}
     image = ax.imshow(score, origin="lower", aspect="auto", interpolation="nearest", **limits)
     ax.figure.colorbar(image, ax=ax, label=found.measure)
@@ -71,7 +76,9 @@ def _heat_map(ax: Axes, found: Robustness) -> list[Any]:
         places.append(_place(found.trained[name], values))
     ax.tick_params(labelsize="small")
     ax.set_autoscale_on(False)
-    keys = [] if found.target is None else [_outline(ax, score >= found.target, _target(found))]
+    keys = [] if found.target is None else [_outline(ax, met, _target(found))]
+    if broken.any():
+        keys += ax.plot(*np.nonzero(broken)[::-1], **BROKEN)
     return [*keys, _mark(ax, places, _trained(found))]
 
 
@@ -114,4 +121,4 @@ def _target(found: Robustness) -> str:
 
 
 def _trained(found: Robustness) -> str:
-    return plain(f"learned at {found.learned_at}")
+    return plain(f"{'learned at' if found.learned else 'the task has'} {found.learned_at}")

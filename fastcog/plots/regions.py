@@ -19,7 +19,7 @@ from ..base.inputs import InputError, count
 from ..engine.trials import Trajectory, trajectory
 from ..policies.policy import Policy, open_policy
 from ..tasks.task import Task
-from .labels import choose, plain
+from .labels import choose, plain, with_unit
 from .slices import Slice, borders, choose_slice
 
 MAX_STEPS = 100_000
@@ -160,8 +160,7 @@ def _draw_inputs(
         shading = ScalarMappable(Normalize(*inputs[name]), SHADES)
         _show(ax, shading.to_rgba(values[..., k])[..., :3].astype(np.float32), edges, plane)
         if bars:
-            unit = task.units.get(name)
-            ax.figure.colorbar(shading, ax=ax, label=plain(f"{name} ({unit})" if unit else name))
+            ax.figure.colorbar(shading, ax=ax, label=with_unit(name, task))
 
 
 def _regions(policy: Policy, plane: Slice) -> np.ndarray:
@@ -180,7 +179,7 @@ def _draw_marks(
     keys = _draw_prototypes(ax, policy, plane)
     if path:
         keys += _draw_path(ax, path.observations, task, plane, ended=len(path.actions) < steps)
-    _label(ax, plane)
+    _label(ax, task, plane)
     return keys
 
 
@@ -209,8 +208,8 @@ def _draw_path(
     return [*keys]
 
 
-def _label(ax: Axes, plane: Slice) -> None:
-    names = [plain(plane.names[coordinate]) for coordinate in plane.shown]
+def _label(ax: Axes, task: Task, plane: Slice) -> None:
+    names = [with_unit(plane.names[coordinate], task) for coordinate in plane.shown]
     ax.set(xlim=plane.limits[0], ylim=plane.limits[1], xlabel=names[0])
     if len(names) == 2:
         ax.set_ylabel(names[1])
@@ -219,7 +218,8 @@ def _label(ax: Axes, plane: Slice) -> None:
 
 
 def _title(policy: Policy, task: Task, plane: Slice) -> str:
-    held = ", ".join(f"{name} = {value:g}" for name, value in plane.held().items())
+    values = (f"{name} = {x:g} {task.units.get(name, '')}" for name, x in plane.held().items())
+    held = ", ".join(map(str.rstrip, values))
     regions = policy.partition.regions
     title = f"{task.name}: {regions:,} region{'s' * (regions != 1)} ({policy.partition.kind})"
     return plain(title) + (f"\nat {plain(held):.80}" if held else "")

@@ -69,7 +69,8 @@ def _for_actions(policy: Policy, task: Task) -> Task:
     return task
 
 
-def world_of(policy: Policy, task: Task, changes: Mapping[str, Any] | None = None) -> World:
+def world_of(policy: Policy | None, task: Task, changes: Mapping[str, Any] | None = None) -> World:
     """The parameters and conditions that a policy was learned under, with a user's changes."""
-    world = World(task.parameters(policy.params), checked(task, policy.conditions or NONE))
+    params, conditions = (policy.params, policy.conditions) if policy else ({}, None)
+    world = World(task.parameters(params), checked(task, conditions or NONE))
     return world.changed(task, canonical_names(task, changes)) if changes else world

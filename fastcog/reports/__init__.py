@@ -32,7 +32,8 @@ class Report:
     sweeps: tuple[Sweep, ...] = ()
     """The `name` and `results` of each."""
 
-    def __init__(self, sweeps: tuple[Sweep, ...], baseline: int) -> None:
+    def __init__(self, sweeps: tuple[Sweep, ...], baseline: int, full: bool = False) -> None:
+        self._full = full
         self.sweeps, self.results, self._methods = sweeps, sweeps[0].results, methods_of(sweeps)
         self.baseline = count("baseline", baseline, 0, len(self._methods) - 1)
 
@@ -61,7 +62,7 @@ class Report:
         return compare(self._methods, self.points, self._beats)
 
     def __repr__(self) -> str:
-        lines = text.lines(self.sweeps, self.points, self.baseline, self._table)
+        lines = text.lines(self.sweeps, self.points, self.baseline, self._table, self._full)
         return "\n".join(map(printable, lines))
 
     def to_dict(self) -> dict[str, Any]:
@@ -89,7 +90,7 @@ class Report:
 
 
 @typed
-def report(source: Sources, *, baseline: int = 0) -> Report:
+def report(source: Sources, *, baseline: int = 0, full: bool = False) -> Report:
     """Summarise and compare the points of one or more sweeps, with 95% intervals.
 
     Args:
@@ -97,6 +98,7 @@ def report(source: Sources, *, baseline: int = 0) -> Report:
             in a dict that names them.
         baseline: The number of the point that the others are compared with. The numbers run on
             from one sweep to the next.
+        full: Whether the printed report has every measure of every point, and not one screen.
 
     Returns:
         A `Report`.
@@ -108,4 +110,4 @@ def report(source: Sources, *, baseline: int = 0) -> Report:
         >>> fastcog.report({"one": results, "the same": results}).beats(1, 0).value
         0.5
     """
-    return Report(open_sweeps(source), baseline)
+    return Report(open_sweeps(source), baseline, full)

@@ -42,6 +42,9 @@ def compare(
         score: [entry(iqm_of(summary, score)) for summary in summaries],
         "beats baseline": [entry(x, ".1%") if x else Entry("baseline") for x in beats],
     } | {name: [entry(iqm_of(summary, name), COMPACT) for summary in summaries] for name in costs}
+    if any("test_broken" in summary.measures for summary in summaries):
+        means = (x.measures["test_broken"]["mean"] for x in summaries)
+        columns["mean share broken"] = [entry(mean, ".2%") for mean in means]
     if len(methods) == 1:
         del columns["beats baseline"]
     titles = [title.replace("_", " ") for title in columns]

@@ -5,18 +5,29 @@ from collections.abc import Iterator, Sequence
 
 from ..base.texts import printable, tabulate
 from ..results.loading import ranges
-from .comparison import Comparison, entry
+from .comparison import COMPACT, Comparison, entry
 from .intervals import STATISTICS, Estimate
-from .methods import Sweep, methods_of
+from .methods import LEARNING_STEPS, Sweep, methods_of
 from .notes import length_notes, nan_notes
 from .summaries import Summary
 
-MOST_ERRORS = 5
+MOST_ERRORS, MOST_POINTS = 5, 20
+SCORES = 4  # columns of a comparison, before its costs
+MAIN = {
+    "learn": ("test_score", "test_broken", "score", "regions", LEARNING_STEPS, "seconds"),
+    "evaluate": ("score", "capped", "trials", "steps", "seconds"),
+}
+MORE = "--full, or full=True, gives every measure of every point."
 
 
 def lines(
-    sweeps: Sequence[Sweep], summaries: Sequence[Summary], baseline: int, table: Comparison
+    sweeps: Sequence[Sweep],
+    summaries: Sequence[Summary],
+    baseline: int,
+    table: Comparison,
+    full: bool,
 ) -> Iterator[str]:
+    """Unless it is `full`, one point has its main measures, and several have only their table."""
     first, runs = sweeps[0].results, sum(len(results) for _, results in sweeps)
     yield f"{first.task}: {runs:,} {first.kind} runs, with 95% intervals"
     for name, results in sweeps:
@@ -27,10 +38,15 @@ def lines(
             yield whose + f"Incomplete: {len(missing):,} runs are missing ({ranges(missing)})."
     methods = methods_of(sweeps)
     for method, summary in zip(methods, summaries, strict=True):
-        yield ""
-        if method.label:
-            yield f"point {summary.point}: {method.label}"
-        yield from _point(summary, baseline)
+        if full or len(methods) == 1:
+            yield from ("", *[f"point {summary.point}: {method.label}"] * bool(method.label))
+            yield f"  {_counts(summary)}"
+            main = None if full else MAIN.get(first.kind, tuple(summary.measures))
+            yield from (f"  {line}" for line in tabulate(_measures(summary, baseline, main)))
+        elif summary.point < MOST_POINTS and (
+            summary.errors or summary.nan_runs or not summary.runs
+        ):
+            yield f"point {summary.point}: {_counts(summary)}"
     if any(summary.unsolved and summary.has_target for summary in summaries):
         yield ""
         yield "The medians and means include the unsolved runs."
@@ -43,16 +59,27 @@ def lines(
     if len(errors) > MOST_ERRORS:
         yield f"  and {len(errors) - MOST_ERRORS:,} other messages, which the CSV lists"
     if len(summaries) > 1:
-        rows = [[str(k), *(printable(x) or "-" for x in row)] for k, row in enumerate(table.rows)]
-        yield from ("", *tabulate([["point", *table.titles], *rows]), "", *table.notes)
+        yield from ("", *_compared(table, full), "", *table.notes)
     elif notes := [*length_notes(methods), *nan_notes(methods)]:
         yield from ("", *notes)
+    if not full:
+        yield MORE
 
 
-def _point(summary: Summary, baseline: int) -> Iterator[str]:
+def _compared(table: Comparison, full: bool) -> Iterator[str]:
+    """Unless it is `full`, the costs have no intervals."""
+    rows = [["point", *table.titles]]
+    for point, row in enumerate(table.rows[: None if full else MOST_POINTS]):
+        cells = (x if full or k < SCORES else x.text for k, x in enumerate(row))
+        rows.append([str(point), *(printable(x) or "-" for x in cells)])
+    yield from tabulate(rows)
+    if left := len(table.rows) + 1 - len(rows):
+        yield f"and {left:,} more points"
+
+
+def _counts(summary: Summary) -> str:
     if not summary.runs:
-        yield "  no runs yet"
-        return
+        return "no runs yet"
     counts = [f"{summary.runs:,} runs, with no target"]
     if summary.has_target:
         share = _interval(summary.success, ".1%")
@@ -61,16 +88,26 @@ def _point(summary: Summary, baseline: int) -> Iterator[str]:
     counts.append(f"errors {summary.errors:,}")
     if summary.nan_runs:
         counts.append(f"NaN scores {len(summary.nan_runs):,}")
-    yield "  " + "; ".join(counts)
-    rows: list[tuple[str, ...]] = [("", *STATISTICS)] if summary.measures else []
-    rows += [(name, *map(_interval, each.values())) for name, each in summary.measures.items()]
+    return "; ".join(counts)
+
+
+def _measures(summary: Summary, baseline: int, main: Sequence[str] | None) -> list[Sequence[str]]:
+    """All of them, or the median and the mean of the `main` ones."""
+    if not (summary.runs and summary.measures):
+        return []
+    statistics = list(STATISTICS)[: None if main is None else 2]
+    rows: list[Sequence[str]] = [("", *statistics)]
+    for name, each in summary.measures.items():
+        if main is None or name in main:
+            style = COMPACT if main and name.endswith("steps") else ""
+            rows.append((name, *(_interval(each[x], style) for x in statistics)))
     if summary.difference:
         rows.append((f"minus point {baseline}:", "", "", ""))
         if summary.has_target:
             rows.append(("  share solved", "", _interval(summary.difference.success, "+.1%"), ""))
         for name, each in summary.difference.measures.items():
             rows.append((f"  {name}", *(_interval(one, "+") for one in each.values())))
-    yield from (f"  {line}" for line in tabulate(rows))
+    return rows
 
 
 def _interval(estimate: Estimate, style: str = "") -> str:

@@ -21,6 +21,7 @@ from fastcog_kernels.tasks import (
 
 from ..base.inputs import normalise
 from .controls import Table
+from .params import flattened
 from .success import Return, Survive
 from .task import Task
 from .tuned import TUNED
@@ -33,8 +34,14 @@ class BuiltIn(Task):
 
     def __post_init__(self) -> None:
         """`dataclasses.replace` may change the variables and say nothing of their units."""
-        known = *self.extents, *(self.inputs or ())
-        vars(self)["units"] = {name: x for name, x in self.units.items() if name in known}
+        known = (
+            *self.extents,
+            *(self.inputs or ()),
+            *(self.state_names or ()),
+            *flattened(self.params),
+        )
+        units = {"dt": "s", **self.units}
+        vars(self)["units"] = {name: x for name, x in units.items() if name in known}
         super().__post_init__()
 
     @property

@@ -74,7 +74,8 @@ def _constraint(given: Any) -> tuple[float, float]:
 
 
 _SUCCESS = "fastcog.Survive(steps) or fastcog.Return(at_least, steps)"
-_OWNERS = {"limits": ["params"], "periods": ["extents"], "units": ["extents", "inputs"]}
+_OWNERS = {"limits": ["params"], "periods": ["extents"]}
+_OWNERS["units"] = ["extents", "inputs", "state_names", "params"]
 _SPAN = f"from {1 / LARGEST:g} to {LARGEST:g}"
 Range = Annotated[
     tuple[float, float],
@@ -113,7 +114,7 @@ class Declared(Model):
     @classmethod
     def _of_known_names(cls, given: dict, info: ValidationInfo) -> dict:
         owners = _OWNERS[str(info.field_name)]
-        return _among(given, [name for owner in owners for name in info.data.get(owner, ())])
+        return _among(given, [name for owner in owners for name in info.data.get(owner) or ()])
 
     @field_validator("constraints")
     @classmethod

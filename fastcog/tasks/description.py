@@ -64,7 +64,7 @@ class Description:
     periods: Mapping[str, float] = field(default_factory=dict)
     """The length of the circle, for each observed variable that wraps round."""
     units: Mapping[str, str] = field(default_factory=dict)
-    """Of any observed variable or input, for `explain` and `export` to show."""
+    """Of any variable or input, for rules and pictures to show. That of `dt` is for time."""
     observe: Callable[..., Any] = itself
     """From `(state)` or `(params, state)` to what the policy sees, which `extents` describes."""
     state_names: Any = None

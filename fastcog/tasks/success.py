@@ -60,6 +60,10 @@ def threshold(success: Success) -> float:
     return np.inf if success.at_least is None else success.at_least
 
 
+def measure(success: Success) -> str:
+    return "share that survived" if isinstance(success, Survive) else "mean return"
+
+
 def kept(trials: np.ndarray) -> np.ndarray:
     """The steps that each trial took before the first that broke a constraint."""
     return trials["kept" if "kept" in (trials.dtype.names or ()) else "steps"]

@@ -48,6 +48,7 @@ def confirming(success, fate, seed=0, limit=10**15, compiled=True, worst=np.inf,
     task = SimpleNamespace(
         costly=not compiled, restorable=False, survey_steps=0, survey_worst=worst, extra_steps=int
     )
+    task.constraints = {}
     cost = SimpleNamespace(cheap=compiled, steps_in=lambda seconds: limit)
     budget = Budget(SimpleNamespace(task=task, cost=cost), seed, limit, 0)
     budget.fresh = lambda count: np.zeros(count, TRIAL)

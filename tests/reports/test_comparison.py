@@ -85,7 +85,7 @@ def test_points_are_numbered_on_through_the_files(capsys):
     assert report.beats(2, 0, "regions").value == 0.5
     text = command(capsys, "report", "a.h5", "b.h5", "--baseline=1")[1]
     assert text == f"{report}\n"
-    assert re.search(r"\n1 +a: alpha=2 +6/8 +3.5 \[.*\] +baseline +450 \[", text)
+    assert re.search(r"\n1 +a: alpha=2 +6/8 +3.5 \[.*\] +baseline +450 ", text)
     assert re.search(r"\n2 +b +5/8 +5 \[.*\] +67.9% \[", text)
     assert "the counts solved do not compare" in text
     assert "runs that raised an error: 1." in text

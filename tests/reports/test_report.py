@@ -59,6 +59,7 @@ def test_every_run_counts_and_points_are_compared():
         -0.8
     )
     text = str(fastcog.report(results))
+    assert "minus point 0" in str(fastcog.report(results, full=True))
     assert "solved 1 of 5, 20.0% [3.6%, 62.4%]; unsolved 3; errors 1" in text
     assert "1 x ZeroDivisionError: seed 2" in text
     assert text == str(fastcog.report(results))
@@ -67,7 +68,7 @@ def test_every_run_counts_and_points_are_compared():
 @pytest.mark.parametrize(
     ("options", "job", "expected"),
     [
-        ({"seeds": 1}, {}, "solved 0 of 1"),
+        ({"seeds": 1}, {}, " 0/1 "),
         ({"seeds": 1}, {"broken": [0, 1]}, "errors 1"),
         ({"seeds": 2}, {"broken": [0, 2]}, "errors 2"),
         ({"seeds": 3, "shard": "2/2"}, {}, "no runs yet"),
@@ -84,6 +85,22 @@ def test_too_few_runs_give_no_interval_and_no_fault(tmp_path, capsys, options, j
     assert "nan" not in text
     measures = json.loads(command(capsys, "report", out, "--json")[1])["points"][0]["measures"]
     assert "score" not in measures or measures["score"]["mean"]["low"] is None
+
+
+@pytest.mark.parametrize("name", ["sweep.h5", "evaluate.h5"])
+def test_the_usual_report_fits_a_screen_and_the_full_one_has_all(name, capsys):
+    path = TESTS / "samples" / "0.2.0" / name
+    short, full = (command(capsys, "report", path, *more)[1] for more in ([], ["--full"]))
+    assert len(short.splitlines()) <= 24
+    assert max(map(len, short.splitlines())) <= 100
+    assert all(measure in full for measure in fastcog.report(path).points[0].measures)
+
+
+def test_a_long_table_says_what_it_leaves_out():
+    results = fan_out(toy_job(points=[{"lift": k} for k in range(23)]), seeds=1)
+    assert "lift=19 " in (short := str(fastcog.report(results)))
+    assert "and 3 more points" in short
+    assert "more points" not in str(fastcog.report(results, full=True))
 
 
 def test_missing_runs_are_named(tmp_path):

@@ -75,7 +75,7 @@ def test_results_do_not_depend_on_threads_or_resuming(tmp_path):
     for name in ("steps", "trials", "score", "capped"):
         np.testing.assert_array_equal(resumed.curves(name), whole.curves(name))
     assert resumed.kind == "evaluate"
-    assert "best" in str(fastcog.report(tmp_path / "runs.h5"))
+    assert "best" in str(fastcog.report(tmp_path / "runs.h5", full=True))
     with pytest.raises(InputError, match="partition"):
         evaluate("grid-10x10", seeds=4, settings=SHORT, out=tmp_path / "runs.h5")
 

@@ -4,13 +4,13 @@ from itertools import product
 from math import isnan
 from typing import Annotated, Any
 
-from ...base.texts import printable, tabulate, told_apart
-from ..options import Conditions, Device, Json, OwnTask, PolicyFile, Seed, option, parse_changes
+from ...base.texts import printable, share, tabulate, told_apart
+from ..options import Conditions, Controller, Device, Json, OwnTask, Seed, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
 
 def robustness(
-    policy: PolicyFile,
+    policy: Controller,
     grid: Annotated[
         list[str],
         option(
@@ -29,7 +29,7 @@ def robustness(
     device: Device = "cpu",
     json: Json = False,
 ) -> None:
-    """Score a saved policy over a grid of parameters and conditions."""
+    """Score a saved policy or your own controller over a grid of parameters and conditions."""
     from ...analysis.robustness import robustness as run
 
     axes = _axes(grid)
@@ -78,10 +78,19 @@ def _axes(grid: list[str]) -> dict[str, str]:
 
 
 def _summary(found: Any) -> dict[str, str]:
-    rows = {"learned at": found.learned_at, "in every cell": found.fixed}
+    from ...tasks import constraints
+
+    rows = {"learned at" if found.learned else "the task has": found.learned_at}
+    rows["in every cell"] = found.fixed
     rows["target"] = found.verdict
     if found.target is not None and found.steps != found.target_steps:
         rows["to test it"] = f"add --steps {found.target_steps}"
+    worst = {name: each.min() for name, each in found.worst_margins.items()}
+    total = found.trials * found.score.size
+    rows |= constraints.summary(round(found.broken.mean() * total), total, worst)
+    if found.score.ndim == 2 and found.broken.any():
+        rows["*"] = "a trial broke a constraint; --json has each cell's share and margins"
+    rows["plain Python"] = found.uncompiled and f"since {found.uncompiled}"
     if found.score.ndim == 2 and (margins := [x for x in _margins(found).flat if not isnan(x)]):
         rows["95% intervals"] = f"within ±{max(margins):.2g}; --json has each"
     rows["time"] = (
@@ -98,16 +107,27 @@ def _margins(found: Any) -> Any:
 def _matrix(found: Any) -> Iterator[list[str]]:
     (down, rows), (across, columns) = found.axes.items()
     yield [printable(f"{down} \\ {across}"), *told_apart(columns)]
-    for label, scores in zip(told_apart(rows), found.score, strict=True):
-        yield [label, *(_number(found, x) for x in scores)]
+    for label, *row in zip(told_apart(rows), found.score, found.broken > 0, strict=True):
+        yield [
+            label,
+            *(_number(found, x) + "*" * int(broke) for x, broke in zip(*row, strict=True)),
+        ]
 
 
 def _listing(found: Any) -> Iterator[list[str]]:
-    yield [*map(printable, found.axes), "score", "95% interval"]
+    more = {"broken": map(share, found.broken.flat)} if found.worst_margins else {}
+    for name, each in found.worst_margins.items():
+        more[f"margin of {name}"] = map("{:.4g}".format, each.flat)
+    yield [*map(printable, found.axes), "score", "95% interval", *map(printable, more)]
     numbers = zip(found.score.flat, found.low.flat, found.high.flat, strict=True)
     for labels, cell in zip(product(*map(told_apart, found.axes.values())), numbers, strict=True):
         score, low, high = (_number(found, x) for x in cell)
-        yield [*labels, score, "-" if isnan(cell[1]) else f"[{low}, {high}]"]
+        yield [
+            *labels,
+            score,
+            "-" if isnan(cell[1]) else f"[{low}, {high}]",
+            *map(next, more.values()),
+        ]
 
 
 def _number(found: Any, value: float) -> str:

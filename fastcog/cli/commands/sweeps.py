@@ -87,6 +87,7 @@ def report(
     csv: Annotated[bool, typer.Option("--csv", help="Print one row a run.")] = False,
     baseline: Annotated[Text, option("The point that the others are compared with.")] = "0",
     format: Annotated[str, option("text, or a table in markdown or latex.", "NAME")] = "text",
+    full: Annotated[bool, typer.Option("--full", help="Every measure of every point.")] = False,
     json: Json = False,
 ) -> None:
     """Summarise and compare sweeps with intervals, even while they run."""
@@ -99,7 +100,7 @@ def report(
         raise InputError("choose --csv or --json, not both")
     if format != "text" and (csv or json):
         raise InputError(f"choose --format or {'--csv' if csv else '--json'}, not both")
-    summary = reports.report(files, baseline=baseline)
+    summary = reports.report(files, baseline=baseline, full=full)
     if json:
         print_json(summary.to_dict())
     elif csv:

@@ -92,8 +92,10 @@ class CpuSimulator(Simulator):
         return _kernels[key]
 
     def _first_tier(self, function: Callable, bindings: dict[str, Any]) -> Callable[[], Callable]:
-        """It knows only the task's shape, and so outlasts an edit to the task."""
-        entries, shape = Entries(self._graphs), bindings | {"Params": unnamed(len(self.params))}
+        """It knows only the task's shape, and so outlasts an edit to it or to a controller."""
+        own = [bindings["control"].graph] if "control" in bindings else []
+        entries = Entries([*self._graphs, *own])
+        shape = bindings | {"Params": unnamed(len(self.params))}
         return lambda: partial(entries.call, link(function, shape, BY_POINTER))
 
     def _lookup(self, policies: Policies) -> Lookup:

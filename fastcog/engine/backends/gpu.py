@@ -99,6 +99,8 @@ def _queue(trials: np.ndarray, thread_count: int) -> threads.Queue:
 
 
 def _lookup_on_gpu(given: Policies, actions: int) -> Lookup:
+    if isinstance(given, Lookup):
+        return given
     if not isinstance(given, Population):
         if not isinstance(given.partition, Prototypes):
             bindings = given.partition._bindings() | {"find_region": regions.region_of_cell}

@@ -9,6 +9,7 @@ from ...tasks.task import Task
 from ..tuning import Tuning
 
 RAISES = 6  # of the weight, after which a break that remains is taken to be unavoidable
+NEAR = 0.1  # the cost of entering the clearance, beside that of a break
 WIDEST = 0.16  # clearance, beyond which it would be another task
 
 
@@ -40,7 +41,10 @@ class Penalty:
         return self._excess(constraints.clearance(self.task, values, values))
 
     def _excess(self, margins: np.ndarray) -> np.ndarray:
-        return 1 - 1 / (1 + np.maximum(self.clearance - margins / self.widths, 0).sum(axis=-1))
+        """Coming near a bound costs a little, and any break far more."""
+        room = margins / self.widths
+        depths = np.maximum(self.clearance - room, 0) * np.where(room < 0, 1, NEAR)
+        return 1 - 1 / (1 + depths.sum(axis=-1))
 
     def tighten(self) -> bool:
         """After the best policy has broken a constraint. Gives whether anything changed."""

@@ -71,6 +71,8 @@ def hold_law(laws: np.ndarray, lanes: Any, lane: int) -> None:
 
 def apply_in_lanes(laws: np.ndarray, lanes: Any, width: int) -> None:
     """Fill in each lane's inputs, from its region and its observation."""
+    if not INPUTS:  # a user's controller has given them
+        return
     moved = 0
     for lane in range(width):
         moved |= lanes.region[lane] ^ lanes.held[lane]
