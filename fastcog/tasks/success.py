@@ -86,4 +86,4 @@ def forfeits(success: Success, breaks: np.ndarray) -> np.ndarray:
 
     Survival counts a broken constraint as one more failure. A return has no share to spare.
     """
-    return breaks.any(axis=-1) & isinstance(success, Return)
+    return np.logical_and(breaks.any(axis=-1), isinstance(success, Return))

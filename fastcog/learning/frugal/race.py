@@ -119,7 +119,7 @@ class Race:
 
     def forfeits(self, candidate: Candidate) -> bool:
         """Has one of its trials broken a constraint, where the target allows for none?"""
-        done = self.objective.penalty and candidate.trials.get(self.objective.horizon)
+        done = candidate.trials.get(self.objective.horizon) if self.objective.penalty else None
         return done is not None and bool(forfeits(self.objective.success, broken(done)))
 
     def flawless(self, candidate: Candidate) -> bool:
