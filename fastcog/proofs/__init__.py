@@ -1,0 +1,1 @@
+"""Proving that a policy never fails, or finding a start from which it does."""

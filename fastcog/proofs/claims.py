@@ -1,0 +1,23 @@
+"""What a proof is about."""
+
+from typing import NamedTuple
+
+from ..policies.policy import Policy
+from ..tasks.conditions import World
+from ..tasks.declarations import Box
+from ..tasks.task import Task
+
+
+class Claim(NamedTuple):
+    """From every start in the box, no step is terminal, breaks a constraint or raises."""
+
+    policy: Policy
+    task: Task
+    world: World
+    starts: Box
+    steps: int | None = None  # that it covers, or None for all
+    goal: bool = False  # whether every trial must instead reach a terminal state in those steps
+
+
+class Unprovable(Exception):
+    """The one argument says what stopped the proof."""

@@ -1,0 +1,191 @@
+"""One step of a task under a policy, as code for sets.
+
+Its variables are the task's state, then any parameters that each trial draws, and then what a delay
+holds back. A policy has no memory, so delaying its observations is the same as delaying its actions.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from fastcog_kernels.core.primitives import WIDTH
+from fastcog_kernels.core.records import aligned
+from fastcog_kernels.proof import instructions as op
+from fastcog_kernels.proof.carrying import ClosedLoop
+from fastcog_kernels.proof.forms import FIRST, HIGH, LOW
+from fastcog_kernels.proof.grids import CONSTANT, REAL, WHOLE
+
+from ..engine.lookups import laws_of
+from ..engine.simulator import shared_kernel
+from ..tasks.own.graphs import graphs
+from .claims import Claim, Unprovable
+from .lowering import NOISE, Code
+from .planes import borders_of
+
+MOST_VARIABLES = 16
+MOST_INSTRUCTIONS = 20_000
+_ALWAYS_WHOLE = op.FLOOR, op.CEIL, op.TRUNC, op.RINT, op.LESS, op.AT_MOST, op.EQUAL
+_KEEP_WHOLE = op.ADD, op.SUBTRACT, op.MULTIPLY, op.SQUARE, op.ABSOLUTE, op.REMAINDER, op.LEAST
+_KEEP_WHOLE += op.GREATEST, op.SELECT, op.AND, op.OR, op.NOT
+
+
+class Model(NamedTuple):
+    loop: ClosedLoop
+    forms: np.ndarray  # with the constant code run
+    names: list[str]  # of the variables
+    starts: np.ndarray  # the least and greatest of each
+    kinds: np.ndarray  # of each, as of a grid's axis
+    notes: dict[int, str]  # on rows
+
+    def cause(self, place: int, forms: np.ndarray) -> str:
+        """Why the instruction at a place has stopped, from the rows as it left them."""
+        code, stopped = self.loop.code, self.loop.code[place]
+        needed, origin = {stopped["x"]}, ""
+        for now in code[:place][::-1]:
+            low, high = forms[now["out"], [LOW, HIGH]]
+            if now["out"] in needed and low != high:
+                needed |= {now["x"], now["y"], now["z"]}
+                note = self.notes.get(now["out"], "")
+                origin = note if np.isnan(low) or note == NOISE else origin
+        return f"the step has {origin}" if origin else f"a step {self.notes[stopped['out']]}"
+
+
+def model_of(claim: Claim, reach: np.ndarray) -> Model:
+    """`reach` bounds the size of each observed variable."""
+    task, conditions = claim.task, claim.world.conditions
+    if not graphs(task):
+        raise Unprovable("the task runs as plain Python, and a proof needs its step traced")
+    if conditions.noisy:
+        raise Unprovable(f"sensor_noise is {NOISE}")
+    width = len(task.inputs) if task.continuous else 1
+    held = [f"delayed action {i // width + 1}" for i in range((conditions.delay or 0) * width)]
+    names = [*task.variables, *conditions.ranges, *held, *["first step"] * bool(held)]
+    if len(names) > MOST_VARIABLES:
+        raise Unprovable(f"a proof takes up to {MOST_VARIABLES} variables, and this has {len(names)}")
+    bounds = [*claim.starts, *conditions.ranges.values(), *[(0, 0)] * len(held), (1, 1)]
+    starts = np.array(bounds[: len(names)], float)
+
+    code = Code(len(names) + 1, 2 * len(names), 2 * len(names) + WIDTH)
+    seen, after, terminal = _write(code, claim, len(names))
+    instructions, forms = prepared(code)
+    stages = tuple(np.cumsum([len(stage) for stage in code.stages]).tolist())
+    rows = partial(np.array, dtype=np.uint64)
+    borders = borders_of(claim.policy, reach)
+    loop = ClosedLoop(instructions, _tables(code), stages, rows(seen), rows(after), terminal, borders)
+    return Model(loop, forms, names, starts, _kinds(loop, forms, starts), code.notes)
+
+
+def prepared(code: Code) -> tuple[np.ndarray, np.ndarray]:
+    """The instructions, and rows for them in which the constant ones have been run."""
+    if code.rows > MOST_INSTRUCTIONS:
+        raise Unprovable(f"the step has over {MOST_INSTRUCTIONS:,} operations")
+    instructions = np.array([tuple(x) for x in chain(*code.stages)], op.INSTRUCTION)
+    columns = FIRST + code.symbols + -code.symbols % WIDTH
+    forms = aligned((code.rows + 1) * columns).reshape(-1, columns)
+    shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(code.stages[0]))
+    return instructions, forms
+
+
+def test_starts(claim: Claim) -> np.ndarray:
+    """A box round all that the task's function for its test starts can give."""
+    code, found = Code(1, 0, 0), graphs(claim.task)
+    assert found
+    rows = code.inline(found.test_start, _params(code, claim), found.test_start.results)
+    instructions, forms = prepared(code)
+    shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(instructions))
+    return forms[list(rows)][:, [LOW, HIGH]]
+
+
+def _tables(code: Code) -> np.ndarray:
+    return np.concatenate([np.zeros(0), *code.tables])
+
+
+def _params(code: Code, claim: Claim) -> list[int]:
+    ranges = claim.world.conditions.ranges
+    return [code.between(*ranges.get(name, (x, x))) for name, x in claim.world.params.items()]
+
+
+def _write(code: Code, claim: Claim, variables: int) -> tuple[Sequence[int], list[int], int]:
+    """Gives the rows of the observation, of the next variables, and of whether that is terminal."""
+    task, found, ranges = claim.task, graphs(claim.task), claim.world.conditions.ranges
+    assert found
+    state = list(range(task.state_size))
+    drawn = {name: len(state) + index for index, name in enumerate(ranges)}
+    params = list(map(drawn.get, claim.world.params, _params(code, claim)))
+    seen = code.inline(found.observe, params + state, found.observe.results)
+    for row in seen:
+        _check_bounded(code, row)
+
+    code.stages.append([])
+    action, held = _inputs(code, claim, variables, seen), [*range(len(state) + len(drawn), variables)]
+    if held:  # at the first step, every past observation is taken to be the present one
+        *past, first = held
+        queue = action + [
+            code.emit(op.SELECT, action[i % len(action)], row, first) for i, row in enumerate(past)
+        ]
+        action, held = queue[len(past) :], [*queue[: len(past)], code.number(0)]
+    after, reward, terminal = found.step.results
+    wanted = after, terminal, (reward,) * claim.goal
+    after, terminal, rewards = code.inline(found.step, params + state + action, wanted)
+    for name, (low, high) in task.constraints.items():
+        x = after[task.variables.index(name)]
+        for pair in [(code.number(low), x)] * (low > -inf) + [(x, code.number(high))] * (high < inf):
+            broken = code.emit(op.NOT, code.emit(op.AT_MOST, *pair))
+            code.check(broken, f"may break the constraint on {name}")
+    if not claim.goal:
+        code.check(terminal, "may be terminal")
+    for row in (*after, *rewards):  # a NaN reward marks a trial that has diverged, and not a goal
+        _check_bounded(code, row)
+    return seen, [*after, *drawn.values(), *held], terminal
+
+
+def _check_bounded(code: Code, row: int) -> None:
+    """Only a bounded row is sure to equal itself."""
+    code.check(code.emit(op.NOT, code.emit(op.EQUAL, row, row)), "may give NaN or a huge number")
+
+
+def _inputs(code: Code, claim: Claim, region: int, seen: Sequence[int]) -> list[int]:
+    """What the step is given: the action, or a law's inputs, summed as `apply_law` sums them."""
+    laws = laws_of(claim.policy, claim.task)
+    if laws is None:
+        return [region]
+    inputs = []
+    for law in laws[0].swapaxes(0, 1):
+        total, *gains, low, high = (
+            code.lookup(x, region) if np.ptp(x) else code.number(x[0]) for x in law.T
+        )
+        for gain, x in zip(gains, seen, strict=True):
+            total = code.emit(op.ADD, total, code.emit(op.MULTIPLY, gain, x))
+        inputs.append(code.emit(op.LEAST, code.emit(op.GREATEST, total, low), high))
+    return inputs
+
+
+def _kinds(loop: ClosedLoop, forms: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """A variable is whole if it starts so, and a step from whole values leaves it so."""
+    low, high = starts.T
+    whole = set(np.flatnonzero((low == high) & (low % 1 == 0) & (abs(low) < 2**31)).tolist())
+    while True:
+        rows = _whole_rows(loop, forms, whole | {len(starts)})
+        if not (lost := {i for i in whole if loop.after[i] not in rows}):
+            break
+        whole -= lost
+    kinds = np.where(loop.after == np.arange(len(starts)), CONSTANT, REAL)
+    kinds[sorted(whole)] = WHOLE
+    return kinds
+
+
+def _whole_rows(loop: ClosedLoop, forms: np.ndarray, rows: set[int]) -> set[int]:
+    """Sums and products of whole floats are whole, however they round."""
+    for place, (code, out, x, y, _, at, slack, _, ends) in enumerate(loop.code.tolist()):
+        if place < loop.stages[0]:
+            whole = forms[out, LOW] == forms[out, HIGH] and float(forms[out, LOW]).is_integer()
+        elif code == op.LOOKUP:
+            whole = all(map(float.is_integer, loop.tables[at : at + int(ends[1])].tolist()))
+        else:
+            whole = code in _ALWAYS_WHOLE or (code in _KEEP_WHOLE and not slack and {x, y} <= rows)
+        rows.update([out] * bool(whole))
+    return rows

@@ -1,0 +1,1 @@
+"""Evaluating a step over sets of states. docs/verify.md has the argument that they follow."""
