@@ -1,3 +1,3 @@
 """What each of a seed's random streams is for. Changing a number changes every result."""
 
-LEARNING, TRIAL, CHECK, ECONOMY, NUDGE, ESTIMATE, TESTER, INSPECT, SWEEP = range(9)
+LEARNING, TRIAL, CHECK, ECONOMY, NUDGE, ESTIMATE, TESTER, INSPECT, SWEEP, PROOF = range(10)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..policies.policy import Policy
 from ..tasks.conditions import World
 from ..tasks.declarations import Box
@@ -20,4 +22,8 @@ class Claim(NamedTuple):
 
 
 class Unprovable(Exception):
-    """The one argument says what stopped the proof."""
+    """What has stopped a proof. `state` has the variables where it stopped, if it was anywhere."""
+
+    def __init__(self, reason: str, state: np.ndarray | None = None) -> None:
+        super().__init__(reason)
+        self.state = state

@@ -16,17 +16,19 @@ from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.core.records import aligned
 from fastcog_kernels.proof import instructions as op
 from fastcog_kernels.proof.carrying import ClosedLoop
-from fastcog_kernels.proof.forms import FIRST, HIGH, LOW
+from fastcog_kernels.proof.forms import ERROR, FIRST, HIGH, LOW, RADIUS
 from fastcog_kernels.proof.grids import CONSTANT, REAL, WHOLE
 
 from ..engine.lookups import laws_of
 from ..engine.simulator import shared_kernel
+from ..tasks.declarations import Box
 from ..tasks.own.graphs import graphs
 from .claims import Claim, Unprovable
 from .lowering import NOISE, Code
 from .planes import borders_of
 
 MOST_VARIABLES = 16
+REACH = 100
 MOST_INSTRUCTIONS = 20_000
 _ALWAYS_WHOLE = op.FLOOR, op.CEIL, op.TRUNC, op.RINT, op.LESS, op.AT_MOST, op.EQUAL
 _KEEP_WHOLE = op.ADD, op.SUBTRACT, op.MULTIPLY, op.SQUARE, op.ABSOLUTE, op.REMAINDER, op.LEAST
@@ -54,8 +56,7 @@ class Model(NamedTuple):
         return f"the step has {origin}" if origin else f"a step {self.notes[stopped['out']]}"
 
 
-def model_of(claim: Claim, reach: np.ndarray) -> Model:
-    """`reach` bounds the size of each observed variable."""
+def model_of(claim: Claim) -> Model:
     task, conditions = claim.task, claim.world.conditions
     if not graphs(task):
         raise Unprovable("the task runs as plain Python, and a proof needs its step traced")
@@ -74,7 +75,7 @@ def model_of(claim: Claim, reach: np.ndarray) -> Model:
     instructions, forms = prepared(code)
     stages = tuple(np.cumsum([len(stage) for stage in code.stages]).tolist())
     rows = partial(np.array, dtype=np.uint64)
-    borders = borders_of(claim.policy, reach)
+    borders = borders_of(claim.policy, _reach(claim))
     loop = ClosedLoop(instructions, _tables(code), stages, rows(seen), rows(after), terminal, borders)
     return Model(loop, forms, names, starts, _kinds(loop, forms, starts), code.notes)
 
@@ -90,14 +91,24 @@ def prepared(code: Code) -> tuple[np.ndarray, np.ndarray]:
     return instructions, forms
 
 
-def test_starts(claim: Claim) -> np.ndarray:
-    """A box round all that the task's function for its test starts can give."""
-    code, found = Code(1, 0, 0), graphs(claim.task)
+def test_box(claim: Claim) -> Box | None:
+    """The test starts of a built-in task, if its function draws each from a range of its own."""
+    code, found = Code(1, 0, WIDTH), graphs(claim.task)
     assert found
     rows = code.inline(found.test_start, _params(code, claim), found.test_start.results)
     instructions, forms = prepared(code)
     shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(instructions))
-    return forms[list(rows)][:, [LOW, HIGH]]
+    starts = forms[list(rows)]
+    drawn = starts[:, FIRST:] != 0
+    apart = drawn.sum(axis=0).max() <= 1 and (starts[:, ERROR] <= 1e-9 * starts[:, RADIUS]).all()
+    return tuple(map(tuple, starts[:, [LOW, HIGH]].tolist())) if apart else None
+
+
+def _reach(claim: Claim) -> np.ndarray:
+    """The size of each observed variable that a proof allows for. One that wraps needs little."""
+    usual = abs(np.array([*claim.task.extents.values()])).max(axis=1)
+    periods = getattr(claim.policy.partition, "period", None) or [None] * len(usual)
+    return np.array([max(x, 1.4 * p) if p else REACH * x for x, p in zip(usual, periods, strict=True)])
 
 
 def _tables(code: Code) -> np.ndarray:

@@ -1,78 +1,36 @@
 """Marking the cells that trials may reach, round by round. The search and the check share this."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from fractions import Fraction
-from math import prod
+from concurrent.futures import ThreadPoolExecutor, wait
+from math import ceil
 from queue import SimpleQueue
-from typing import NamedTuple
+from threading import Event
+from typing import Any
 
 import numpy as np
 
 from fastcog_kernels.core.records import aligned
 from fastcog_kernels.proof import carrying
-from fastcog_kernels.proof.carrying import FULL, LATE, OFF_GRID, OUT_OF_REACH, ROUND, Room
-from fastcog_kernels.proof.forms import FIRST, ROUNDING
-from fastcog_kernels.proof.grids import CONSTANT, MOST_COVERED, REAL, WHOLE, Grid, touching
+from fastcog_kernels.proof.carrying import LATE, OFF_GRID, OUT_OF_REACH, PAUSED, ROUND, TOO_WIDE, Room
+from fastcog_kernels.proof.forms import CENTRE, ROUNDING
+from fastcog_kernels.proof.grids import MOST_COVERED, WHOLE, load_piece, touching
 from fastcog_kernels.proof.instructions import DONE
 
-from ..engine.simulator import shared_kernel
+from ..engine.simulator import SLICE_SECONDS, shared_kernel
 from .claims import Claim, Unprovable
 from .closed_loop import Model
+from .grids import Plan, grid_of
 
-LOOSE=[0.5]
-MOST_GRID = 2**30  # cells, marked or not
 MOST_ROUNDS = 2**16 - 2
-LONGEST_ROUND = 1024
-SLICE = 2 * 10**6  # instructions between two looks at the clock, roughly
+ALLOWED = 10**7  # instructions for one cell, so that a thread can soon be stopped
+BATCH = 256  # cells that a thread takes at once, at most
 CELLS_AT_ONCE = 2**22  # in listing those of the starts
-
-
-class Plan(NamedTuple):
-    """The choices of a proof. A bad one can make it fail, but cannot make it false."""
-
-    forward: np.ndarray  # as a `Grid`'s
-    counts: tuple[int, ...]
-    length: int  # of a round, in steps
-
-
-class Stuck(Unprovable):
-    """`state` is the middle of the cell, and `axis` is where it may leave the grid, if it does."""
-
-    def __init__(self, reason: str, state: np.ndarray, axis: int | None = None) -> None:
-        super().__init__(reason)
-        self.state, self.axis = state, axis
-
-
-def grid_of(plan: Plan, kinds: np.ndarray) -> Grid:
-    """An axis of a whole or a constant variable must measure that variable alone."""
-    size = len(kinds)
-    for i in np.flatnonzero(kinds != REAL):
-        row = plan.forward[i]
-        lattice = row[i] == 1 and row[size] % 1 == 0 and abs(row[size]) < 2**32
-        if np.delete(row[:size], i).any() or (kinds[i] == WHOLE and not lattice):
-            raise Unprovable("the grid does not suit the task's whole or constant variables")
-    marks = np.zeros(prod(plan.counts), np.uint16)
-    axes = np.arange(size, dtype=np.uint64)
-    return Grid(plan.forward, _inverse(plan.forward), np.array(plan.counts), kinds, axes, np.flatnonzero(kinds != WHOLE), marks)
-
-
-def _inverse(forward: np.ndarray) -> np.ndarray:
-    """By Gauss-Jordan elimination in fractions, so that each entry is rounded only once."""
-    size = len(forward)
-    table = np.hstack([forward[:, :size], np.eye(size), -forward[:, size:]])
-    rows = np.vectorize(Fraction)(table)
-    for i in range(size):
-        if not (pivots := [j for j in range(i, size) if rows[j, i]]):
-            raise Unprovable("the grid's axes are not independent")
-        rows[[i, pivots[0]]] = rows[[pivots[0], i]]
-        rows[i] /= rows[i, i]
-        for j in set(range(size)) - {i}:
-            rows[j] -= rows[j, i] * rows[i]
-    if max(abs(x) for x in [*rows[:, size:].flat, *forward.flat]) > 1e60:
-        raise Unprovable("the grid's cells are too large or too small")
-    return np.ascontiguousarray(rows[:, size:], float)
+REASONS = {
+    OUT_OF_REACH: "an observation may go far beyond its extent",
+    TOO_WIDE: "the set of states grows too wide to follow",
+    LATE: "the goal may be missed",
+    OFF_GRID: "the set of states grows beyond the grid",
+}
 
 
 def new_room(model: Model) -> Room:
@@ -93,17 +51,20 @@ def new_room(model: Model) -> Room:
 
 
 class Closure:
-    """`on_slice` is called often, with the number of cells marked. It may raise to stop the work."""
+    """`on_slice` is called often, and may raise to stop the work."""
 
     def __init__(
-        self, claim: Claim, model: Model, plan: Plan, jobs: int, on_slice: Callable[[int], None]
+        self, claim: Claim, model: Model, plan: Plan, jobs: int, on_slice: Callable[[], Any]
     ) -> None:
         self.claim, self.model, self.length = claim, model, plan.length
         self.grid, self.jobs, self.on_slice = grid_of(plan, model.kinds), jobs, on_slice
-        self.marked = self.steps = 0
+        self.marked = self.work = 0  # cells, and instructions
+        self.kernel = shared_kernel(carrying.carry_all)
         self.rooms: SimpleQueue[Room] = SimpleQueue()
         for _ in range(jobs):
-            self.rooms.put(new_room(model))
+            self.rooms.put(room := new_room(model))
+        # With no cells it only compiles, which no thread should have to wait for.
+        self.kernel(model.loop, self.grid, room, np.zeros(1, ROUND)[0], room.found[:0])
 
     def start_cells(self) -> Iterator[np.ndarray]:
         """Every cell that may hold a start, in batches."""
@@ -115,7 +76,7 @@ class Closure:
         most = ends.max(axis=0).sum(axis=1) + offset + rounding
         if not ((least >= 0) & (most < grid.counts)).all():
             raise Unprovable("the starts are not all on the grid")
-        boxes, found = [np.array([least, most, least]).astype(np.int64)], np.zeros(0, np.int32)
+        boxes = [np.array([least, most, least]).astype(np.int64)]
         while boxes:
             box = boxes.pop()
             if (sides := box[1] - box[0] + 1).prod() > CELLS_AT_ONCE:
@@ -129,57 +90,52 @@ class Closure:
     def mark(self, cells: np.ndarray, number: int) -> None:
         self.grid.marks[cells] = number
         self.marked += len(cells)
-        self.on_slice(self.marked)
-
-    def is_last(self, number: int) -> bool:
-        return self.claim.steps is not None and number * self.length >= self.claim.steps
+        self.on_slice()
 
     def carry(self, cells: np.ndarray, number: int) -> np.ndarray:
         """Carry a round's cells, and give those that it has marked for the next, in order.
 
-        No cell's work depends on a mark of the same round, so the threads cannot change the result.
+        No cell's work depends on a mark of the same round, so threads cannot change the result.
         """
-        now = np.zeros(1, ROUND)
-        left = self.length if self.claim.steps is None else self.claim.steps - (number - 1) * self.length
-        now[0] = number, min(self.length, left), self.is_last(number), self.claim.goal, LOOSE[0], 0, 0, 0
-        most = max(SLICE // (self.length * (len(self.model.loop.code) + len(self.model.loop.borders.action))), 1)
-        pieces = np.array_split(cells, max(len(cells) // most + 1, min(self.jobs, len(cells))))
-        found = [cells[:0]]
-        pool = ThreadPoolExecutor(self.jobs)
-        try:
-            for new, steps in pool.map(lambda piece: self._carried(piece, now.copy()[0]), pieces):
-                found += new
-                self.steps += steps
-                self.marked += sum(map(len, new))
-                self.on_slice(self.marked)
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return np.unique(np.concatenate(found))
+        loop, steps, now = self.model.loop, self.claim.steps, np.zeros(1, ROUND)
+        now["number"], now["goal"], now["length"] = number, self.claim.goal, self.length
+        if steps is not None and number * self.length >= steps:
+            now["final"], now["length"] = True, steps - (number - 1) * self.length
+        cost = len(loop.code) + len(loop.borders.action)
+        now["allowed"] = max(ALLOWED // cost, 2 * self.length)
+        batches = np.array_split(cells, max(ceil(len(cells) / BATCH), min(len(cells), 16), 1))
+        records, found, stop = now.repeat(len(batches)), [], Event()
+        with ThreadPoolExecutor(self.jobs) as pool:
+            try:
+                futures = [pool.submit(self._carried, *x, stop) for x in zip(batches, records, strict=True)]
+                for future, record in zip(futures, records, strict=True):
+                    while not wait([future], SLICE_SECONDS).done:
+                        self.on_slice()
+                    self.work += int(record.total + record.steps) * cost
+                    found += future.result()
+                    self.marked += sum(map(len, future.result()))
+                    self.on_slice()
+            finally:
+                stop.set()
+        new = np.unique(np.concatenate(found))  # two threads may both have found a cell
+        self.marked -= sum(map(len, found)) - len(new)
+        return new
 
-    def _carried(self, cells: np.ndarray, now: np.record) -> tuple[list[np.ndarray], int]:
-        room, found, outcome = self.rooms.get(), [], FULL
+    def _carried(self, cells: np.ndarray, now: np.record, stop: Event) -> list[np.ndarray]:
+        room, found, outcome = self.rooms.get(), [], PAUSED
         try:
-            while outcome == FULL:
+            while outcome == PAUSED and not stop.is_set():
                 now.found = 0
-                kernel = shared_kernel(carrying.carry_all)
-                outcome = kernel(self.model.loop, self.grid, room, now, cells)
+                outcome = self.kernel(self.model.loop, self.grid, room, now, cells)
                 found.append(room.found[: now.found].copy())
-            if outcome != DONE:
-                raise self._stuck(outcome, room)
-            return found, now.steps
+            if outcome not in (DONE, PAUSED):
+                raise self._stuck(outcome, room, now)
+            return found
         finally:
             self.rooms.put(room)
 
-    def _stuck(self, outcome: int, room: Room) -> Stuck:
-        state = middles(self.grid.backward, self.grid.kinds, room.home)
-        if outcome >= 0:
-            return Stuck(self.model.cause(outcome, room.forms), state)
-        if outcome <= OFF_GRID:
-            return Stuck("trials may go beyond the grid", state, OFF_GRID - outcome)
-        reasons = {OUT_OF_REACH: "an observation may be very large", LATE: "the goal may be missed"}
-        return Stuck(reasons.get(outcome, "the set of states grows too wide"), state)
-
-
-def middles(backward: np.ndarray, kinds: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The variables at the middle of the cells at these places."""
-    return (places + 0.5 * (kinds != WHOLE)) @ backward[:, :-1].T + backward[:, -1]
+    def _stuck(self, outcome: int, room: Room, now: np.record) -> Unprovable:
+        reason = REASONS.get(outcome) or self.model.cause(outcome, room.forms)
+        piece, backward = room.sets[0], self.grid.backward
+        shared_kernel(load_piece)(self.grid, room.home, now.piece, now.halvings, piece)
+        return Unprovable(reason, backward[:, :-1] @ piece[:, CENTRE] + backward[:, -1])

@@ -47,7 +47,7 @@ def _nearest(partition: Prototypes, reach: np.ndarray) -> Iterator[Cell]:
     weights = 1 / np.array(partition.scale) ** 2
     farthest = (reach + abs(points)) ** 2 @ weights  # bounds a squared distance, and its terms
     for owner, p, far in zip(owners, points, farthest, strict=True):
-        offsets = (points**2 - p**2) @ weights + TIE * (far + farthest + farthest[owner])
+        offsets = (points**2 - p**2) @ weights + TIE * (far + farthest)
         planes = np.column_stack([2 * weights * (p - points), offsets])
         # The nearest neighbours rule out the most, so they come first.
         yield owner, planes[np.argsort((points - p) ** 2 @ weights, kind="stable")[1:]]

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.records import record
 from ..core.slots import out_of_line
 from .borders import Borders, possible, restrict
-from .forms import CENTRE, LOW, RADIUS, combine, keep_whole, set_range
+from .forms import CENTRE, ERROR, FIRST, LOW, combine, keep_whole, set_range
 from .grids import (
     CONSTANT,
     MOST_COVERED,
@@ -25,21 +25,25 @@ from .grids import (
 )
 from .instructions import DONE, run
 
-# What may stop a cell, beside the place of an instruction. Axis i of the grid is OFF_GRID - i.
-FULL, OUT_OF_REACH, TOO_WIDE, LATE, OFF_GRID = range(-2, -7, -1)
-MOST_WAITING = 512  # parts of one cell
+# What may stop a cell, beside the place of an instruction.
+PAUSED, OUT_OF_REACH, TOO_WIDE, LATE, OFF_GRID = range(-2, -7, -1)
+MOST_WAITING = 512  # parts of one piece
+MOST_PARTS = 128  # that a piece may be carried in, on average over its steps
 MOST_HALVINGS = 8
-MOST_PARTS = 128  # that a cell may be carried in, on average over its steps
+LOOSEST = 1.0  # the error, in cells, at which a piece is halved
 
 ROUND = record(
     number="i8",  # from 1
     length="i8",  # in steps
     final="?",  # whether the claim ends with it
     goal="?",  # whether every trial must have ended by then
-    loosest="f8",
+    allowed="i8",  # steps of sets: for one cell, and before a pause
     done="i8",  # cells
     found="i8",  # cells that are newly marked
-    steps="i8",  # of sets
+    total="i8",  # steps of sets, for the cells that are done
+    steps="i8",  # of sets, for the present cell
+    piece="i8",  # of that cell. Its bits choose the halves
+    halvings="i8",
 )
 
 
@@ -69,39 +73,40 @@ class Room(NamedTuple):
 
 
 def carry_all(loop: ClosedLoop, grid: Grid, room: Room, now: np.record, cells: np.ndarray) -> int:
-    """Gives `DONE`, or what stopped the cell at `now.done`. After `FULL` it may be called again."""
+    """Gives `DONE`, or what stopped the cell at `now.done`. After `PAUSED`, call it again."""
+    pause = now.total + now.allowed
     while now.done < len(cells):
         locate(grid, cells[now.done], room.home)
-        outcome = carry_in_pieces(loop, grid, room, now)
+        outcome = carry_in_pieces(loop, grid, room, now) if now.total < pause else PAUSED
         if outcome != DONE:
             return outcome
-        now.done += 1
+        now.done, now.total = now.done + 1, now.total + now.steps
     return DONE
 
 
 def carry_in_pieces(loop: ClosedLoop, grid: Grid, room: Room, now: np.record) -> int:
-    """A piece that is stopped is halved, and tried again. The bits of `piece` choose the halves."""
-    piece = halvings = 0
+    """A piece that is stopped is halved, and each half is tried in turn."""
+    now.piece = now.halvings = now.steps = 0
     while True:
-        load_piece(grid, room.home, piece, halvings, room.sets[0])
-        last = halvings == min(2 * len(grid.halved), MOST_HALVINGS)
-        outcome = carry(loop, grid, room, now, inf if last else now.loosest)
+        load_piece(grid, room.home, now.piece, now.halvings, room.sets[0])
+        last = now.halvings == min(2 * len(grid.halved), MOST_HALVINGS)
+        outcome = carry(loop, grid, room, now, inf if last else LOOSEST)
         if outcome == DONE:
-            while piece % 2:
-                piece, halvings = piece // 2, halvings - 1
-            if halvings == 0:
+            while now.piece % 2:
+                now.piece, now.halvings = now.piece // 2, now.halvings - 1
+            if now.halvings == 0:
                 return DONE
-            piece += 1
-        elif last or outcome == FULL:
+            now.piece += 1
+        elif last or outcome == PAUSED:
             return outcome
         else:
-            piece, halvings = 2 * piece, halvings + 1
+            now.piece, now.halvings = 2 * now.piece, now.halvings + 1
 
 
 def carry(loop: ClosedLoop, grid: Grid, room: Room, now: np.record, loosest: float) -> int:
     """Follow each part of the first set until earlier marks cover it, or else mark where it ends."""
     room.pending[0, 0], room.pending[0, 1] = 0, -1
-    waiting, most = 1, now.steps + MOST_PARTS * now.length
+    waiting, most = 1, min(now.steps + MOST_PARTS * now.length, now.allowed)
     while waiting:
         waiting -= 1
         state, taken, action = room.sets[waiting], room.pending[waiting, 0], room.pending[waiting, 1]
@@ -171,9 +176,9 @@ def arrive(grid: Grid, room: Room, now: np.record, cells: int) -> int:
     if now.final:
         return LATE if now.goal else DONE
     if not 0 < cells <= MOST_COVERED:
-        return TOO_WIDE if cells >= 0 else OFF_GRID + 1 + cells
+        return TOO_WIDE if cells else OFF_GRID
     if now.found + cells > len(room.found):
-        return FULL
+        return PAUSED
     cell = first_cell(grid, room.box)
     while cell >= 0:
         if grid.marks[cell] == 0 or (now.goal and grid.marks[cell] <= now.number):
@@ -186,7 +191,7 @@ def arrive(grid: Grid, room: Room, now: np.record, cells: int) -> int:
 def wander(loop: ClosedLoop, room: Room, path: np.ndarray, luck: np.ndarray) -> int:
     """Fill in a path of states and actions from its first state, and give its length.
 
-    It only guides the choice of a grid. `luck` moves each state within what a step encloses.
+    It only guides the choice of a grid. `luck` has the value of each symbol at each step.
     """
     size, forms = len(loop.after), room.forms
     for t in range(len(path) - 1):
@@ -202,7 +207,9 @@ def wander(loop: ClosedLoop, room: Room, path: np.ndarray, luck: np.ndarray) -> 
             return t + 1
         for i in range(size):
             after = forms[loop.after[i]]
-            path[t + 1, i] = after[CENTRE] + luck[t] * after[RADIUS]
+            path[t + 1, i] = after[CENTRE] + luck[t, 0] * after[ERROR]
+            for k in range(FIRST, len(after)):
+                path[t + 1, i] += luck[t, k - FIRST] * after[k]
         if forms[loop.terminal, LOW] == 1:
             return t + 2
     return len(path)

@@ -61,7 +61,7 @@ def gather_errors(forms: np.ndarray) -> None:
 def span(grid: Grid, forms: np.ndarray, home: np.ndarray, box: np.ndarray) -> int:
     """Fill in the first and last cell under a set, on each axis. `home` is where the set began.
 
-    Gives the number of cells, or -1 - i if it is off the grid along axis i.
+    Gives the number of cells, or 0 if the set may be off the grid.
     """
     cells = 1
     for i in range(len(forms)):
@@ -70,7 +70,7 @@ def span(grid: Grid, forms: np.ndarray, home: np.ndarray, box: np.ndarray) -> in
         elif forms[i, LOW] >= 0 and forms[i, HIGH] < grid.counts[i]:
             box[0, i], box[1, i] = int(forms[i, LOW]), int(forms[i, HIGH])
         else:
-            return -1 - i
+            return 0
         cells *= box[1, i] - box[0, i] + 1
     return cells
 

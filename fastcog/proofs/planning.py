@@ -1,0 +1,184 @@
+"""Choosing coordinates and grids for a proof. Nothing here is trusted: it only guesses well."""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from fastcog_kernels.proof import carrying, instructions
+from fastcog_kernels.proof.forms import CENTRE, FIRST, HIGH, LOW, RADIUS
+from fastcog_kernels.proof.grids import CONSTANT, REAL, WHOLE
+
+from ..engine.simulator import shared_kernel
+from .claims import Claim
+from .closed_loop import Model
+from .closure import new_room
+from .grids import LONGEST_ROUND, Plan
+
+PATHS = 96
+WANDERING = 10**7  # instructions for all the paths
+RESOLUTIONS = 6, 9, 14, 20, 30, 45, 64, 90, 128, 256, 512, 1024, 4096, 16384  # cells across them
+MARGINS = 1.25, 4  # the least and most that a grid is wider than the paths
+SHRINKING = 0.18  # of the slowest mode, in a round
+SHORTEST, LONGEST_SWITCHING = 8, 16  # rounds, in steps. Each switch may split a set
+SECOND_CHOICE = 8  # a plan that is less likely to work waits as if it cost this much more
+
+
+class Frame(NamedTuple):
+    """Linear coordinates, with what suits them."""
+
+    axes: np.ndarray  # a row each
+    fineness: np.ndarray  # of each axis, as a factor of the resolution
+    length: int  # of a round
+
+
+class Choice(NamedTuple):
+    plan: Plan
+    cells: int  # in the box round the paths
+    first: bool  # whether it has the coordinates and the length that are likeliest to work
+
+
+def plans(claim: Claim, model: Model, most_cells: int) -> list[Choice]:
+    """From the cheapest up."""
+    paths = _paths(claim, model)
+    states, found = np.vstack(paths)[:, :-1], []
+    for choice, frame in enumerate(_frames(model, paths)):
+        low, high = _ranges(frame.axes, states, model)
+        lengths = [min(x, claim.steps or x, LONGEST_ROUND) for x in (frame.length, 8 * frame.length)]
+        if claim.steps:  # with few rounds, little is lost in rounding to cells
+            lengths[1] = min(claim.steps, LONGEST_ROUND)
+        for second, length in enumerate(dict.fromkeys(lengths)):
+            for resolution in RESOLUTIONS:
+                counts = np.where(model.kinds == WHOLE, high - low + 1, resolution * frame.fineness // 1)
+                counts[(model.kinds == CONSTANT) & (model.starts[:, 0] == model.starts[:, 1])] = 1
+                if plan := _laid(frame.axes, low, high, counts, model.kinds, most_cells, length):
+                    found.append(Choice(plan, int(counts.prod()), choice + second == 0))
+    return sorted(found, key=lambda x: x.cells * (1 if x.first else SECOND_CHOICE))
+
+
+def _paths(claim: Claim, model: Model) -> list[np.ndarray]:
+    """From corners and from inside. The noise takes its extremes, and holds them for a while."""
+    random, room, (low, high) = np.random.default_rng(0), new_room(model), model.starts.T
+    usual = max(WANDERING // (PATHS * len(model.loop.code)), 50)
+    paths, symbols = [], model.forms.shape[1] - FIRST
+    for index in range(PATHS):
+        shares = random.random(len(low))
+        path = np.zeros((min(usual * (1 if index > 1 else 20), claim.steps or 2**31) + 1, len(low) + 1))
+        path[0, :-1] = low + (shares.round() if index % 4 else shares) * (high - low)
+        hold = 2 ** (index % 11)
+        luck = random.choice([-1.0, 1.0], (len(path) // hold + 1, symbols)).repeat(hold, axis=0)
+        path = path[: shared_kernel(carrying.wander)(model.loop, room, path, luck)]
+        path[:, :-1][:, model.kinds == WHOLE] = path[:, :-1][:, model.kinds == WHOLE].round()
+        paths.append(path)
+    return paths
+
+
+def _ranges(axes: np.ndarray, states: np.ndarray, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Of the paths and the starts along each axis. None is flat, even if they are."""
+    along, (low, high) = states @ axes.T, model.starts.T
+    centre, half = axes @ (low + high) / 2, abs(axes) @ (high - low) / 2
+    least, most = np.minimum(along.min(axis=0), centre - half), np.maximum(along.max(axis=0), centre + half)
+    floor = abs(axes) @ (1e-3 * np.ptp(states, axis=0) + 1e-9 * abs(states).max(axis=0) + 1e-12)
+    floor = np.where(model.kinds == WHOLE, 0, floor)
+    return least - floor, most + floor
+
+
+def _laid(
+    axes: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
+    most_cells: int,
+    length: int,
+) -> Plan | None:
+    """With so many cells from `low` to `high`, and as wide a margin as there is room for."""
+    real = kinds == REAL
+    extra = np.select([real, (kinds == WHOLE) & (counts > 2)], [0, counts // 4 + 1], 0)
+    room = most_cells / prod((counts + 2 * extra + 2 * real).tolist())
+    margin = min(room ** (1 / max(real.sum(), 1)), MARGINS[1])
+    if margin < MARGINS[0]:
+        return None
+    extra = np.where(real, ((counts + 2) * margin - counts) // 2, extra)
+    widths = np.where(kinds == WHOLE, 1.0, (high - low) / counts)
+    forward = np.column_stack([axes / widths[:, None], extra - low / widths])
+    return Plan(forward, tuple(int(x) for x in counts + 2 * extra), length)
+
+
+def _frames(model: Model, paths: list[np.ndarray]) -> list[Frame]:
+    """The modes of the motion where the paths end, if they can be found, and then the variables."""
+    size, real = len(model.kinds), np.flatnonzero(model.kinds == REAL)
+    fineness = np.where(model.kinds == CONSTANT, 0.5, 1.0)
+    plain = Frame(np.eye(size), fineness, SHORTEST)
+    ends = np.vstack([path[len(path) // 2 : -1] for path in paths])
+    if not (len(real) and len(ends)):
+        return [plain]
+    ends = ends[:: len(ends) // 1000 + 1]
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            rates, vectors, switching = _modes(model, ends, real)
+            spread = np.ptp(np.vstack(paths)[:, real], axis=0)[:, None]
+            scaled = vectors / spread
+            if np.linalg.cond(scaled / np.linalg.norm(scaled, axis=0)) > 1e3:
+                return [plain]
+            modes = np.linalg.inv(vectors)
+    except (FloatingPointError, np.linalg.LinAlgError):
+        return [plain]
+    axes, fineness = np.eye(size), fineness.copy()
+    axes[np.ix_(real, real)] = modes
+    if len(constant := np.flatnonzero(model.kinds == CONSTANT)):  # such as a set-point
+        given = np.column_stack([ends[:, constant], np.ones(len(ends))])
+        axes[np.ix_(real, constant)] = -modes @ np.linalg.lstsq(given, ends[:, real])[0][:-1].T
+    fineness[real[0]] = 2 if switching else 1
+    length = max(round(SHRINKING / max(1 - rates.max(initial=0), 1e-3)), SHORTEST)
+    if np.ptp(ends[:, -1]):
+        length = min(length, LONGEST_SWITCHING)
+    return [Frame(axes, fineness, length), plain._replace(length=length)]
+
+
+def _modes(model: Model, ends: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each mode's size after a step, its real vector, and whether the policy keeps switching.
+
+    If it does, the first vector is the jump of a switch, and the rest are the modes of sliding along
+    the border, under the equivalent control (Utkin 1977).
+    """
+    rest = np.sort(ends[:, :-1], axis=0)[len(ends) // 2]
+    actions, counts = np.unique(ends[:, -1], return_counts=True)
+    first, *others = actions[np.argsort(-counts)][: 1 + (counts.max() < 0.95 * len(ends))]
+    after, motion, seen, seeing = _linearised(model, rest, first)
+    motion, jump = motion[np.ix_(real, real)], np.zeros(len(real))
+    if others:
+        other_after, other_motion, *_ = _linearised(model, rest, others[0])
+        motion, jump = (motion + other_motion[np.ix_(real, real)]) / 2, (other_after - after)[real]
+    if switching := bool(jump.any()):
+        observations = seen + (ends[:, :-1] - rest) @ seeing.T
+        normal = _border(model, observations, ends[:, -1], first, others[0]) @ seeing[:, real]
+        motion = motion - np.outer(jump, normal @ motion) / (normal @ jump)
+    values, vectors = np.linalg.eig(motion)
+    order = np.argsort(abs(values), kind="stable")[switching:]
+    vectors = np.where(values.imag < 0, vectors.imag, vectors.real)[:, order]
+    return abs(values[order]), np.column_stack([jump] * switching + [vectors]), switching
+
+
+def _linearised(model: Model, state: np.ndarray, action: float) -> tuple[np.ndarray, ...]:
+    """The next state and the observation, each with its derivative: that is a tiny set's form."""
+    loop, forms, size = model.loop, model.forms.copy(), len(state)
+    half = np.where(model.kinds == WHOLE, 0.0, 1e-7 * abs(state) + 1e-9)
+    forms[: size + 1] = 0
+    forms[: size + 1, [LOW, HIGH, CENTRE]] = np.append(state, action)[:, None]
+    forms[:size, [LOW, HIGH, RADIUS]] += np.outer(half, [-1, 1, 1])
+    forms[:size, FIRST : FIRST + size] = np.diag(half)
+    shared_kernel(instructions.run)(loop.code, loop.tables, forms, *loop.stages[::2])
+    slopes = forms[:, FIRST : FIRST + size] / np.where(half, half, 1)
+    return forms[loop.after, CENTRE], slopes[loop.after], forms[loop.seen, CENTRE], slopes[loop.seen]
+
+
+def _border(
+    model: Model, observations: np.ndarray, actions: np.ndarray, first: float, second: float
+) -> np.ndarray:
+    """The weights of the plane that best parts the observations of two actions."""
+    borders = model.loop.borders
+    planes = borders.planes[borders.action.repeat(np.diff(borders.first)) == first][:4096]
+    inside = observations @ planes[:, :-1].T + planes[:, -1] >= 0
+    right = inside[actions == first].sum(axis=0) + (~inside[actions == second]).sum(axis=0)
+    return planes[right.argmax(), :-1]
