@@ -18,6 +18,8 @@ from .policies.partitions import Hyperplane as Hyperplane
 from .policies.partitions import Prototypes as Prototypes
 from .policies.partitions import Tree as Tree
 from .policies.policy import Policy as Policy
+from .proofs.verification import Verification as Verification
+from .proofs.verifying import verify as verify
 from .reports import Report as Report
 from .reports import report as report
 from .results.loading import Results as Results

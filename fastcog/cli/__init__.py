@@ -23,6 +23,7 @@ from .commands.robustness import robustness
 from .commands.shipping import explain, export
 from .commands.sweeps import merge, report, sweep
 from .commands.trial import trial
+from .commands.verify import verify
 from .output import compiling_shown, complain, guarding_json, private_output
 
 GRACE_SECONDS = 5.0
@@ -36,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_ONE_RUN = learn, trial, robustness, prune, inspect, explain, plot
+_ONE_RUN = learn, trial, robustness, verify, prune, inspect, explain, plot
 _MANY_RUNS = sweep, evaluate, report, export, merge
 for _command in (*_ONE_RUN, *_MANY_RUNS, bench):
     app.command()(guarding_json(_command))

@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from ..base.arguments import typed
 from ..base.files import PathLike, check_writable, is_hdf5, write_atomically
 from ..base.inputs import InputError, normalise, split
 from ..policies.policy import Policy
+from ..proofs.verification import Verification
 from ..reports import Report
 from ..reports.methods import Sources, Sweep, open_sweeps
 from ..results.plan import PRESET
@@ -27,17 +28,23 @@ from .adequacy import adequacy_figure
 from .comparison import SCORE, comparison_figure
 from .curves import chosen_methods, curves_figure, draw_curves
 from .maps import robustness_figure
+from .proofs import proof_figure
 from .regions import draw_partition, policy_figure
 from .times import time_figure
 
 __all__ = ["draw_curves", "draw_partition", "plot"]
 
 FORMATS = "png", "svg", "pdf"
+DRAWN_WHOLE: dict[type, Callable[[Any], Figure]] = {
+    Trials: time_figure,
+    Robustness: robustness_figure,
+    Verification: proof_figure,
+}
 
 
 @typed
 def plot(
-    source: Policy | Trials | Inspection | Robustness | Sources,
+    source: Policy | Trials | Inspection | Robustness | Verification | Sources,
     *,
     out: PathLike | None = None,
     measures: str | Sequence[str] | None = None,
@@ -52,11 +59,11 @@ def plot(
     start: Sequence[float] | None = None,
     task: str | Task | None = None,
 ) -> Figure:
-    """Draw a policy, a trial against time, an inspection, a map of robustness, or sweeps.
+    """Draw a policy, a trial against time, an inspection, a map of robustness, a proof, or sweeps.
 
     Args:
-        source: A `Policy`, recorded `Trials`, `Results`, `Inspection` or `Robustness`, or a
-            policy or results file. Several results go in a list or a dict, as in `report`.
+        source: A `Policy`, recorded `Trials`, `Results`, `Inspection`, `Robustness` or
+            `Verification`, or a policy or results file. Several results go in a list or a dict.
         out: A file to write, which ends in .png, .svg or .pdf.
         measures: For curves, a panel for each of these. "test_score" compares the methods instead,
             as is the default for several sweeps or presets.
@@ -79,10 +86,10 @@ def plot(
     elif isinstance(source, Inspection):
         _refuse("a policy or a sweep", measures=measures, points=points, start=start)
         figure = adequacy_figure(source, axes, at)
-    elif isinstance(source, Robustness | Trials):
+    elif type(source) in DRAWN_WHOLE:
         _refuse("a policy", axes=axes, at=at, start=start)
         _refuse("a sweep's curves", measures=measures, points=points)
-        figure = time_figure(source) if isinstance(source, Trials) else robustness_figure(source)
+        figure = DRAWN_WHOLE[type(source)](source)
     else:
         _refuse("a sweep's curves", measures=measures, points=points)
         figure = policy_figure(source, task, axes, at, steps, seed=seed, start=start)
@@ -96,7 +103,7 @@ def plot(
 
 def _opened(source: Any, run: int | None) -> Any:
     """Results become a tuple of sweeps, or else the policy of one run."""
-    if isinstance(source, Policy | Trials | Inspection | Robustness) or (
+    if isinstance(source, (Policy, Inspection, *DRAWN_WHOLE)) or (
         isinstance(source, str | os.PathLike) and not is_hdf5(source)
     ):
         if run is not None:

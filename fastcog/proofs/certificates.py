@@ -1,6 +1,5 @@
 """A proof as a file. Nothing in it is trusted: `proving.check` proves its claim again."""
 
-import binascii
 import json
 import zlib
 from base64 import b64decode, b64encode
@@ -20,7 +19,7 @@ from ..tasks.conditions import Conditions, World, checked
 from ..tasks.declarations import Range
 from ..tasks.own.graphs import graphs
 from ..tasks.task import Task
-from .claims import Claim, Unprovable
+from .claims import Claim
 from .closed_loop import MOST_VARIABLES
 from .closure import MOST_ROUNDS
 from .grids import LONGEST_ROUND, MOST_CELLS, Plan
@@ -31,7 +30,9 @@ Positive = Annotated[Count, Field(ge=1, le=MOST_CELLS)]
 
 
 class Certificate(Model):
-    format: Annotated[Literal["fastcog-certificate"], BeforeValidator(normalise)] = "fastcog-certificate"
+    format: Annotated[Literal["fastcog-certificate"], BeforeValidator(normalise)] = (
+        "fastcog-certificate"
+    )
     version: Literal[1] = 1
     policy: str  # a digest of how it acts
     task: str  # a digest of its step, its observation and its constraints
@@ -78,7 +79,10 @@ def save(proof: Proof, path: PathLike) -> None:
     )
     fields = certificate.model_dump(mode="json").items()
     lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields)
-    write_atomically(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    data = ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the certificate would be over the limit of {MAX_BYTES >> 20} MiB")
+    write_atomically(path, data)
 
 
 def load(path: PathLike, policy: Policy, task: Task) -> Proof:

@@ -20,6 +20,14 @@ class Claim(NamedTuple):
     steps: int | None = None  # that it covers, or None for all
     goal: bool = False  # whether every trial must instead reach a terminal state in those steps
 
+    def __str__(self) -> str:
+        constrained = bool(self.task.constraints)
+        if self.goal:
+            kept = ", and keeps the constraints" * constrained
+            return f"every trial reaches a terminal state within {self.steps:,} steps{kept}"
+        none = f"none of the first {self.steps:,} steps is" if self.steps else "no step is ever"
+        return f"{none} terminal" + " or breaks a constraint" * constrained
+
 
 class Unprovable(Exception):
     """What has stopped a proof. `state` has the variables where it stopped, if it was anywhere."""

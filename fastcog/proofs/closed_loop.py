@@ -1,7 +1,7 @@
 """One step of a task under a policy, as code for sets.
 
 Its variables are the task's state, then any parameters that each trial draws, and then what a delay
-holds back. A policy has no memory, so delaying its observations is the same as delaying its actions.
+holds back. A policy has no memory, so a delay of its observations is a delay of its actions.
 """
 
 from collections.abc import Sequence
@@ -66,7 +66,9 @@ def model_of(claim: Claim) -> Model:
     held = [f"delayed action {i // width + 1}" for i in range((conditions.delay or 0) * width)]
     names = [*task.variables, *conditions.ranges, *held, *["first step"] * bool(held)]
     if len(names) > MOST_VARIABLES:
-        raise Unprovable(f"a proof takes up to {MOST_VARIABLES} variables, and this has {len(names)}")
+        raise Unprovable(
+            f"a proof takes up to {MOST_VARIABLES} variables, and this has {len(names)}"
+        )
     bounds = [*claim.starts, *conditions.ranges.values(), *[(0, 0)] * len(held), (1, 1)]
     starts = np.array(bounds[: len(names)], float)
 
@@ -76,7 +78,9 @@ def model_of(claim: Claim) -> Model:
     stages = tuple(np.cumsum([len(stage) for stage in code.stages]).tolist())
     rows = partial(np.array, dtype=np.uint64)
     borders = borders_of(claim.policy, _reach(claim))
-    loop = ClosedLoop(instructions, _tables(code), stages, rows(seen), rows(after), terminal, borders)
+    loop = ClosedLoop(
+        instructions, _tables(code), stages, rows(seen), rows(after), terminal, borders
+    )
     return Model(loop, forms, names, starts, _kinds(loop, forms, starts), code.notes)
 
 
@@ -101,14 +105,18 @@ def test_box(claim: Claim) -> Box | None:
     starts = forms[list(rows)]
     drawn = starts[:, FIRST:] != 0
     apart = drawn.sum(axis=0).max() <= 1 and (starts[:, ERROR] <= 1e-9 * starts[:, RADIUS]).all()
-    return tuple(map(tuple, starts[:, [LOW, HIGH]].tolist())) if apart else None
+    # A draw stops just short of its high end, which the box includes.
+    ends = starts[:, [LOW, HIGH]].tolist()
+    return tuple((low, max(high, float(f"{high:.14g}"))) for low, high in ends) if apart else None
 
 
 def _reach(claim: Claim) -> np.ndarray:
     """The size of each observed variable that a proof allows for. One that wraps needs little."""
     usual = abs(np.array([*claim.task.extents.values()])).max(axis=1)
     periods = getattr(claim.policy.partition, "period", None) or [None] * len(usual)
-    return np.array([max(x, 1.4 * p) if p else REACH * x for x, p in zip(usual, periods, strict=True)])
+    return np.array(
+        [max(x, 1.4 * p) if p else REACH * x for x, p in zip(usual, periods, strict=True)]
+    )
 
 
 def _tables(code: Code) -> np.ndarray:
@@ -132,7 +140,10 @@ def _write(code: Code, claim: Claim, variables: int) -> tuple[Sequence[int], lis
         _check_bounded(code, row)
 
     code.stages.append([])
-    action, held = _inputs(code, claim, variables, seen), [*range(len(state) + len(drawn), variables)]
+    action, held = (
+        _inputs(code, claim, variables, seen),
+        [*range(len(state) + len(drawn), variables)],
+    )
     if held:  # at the first step, every past observation is taken to be the present one
         *past, first = held
         queue = action + [
@@ -144,7 +155,9 @@ def _write(code: Code, claim: Claim, variables: int) -> tuple[Sequence[int], lis
     after, terminal, rewards = code.inline(found.step, params + state + action, wanted)
     for name, (low, high) in task.constraints.items():
         x = after[task.variables.index(name)]
-        for pair in [(code.number(low), x)] * (low > -inf) + [(x, code.number(high))] * (high < inf):
+        for pair in [(code.number(low), x)] * (low > -inf) + [(x, code.number(high))] * (
+            high < inf
+        ):
             broken = code.emit(op.NOT, code.emit(op.AT_MOST, *pair))
             code.check(broken, f"may break the constraint on {name}")
     if not claim.goal:

@@ -11,7 +11,15 @@ import numpy as np
 
 from fastcog_kernels.core.records import aligned
 from fastcog_kernels.proof import carrying
-from fastcog_kernels.proof.carrying import LATE, OFF_GRID, OUT_OF_REACH, PAUSED, ROUND, TOO_WIDE, Room
+from fastcog_kernels.proof.carrying import (
+    LATE,
+    OFF_GRID,
+    OUT_OF_REACH,
+    PAUSED,
+    ROUND,
+    TOO_WIDE,
+    Room,
+)
 from fastcog_kernels.proof.forms import CENTRE, ROUNDING
 from fastcog_kernels.proof.grids import MOST_COVERED, WHOLE, load_piece, touching
 from fastcog_kernels.proof.instructions import DONE
@@ -51,13 +59,14 @@ def new_room(model: Model) -> Room:
 
 
 class Closure:
-    """`on_slice` is called often, and may raise to stop the work."""
+    """`on_slice` is called often, with `marked` and `work`. It may raise to stop the work."""
 
     def __init__(
-        self, claim: Claim, model: Model, plan: Plan, jobs: int, on_slice: Callable[[], Any]
+        self, claim: Claim, model: Model, plan: Plan, jobs: int, on_slice: Callable[[int, int], Any]
     ) -> None:
         self.claim, self.model, self.length = claim, model, plan.length
-        self.grid, self.jobs, self.on_slice = grid_of(plan, model.kinds), jobs, on_slice
+        self.grid, self.jobs = grid_of(plan, model.kinds), jobs
+        self.on_slice = lambda: on_slice(self.marked, self.work)
         self.marked = self.work = 0  # cells, and instructions
         self.kernel = shared_kernel(carrying.carry_all)
         self.rooms: SimpleQueue[Room] = SimpleQueue()
@@ -80,9 +89,10 @@ class Closure:
         while boxes:
             box = boxes.pop()
             if (sides := box[1] - box[0] + 1).prod() > CELLS_AT_ONCE:
-                boxes += [box.copy(), box]
-                box[0, (i := sides.argmax())] += sides[i] // 2
-                boxes[-2][1, i] = box[0, i] - 1
+                i, above = sides.argmax(), box.copy()
+                above[0, i] += sides[i] // 2
+                box[1, i] = above[0, i] - 1
+                boxes += [above, box]
                 continue
             found = np.empty(sides.prod(), np.int32)
             yield found[: shared_kernel(touching)(grid, box, self.model.starts, found)].copy()
@@ -107,7 +117,9 @@ class Closure:
         records, found, stop = now.repeat(len(batches)), [], Event()
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
-                futures = [pool.submit(self._carried, *x, stop) for x in zip(batches, records, strict=True)]
+                futures = [
+                    pool.submit(self._carried, *x, stop) for x in zip(batches, records, strict=True)
+                ]
                 for future, record in zip(futures, records, strict=True):
                     while not wait([future], SLICE_SECONDS).done:
                         self.on_slice()

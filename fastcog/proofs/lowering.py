@@ -56,7 +56,9 @@ class Code:
         self.rows += 1
         return self.rows - 1
 
-    def emit(self, code: int, x: int, y: int | None = None, z: int | None = None, **fields: Any) -> int:
+    def emit(
+        self, code: int, x: int, y: int | None = None, z: int | None = None, **fields: Any
+    ) -> int:
         args, out = (x, x if y is None else y, x if z is None else z), self.new_row()
         constant = code < op.RANGE and self.constants.issuperset(args)
         self.stages[0 if constant else -1].append(Instruction(code, out, *args, **fields))
@@ -144,13 +146,17 @@ class Code:
             return _COMPOSED[name](self, *args)
         match name, node.type:
             case "constant", _:
-                return self.number(float(node.value) if abs(node.value) < limit or limit == HUGE else nan)
+                return self.number(
+                    float(node.value) if abs(node.value) < limit or limit == HUGE else nan
+                )
             case "lookup", _:
                 return self.lookup(np.frombuffer(node.value, node.type), args[0])
             case "draw", "float64":
                 return self._draw()
             case "mul", _:
-                return self.emit(op.SQUARE if args[0] == args[1] else op.MULTIPLY, *args, limit=limit)
+                return self.emit(
+                    op.SQUARE if args[0] == args[1] else op.MULTIPLY, *args, limit=limit
+                )
             case "div", _:
                 return self.divide(*args)
             case "quotient", _:

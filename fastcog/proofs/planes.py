@@ -42,7 +42,7 @@ def _cells(partition: Partition, reach: np.ndarray) -> Iterator[Cell]:
 
 
 def _nearest(partition: Prototypes, reach: np.ndarray) -> Iterator[Cell]:
-    """If p is chosen then |x - q|² - |x - p|², which is linear in x, is not far below 0 for any q."""
+    """If p is chosen then no |x - q|² - |x - p|², which is linear in x, is far below 0."""
     owners, points = _copies(partition, reach)
     weights = 1 / np.array(partition.scale) ** 2
     farthest = (reach + abs(points)) ** 2 @ weights  # bounds a squared distance, and its terms

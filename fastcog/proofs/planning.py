@@ -1,9 +1,11 @@
 """Choosing coordinates and grids for a proof. Nothing here is trusted: it only guesses well."""
 
+from contextlib import suppress
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import schur
 
 from fastcog_kernels.proof import carrying, instructions
 from fastcog_kernels.proof.forms import CENTRE, FIRST, HIGH, LOW, RADIUS
@@ -21,6 +23,7 @@ RESOLUTIONS = 6, 9, 14, 20, 30, 45, 64, 90, 128, 256, 512, 1024, 4096, 16384  # 
 MARGINS = 1.25, 4  # the least and most that a grid is wider than the paths
 SHRINKING = 0.18  # of the slowest mode, in a round
 SHORTEST, LONGEST_SWITCHING = 8, 16  # rounds, in steps. Each switch may split a set
+MOST_SKEW = 100  # the condition number of modes that are worth taking as axes
 SECOND_CHOICE = 8  # a plan that is less likely to work waits as if it cost this much more
 
 
@@ -44,12 +47,16 @@ def plans(claim: Claim, model: Model, most_cells: int) -> list[Choice]:
     states, found = np.vstack(paths)[:, :-1], []
     for choice, frame in enumerate(_frames(model, paths)):
         low, high = _ranges(frame.axes, states, model)
-        lengths = [min(x, claim.steps or x, LONGEST_ROUND) for x in (frame.length, 8 * frame.length)]
+        lengths = [
+            min(x, claim.steps or x, LONGEST_ROUND) for x in (frame.length, 8 * frame.length)
+        ]
         if claim.steps:  # with few rounds, little is lost in rounding to cells
             lengths[1] = min(claim.steps, LONGEST_ROUND)
         for second, length in enumerate(dict.fromkeys(lengths)):
             for resolution in RESOLUTIONS:
-                counts = np.where(model.kinds == WHOLE, high - low + 1, resolution * frame.fineness // 1)
+                counts = np.where(
+                    model.kinds == WHOLE, high - low + 1, resolution * frame.fineness // 1
+                )
                 counts[(model.kinds == CONSTANT) & (model.starts[:, 0] == model.starts[:, 1])] = 1
                 if plan := _laid(frame.axes, low, high, counts, model.kinds, most_cells, length):
                     found.append(Choice(plan, int(counts.prod()), choice + second == 0))
@@ -63,7 +70,9 @@ def _paths(claim: Claim, model: Model) -> list[np.ndarray]:
     paths, symbols = [], model.forms.shape[1] - FIRST
     for index in range(PATHS):
         shares = random.random(len(low))
-        path = np.zeros((min(usual * (1 if index > 1 else 20), claim.steps or 2**31) + 1, len(low) + 1))
+        path = np.zeros(
+            (min(usual * (1 if index > 1 else 20), claim.steps or 2**31) + 1, len(low) + 1)
+        )
         path[0, :-1] = low + (shares.round() if index % 4 else shares) * (high - low)
         hold = 2 ** (index % 11)
         luck = random.choice([-1.0, 1.0], (len(path) // hold + 1, symbols)).repeat(hold, axis=0)
@@ -77,7 +86,10 @@ def _ranges(axes: np.ndarray, states: np.ndarray, model: Model) -> tuple[np.ndar
     """Of the paths and the starts along each axis. None is flat, even if they are."""
     along, (low, high) = states @ axes.T, model.starts.T
     centre, half = axes @ (low + high) / 2, abs(axes) @ (high - low) / 2
-    least, most = np.minimum(along.min(axis=0), centre - half), np.maximum(along.max(axis=0), centre + half)
+    least, most = (
+        np.minimum(along.min(axis=0), centre - half),
+        np.maximum(along.max(axis=0), centre + half),
+    )
     floor = abs(axes) @ (1e-3 * np.ptp(states, axis=0) + 1e-9 * abs(states).max(axis=0) + 1e-12)
     floor = np.where(model.kinds == WHOLE, 0, floor)
     return least - floor, most + floor
@@ -106,41 +118,60 @@ def _laid(
 
 
 def _frames(model: Model, paths: list[np.ndarray]) -> list[Frame]:
-    """The modes of the motion where the paths end, if they can be found, and then the variables."""
+    """Coordinates that suit the motion where the paths end, if any do, and then the variables."""
     size, real = len(model.kinds), np.flatnonzero(model.kinds == REAL)
     fineness = np.where(model.kinds == CONSTANT, 0.5, 1.0)
-    plain = Frame(np.eye(size), fineness, SHORTEST)
     ends = np.vstack([path[len(path) // 2 : -1] for path in paths])
-    if not (len(real) and len(ends)):
-        return [plain]
-    ends = ends[:: len(ends) // 1000 + 1]
-    try:
-        with np.errstate(all="raise", under="ignore"):
-            rates, vectors, switching = _modes(model, ends, real)
-            spread = np.ptp(np.vstack(paths)[:, real], axis=0)[:, None]
-            scaled = vectors / spread
-            if np.linalg.cond(scaled / np.linalg.norm(scaled, axis=0)) > 1e3:
-                return [plain]
-            modes = np.linalg.inv(vectors)
-    except (FloatingPointError, np.linalg.LinAlgError):
-        return [plain]
-    axes, fineness = np.eye(size), fineness.copy()
-    axes[np.ix_(real, real)] = modes
-    if len(constant := np.flatnonzero(model.kinds == CONSTANT)):  # such as a set-point
-        given = np.column_stack([ends[:, constant], np.ones(len(ends))])
-        axes[np.ix_(real, constant)] = -modes @ np.linalg.lstsq(given, ends[:, real])[0][:-1].T
-    fineness[real[0]] = 2 if switching else 1
-    length = max(round(SHRINKING / max(1 - rates.max(initial=0), 1e-3)), SHORTEST)
-    if np.ptp(ends[:, -1]):
-        length = min(length, LONGEST_SWITCHING)
-    return [Frame(axes, fineness, length), plain._replace(length=length)]
+    ends, length, frames = ends[:: len(ends) // 1000 + 1], SHORTEST, []
+    with (
+        suppress(FloatingPointError, np.linalg.LinAlgError),
+        np.errstate(all="raise", under="ignore"),
+    ):
+        if len(real) and len(ends):
+            motion, jump = _motion(model, ends, real)
+            slowest = 1 - abs(np.linalg.eigvals(motion)).max()
+            length = max(round(SHRINKING / max(slowest, 1e-3)), SHORTEST)
+            length = min(length, LONGEST_SWITCHING) if np.ptp(ends[:, -1]) else length
+            early = np.vstack([path[: 20 * length, real] for path in paths])
+            rows = _sliding(motion, jump, early) if jump.any() else _whitened(motion, early)
+            finer = np.where(np.arange(size) == real[0], 1 + jump.any(), fineness)
+            frames.append(Frame(_with_the_rest(rows, model, ends), finer, length))
+    return [*frames, Frame(np.eye(size), fineness, length)]
 
 
-def _modes(model: Model, ends: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Each mode's size after a step, its real vector, and whether the policy keeps switching.
+def _sliding(motion: np.ndarray, jump: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """The distance from the border, and then the real modes of sliding along it."""
+    values, vectors = np.linalg.eig(motion)
+    modes = np.where(values.imag < 0, vectors.imag, vectors.real)
+    modes = np.column_stack([jump, modes[:, np.argsort(abs(values))[1:]]])
+    scaled = modes / np.ptp(states, axis=0)[:, None]
+    apart = np.linalg.cond(scaled / np.linalg.norm(scaled, axis=0)) < MOST_SKEW
+    return np.linalg.inv(modes) if apart else _whitened(motion, states)
 
-    If it does, the first vector is the jump of a switch, and the rest are the modes of sliding along
-    the border, under the equivalent control (Utkin 1977).
+
+def _whitened(motion: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """The states are round in these coordinates, and the motion is triangular (Schur's form).
+
+    A smooth law's own modes are often so skewed that their cells reach far beyond the paths.
+    """
+    spread = np.atleast_2d(np.cov(states.T))
+    root = np.linalg.cholesky(spread + 1e-6 * np.diag(spread.diagonal()))
+    return schur(np.linalg.solve(root, motion @ root))[1].T @ np.linalg.inv(root)
+
+
+def _with_the_rest(rows: np.ndarray, model: Model, ends: np.ndarray) -> np.ndarray:
+    """The real axes are measured from where the paths end for a constant, such as a set-point."""
+    real, constant = (np.flatnonzero(model.kinds == kind) for kind in (REAL, CONSTANT))
+    axes, given = np.eye(len(model.kinds)), np.column_stack([ends[:, constant], np.ones(len(ends))])
+    axes[np.ix_(real, real)] = rows
+    axes[np.ix_(real, constant)] = -rows @ np.linalg.lstsq(given, ends[:, real])[0][:-1].T
+    return axes
+
+
+def _motion(model: Model, ends: np.ndarray, real: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The derivative of a step, and the jump of a switch, which is 0 if the policy settles.
+
+    If it keeps switching, the motion is that along the border, under Utkin's equivalent control.
     """
     rest = np.sort(ends[:, :-1], axis=0)[len(ends) // 2]
     actions, counts = np.unique(ends[:, -1], return_counts=True)
@@ -150,14 +181,11 @@ def _modes(model: Model, ends: np.ndarray, real: np.ndarray) -> tuple[np.ndarray
     if others:
         other_after, other_motion, *_ = _linearised(model, rest, others[0])
         motion, jump = (motion + other_motion[np.ix_(real, real)]) / 2, (other_after - after)[real]
-    if switching := bool(jump.any()):
+    if jump.any():
         observations = seen + (ends[:, :-1] - rest) @ seeing.T
         normal = _border(model, observations, ends[:, -1], first, others[0]) @ seeing[:, real]
         motion = motion - np.outer(jump, normal @ motion) / (normal @ jump)
-    values, vectors = np.linalg.eig(motion)
-    order = np.argsort(abs(values), kind="stable")[switching:]
-    vectors = np.where(values.imag < 0, vectors.imag, vectors.real)[:, order]
-    return abs(values[order]), np.column_stack([jump] * switching + [vectors]), switching
+    return motion, jump
 
 
 def _linearised(model: Model, state: np.ndarray, action: float) -> tuple[np.ndarray, ...]:
@@ -170,7 +198,12 @@ def _linearised(model: Model, state: np.ndarray, action: float) -> tuple[np.ndar
     forms[:size, FIRST : FIRST + size] = np.diag(half)
     shared_kernel(instructions.run)(loop.code, loop.tables, forms, *loop.stages[::2])
     slopes = forms[:, FIRST : FIRST + size] / np.where(half, half, 1)
-    return forms[loop.after, CENTRE], slopes[loop.after], forms[loop.seen, CENTRE], slopes[loop.seen]
+    return (
+        forms[loop.after, CENTRE],
+        slopes[loop.after],
+        forms[loop.seen, CENTRE],
+        slopes[loop.seen],
+    )
 
 
 def _border(

@@ -80,8 +80,10 @@ def prove(claim: Claim, means: Means) -> Proof:
         except _OutOfWork:
             waiting.append(choice._replace(first=True))
         except Unprovable as stuck:
-            last = stuck if last.state is None or (choice.first and stuck.state is not None) else last
-        spare += attempt.closure.work * (1 if choice.first else -1)
+            last = (
+                stuck if last.state is None or (choice.first and stuck.state is not None) else last
+            )
+        spare += attempt.work * (1 if choice.first else -1)
     raise last
 
 
@@ -99,29 +101,32 @@ def _usable_model(claim: Claim) -> Model:
 
 
 class _Attempt:
-    def __init__(self, claim: Claim, model: Model, choice: Choice, means: Means, work: float) -> None:
-        self.choice, self.means, self.work = choice, means, work
-        self.closure = Closure(claim, model, choice.plan, means.jobs, self._on_slice)
+    def __init__(
+        self, claim: Claim, model: Model, choice: Choice, means: Means, work: float
+    ) -> None:
+        self.claim, self.model, self.choice, self.means = claim, model, choice, means
+        self.allowed, self.work = work, 0
 
     def proof(self) -> Proof:
         """Go on until a round marks no new cell. Marks far beyond the paths mean that none will."""
-        closure, batches, most = self.closure, [], max(2 * self.choice.cells, SMALL_PROOF)
+        plan, batches, most = self.choice.plan, [], max(2 * self.choice.cells, SMALL_PROOF)
+        closure = Closure(self.claim, self.model, plan, self.means.jobs, self._on_slice)
         for cells in closure.start_cells():
             closure.mark(cells, 1)
             batches.append(cells)
         rounds = [np.sort(np.concatenate(batches))]
         while len(cells := closure.carry(rounds[-1], len(rounds))):
             rounds.append(cells)
-            if len(rounds) > MOST_ROUNDS or (closure.marked > most and not closure.claim.goal):
+            if len(rounds) > MOST_ROUNDS or (closure.marked > most and not self.claim.goal):
                 raise Unprovable("the set of states keeps growing")
-        return Proof(closure.claim, self.choice.plan, rounds)
+        return Proof(self.claim, plan, rounds)
 
-    def _on_slice(self) -> None:
-        marked, grid = self.closure.marked, " × ".join(map(str, self.choice.plan.counts))
+    def _on_slice(self, marked: int, work: int) -> None:
+        self.work, grid = work, " × ".join(map(str, self.choice.plan.counts))
         self.means.report(f"proving: {marked:,} cells, of a grid of {grid}")
         if self.means.expired:
             raise _OutOfTime
-        if self.closure.work >= self.work:
+        if work >= self.allowed:
             raise _OutOfWork
         if marked * MARKED_BYTES > self.means.memory:
             raise Unprovable("the memory ran out")
@@ -132,7 +137,7 @@ def check(proof: Proof, means: Means) -> None:
     missing from the next. Otherwise it raises `Unprovable`."""
     claim, rounds = proof.claim, [*proof.rounds, proof.rounds[0][:0]]
 
-    def on_slice() -> None:
+    def on_slice(*_: int) -> None:
         means.report(f"checking round {number:,} of {len(proof.rounds):,}")
 
     closure, number = Closure(claim, model_of(claim), proof.plan, means.jobs, on_slice), 1
@@ -146,7 +151,7 @@ def check(proof: Proof, means: Means) -> None:
 
 
 def largest_box(claim: Claim, means: Means) -> Proof | None:
-    """The proof of the largest box that bisection finds, with the middle and shape of the starts."""
+    """The proof of the largest box that bisection finds, of the same middle and shape."""
     middle, half = np.mean(claim.starts, axis=1), np.ptp(claim.starts, axis=1) / 2
     best, proved, unproved = None, 0.0, 1.0
     for left in range(BOXES * half.any(), 0, -1):
@@ -163,7 +168,7 @@ def largest_box(claim: Claim, means: Means) -> Proof | None:
 
 
 def suspects(claim: Claim, means: Means) -> Iterator[np.ndarray]:
-    """Starts that may fail early, from halving any box that cannot be cleared. That finds slivers."""
+    """Starts that may fail early. Halving each box that cannot be cleared finds even a sliver."""
     model = model_of(claim)
     boxes, whole = [model.starts], np.ptp(model.starts, axis=1)
     for _ in range(SUSPECTS):
@@ -183,7 +188,7 @@ def suspects(claim: Claim, means: Means) -> Iterator[np.ndarray]:
 def _stuck_within(claim: Claim, model: Model, box: np.ndarray, steps: int) -> Unprovable | None:
     plan = one_cell(box, model.kinds, steps)
     try:
-        Closure(claim._replace(steps=steps), model, plan, 1, int).carry(np.zeros(1, np.int32), 1)
+        Closure(claim._replace(steps=steps), model, plan, 1, max).carry(np.zeros(1, np.int32), 1)
     except Unprovable as stuck:
         return stuck
     return None

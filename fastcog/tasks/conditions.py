@@ -78,7 +78,7 @@ class World(NamedTuple):
                 fields[key] = (_delay if key == DELAY else _noise)(value)
                 continue
             name = key.removeprefix(PARAM_PREFIX)
-            low, high = _ends(name, value)
+            low, high = ends_of(name, value)
             params[name], ranges[name] = low if low == high else low / 2 + high / 2, (low, high)
         drawn = {name: ends for name, ends in ranges.items() if ends[0] != ends[1]}
         conditions = checked(task, Conditions(**fields, ranges=drawn))
@@ -97,7 +97,7 @@ class World(NamedTuple):
         return ", ".join(f"{name}={text}" for name, text in said.items() if name not in but)
 
 
-def _ends(name: str, value: Any) -> tuple[float, float]:
+def ends_of(name: str, value: Any) -> tuple[float, float]:
     """Of a number, of `LOW:HIGH`, or of a pair."""
     ends = value.split(":") if isinstance(value, str) else value
     if not isinstance(ends, list | tuple) or isinstance(value, str) and len(ends) == 1:

@@ -104,12 +104,16 @@ def carry_in_pieces(loop: ClosedLoop, grid: Grid, room: Room, now: np.record) ->
 
 
 def carry(loop: ClosedLoop, grid: Grid, room: Room, now: np.record, loosest: float) -> int:
-    """Follow each part of the first set until earlier marks cover it, or else mark where it ends."""
+    """Follow each part of the first set until earlier marks cover it, or mark where it ends."""
     room.pending[0, 0], room.pending[0, 1] = 0, -1
     waiting, most = 1, min(now.steps + MOST_PARTS * now.length, now.allowed)
     while waiting:
         waiting -= 1
-        state, taken, action = room.sets[waiting], room.pending[waiting, 0], room.pending[waiting, 1]
+        state, taken, action = (
+            room.sets[waiting],
+            room.pending[waiting, 0],
+            room.pending[waiting, 1],
+        )
         outcome = observe(loop, grid, state, room.forms)
         if outcome != DONE:
             return outcome
@@ -172,7 +176,7 @@ def step(loop: ClosedLoop, grid: Grid, action: int, forms: np.ndarray, state: np
 
 @out_of_line
 def arrive(grid: Grid, room: Room, now: np.record, cells: int) -> int:
-    """Mark the cells under a set for the next round. Towards a goal, a cell may come round again."""
+    """Mark the cells under a set for the next round. Towards a goal, a cell may come again."""
     if now.final:
         return LATE if now.goal else DONE
     if not 0 < cells <= MOST_COVERED:

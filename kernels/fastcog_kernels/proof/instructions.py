@@ -81,7 +81,7 @@ def run(code: np.ndarray, tables: np.ndarray, forms: np.ndarray, first: int, las
 
 
 def widened(rule: Enclosure, now: np.record) -> Enclosure:
-    """For a relative error of `slack`. That keeps the sign, which only a product's underflow hides."""
+    """For a relative error of `slack`. It keeps the sign, which a product's underflow may hide."""
     a, b, c, spread, low, high = rule
     if not (-now.limit < low and high < now.limit):
         return anything()

@@ -113,11 +113,13 @@ def tangent(
     at = middle(x)
     reach = greater(x.high - at, at - x.low)
     least, most = hull(bends[0], bends[1], 0.0, 0.0)
-    if not abs(bends[0]) + abs(bends[1]) < 1e150 or not 1e-150 < most - least:
+    if not abs(bends[0]) + abs(bends[1]) < 1e150 or not most - least > 1e-150:
         return between(lesser(ends[0], ends[1]), greater(ends[0], ends[1]))
     offset = value - slope * at + (most + least) * reach * reach / 4
     spread = (most - least) * reach * reach / 4
-    return Enclosure(slope, 0.0, offset, spread, lesser(ends[0], ends[1]), greater(ends[0], ends[1]))
+    return Enclosure(
+        slope, 0.0, offset, spread, lesser(ends[0], ends[1]), greater(ends[0], ends[1])
+    )
 
 
 # Each of these four has a second derivative that only rises or only falls.
