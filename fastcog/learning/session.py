@@ -21,6 +21,8 @@ from ..engine.simulator import work_seconds
 from ..policies.matching import match_actions, match_observations
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
+from ..proofs.verification import Verification
+from ..proofs.verifying import check_restorable
 from ..tasks.conditioned import resting
 from ..tasks.description import Unsound
 from ..tasks.registry import find_task
@@ -28,6 +30,7 @@ from ..tasks.task import Task
 from .budget import CHECK, PROBE, TRAINING, Budget
 from .claims import claim, claim_notes
 from .confirmation import Estimate, Verdict
+from .examiner import Examiner
 from .frugal.learner import UNSOUND, Frugal
 from .online import Online
 from .run import Draft, Run, rescue
@@ -106,10 +109,15 @@ class Learned:
     """The share of the scoring trials that broke a constraint. NaN if the task has none."""
     worst_margins: dict[str, float] = field(default_factory=dict)
     """For each constraint, the nearest that those trials came to a bound. Negative is beyond it."""
+    verification: Verification | None = field(default=None, repr=False)
+    """With `verify`, the verdict on the policy."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `fastcog learn --json` prints."""
-        return {name: x for name, x in vars(self).items() if name not in ("policy", "curve")}
+        fields = {name: x for name, x in vars(self).items() if name not in ("policy", "curve")}
+        if found := fields.pop("verification"):
+            fields |= {"verdict": found.verdict, "verification": found.to_dict()}
+        return fields
 
     def _repr_html_(self) -> str:
         return as_html(self, self.policy.settings.get("target"))
@@ -154,6 +162,7 @@ def learn(
     settings: Mapping[str, Any] | None = None,
     partition: Prototypes | Policy | PathLike | None = None,
     teacher: Policy | PathLike | Callable[[Any], Any] | None = None,
+    verify: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> Learned:
     """Learn a partition and a policy for a task.
@@ -169,6 +178,7 @@ def learn(
         partition: Prototypes to begin from, or a policy or policy file that holds them.
         teacher: A controller to imitate, and then improve on: a policy or its file, a function of
             the observation, or the name of one as "FILE.py:NAME" or "MODULE:NAME".
+        verify: Learn from any test start that the policy is found to fail, and then prove it.
         progress: Called many times a second with the run's counts. It may raise to stop the run.
 
     Returns:
@@ -184,11 +194,17 @@ def learn(
     given = None if partition is None else _starting_partition(partition, setup)
     if given:
         setup = _with_scale(setup, given.partition.scale, settings or {})
-    if teacher is not None and setup.settings.learner == "thesis":
-        raise InputError("only the default learner takes a `teacher=`")
+    if (teacher is not None or verify) and setup.settings.learner == "thesis":
+        raise InputError(
+            f"only the default learner takes {'`verify=`' if verify else 'a `teacher=`'}"
+        )
+    if verify:
+        check_restorable(setup.task)
     seed = count("seed", seed, 0, MAX_SEED)
     controller = None if teacher is None else open_controller(teacher, setup.task)
-    learned = run_learner(setup, seed, given, progress, tiered=True, teacher=controller)
+    learned = run_learner(
+        setup, seed, given, progress, tiered=True, teacher=controller, verify=verify
+    )
     compiling = compile_seconds() - compiled_before
     return replace(learned, seconds=work_seconds() - began, compile_seconds=compiling)
 
@@ -201,6 +217,7 @@ def run_learner(
     tiered: bool = False,
     device: str = "cpu",
     teacher: Controller | None = None,
+    verify: bool = False,
 ) -> Learned:
     def on_slice() -> None:
         if progress:
@@ -214,8 +231,10 @@ def run_learner(
     budget = Budget(
         backend(setup.conditioned, setup.params), seed, settings.max_steps, settings.max_trials
     )
-    frugal = settings.learner == "frugal"
-    run = Frugal(budget, setup, given, teacher) if frugal else Online(budget, setup, given)
+    frugal, examiner = settings.learner == "frugal", Examiner(budget, setup) if verify else None
+    run = (
+        Frugal(budget, setup, given, teacher, examiner) if frugal else Online(budget, setup, given)
+    )
     notes, estimate = [], Estimate()
     try:
         try:
@@ -228,6 +247,9 @@ def run_learner(
             final = run.learn()
         if scored(setup.task, settings):
             estimate = run.confirmation.score(run.rollouts(), run.verdict)
+        verification = (
+            examiner.verdict(_policy(run, final), lambda _: on_slice()) if examiner else None
+        )
     except KeyboardInterrupt as stop:
         if run.prototypes:
             rescue(stop, _policy(run, run.draft()))
@@ -251,6 +273,7 @@ def run_learner(
         note=" ".join(filter(None, [*notes, *_notes(run, verdict, estimate)])),
         curve=run.curve(),
         total_steps=budget.total,
+        verification=verification,
         claim=claim(setup, verdict, settings.confirm),
         **estimate._asdict(),
         **run.comparison._asdict(),

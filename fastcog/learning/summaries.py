@@ -28,6 +28,11 @@ def summary(result: Any, target: Any, more: dict[str, str]) -> tuple[str, dict[s
             f"scores {result.teacher_score:.4g}; on the same starts, the policy's score less the "
             f"teacher's is {lead}"
         )
+    if found := getattr(result, "verification", None):
+        title += f"; verdict: {found.verdict}"
+        rows["verdict"] = f"{found.verdict}: {found.reason}"
+        shown = "starts", "to repeat", "proved from"
+        rows |= {name: text for name, text in found._rows().items() if name in shown}
     return title, rows | more | ({"note": result.note} if result.note else {})
 
 

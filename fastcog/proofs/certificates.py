@@ -73,7 +73,7 @@ def save(proof: Proof, path: PathLike) -> None:
         axes=plan.forward.tolist(),
         counts=plan.counts,
         length=plan.length,
-        rounds=[len(cells) for cells in proof.rounds],
+        rounds=tuple(map(len, proof.rounds)),
         cells=b64encode(zlib.compress(gaps.tobytes())).decode(),
         versions=versions(),
     )

@@ -66,8 +66,8 @@ class Closure:
     ) -> None:
         self.claim, self.model, self.length = claim, model, plan.length
         self.grid, self.jobs = grid_of(plan, model.kinds), jobs
-        self.on_slice = lambda: on_slice(self.marked, self.work)
         self.marked = self.work = 0  # cells, and instructions
+        self.on_slice = lambda: on_slice(self.marked, self.work)
         self.kernel = shared_kernel(carrying.carry_all)
         self.rooms: SimpleQueue[Room] = SimpleQueue()
         for _ in range(jobs):

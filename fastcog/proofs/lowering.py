@@ -135,7 +135,11 @@ class Code:
     def _value(self, node: Node, args: list[int], rows: dict[Node, int]) -> int:
         name, limit = node.op, EXACT if node.type == "int64" else HUGE
         if name in ("log", "bits") and _is_one_less_a_draw(node.args[0]):
-            return self.between(*((-BOUNDLESS, 0) if name == "log" else (nan, nan)), NOISE)
+            return (
+                self.between(-BOUNDLESS, 0, NOISE)
+                if name == "log"
+                else self.between(nan, nan, NOISE)
+            )
         if name in _PLAIN:
             return self.emit(_PLAIN[name], *args, limit=limit)
         if name in _LOGIC and node.type == "bool":

@@ -62,7 +62,7 @@ def _copies(partition: Prototypes, reach: np.ndarray) -> tuple[np.ndarray, np.nd
         shifts.append(sorted(np.arange(-turns, turns + 1) * (period or 0.0), key=abs))
     if len(points) * prod(map(len, shifts)) > MOST_PROTOTYPES:
         raise Unprovable(f"the policy has over {MOST_PROTOTYPES:,} prototypes, counting each turn")
-    copies = np.array([points + shift for shift in product(*shifts)])
+    copies = [points + shift for shift in product(*shifts)]
     return np.tile(np.arange(len(points)), len(copies)), np.vstack(copies)
 
 

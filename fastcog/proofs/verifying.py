@@ -109,8 +109,7 @@ def claim_of(
     settings: Mapping[str, Any] | None = None,
 ) -> tuple[Claim, Ranges]:
     """The claim's box is empty unless every variable has a range."""
-    if not task.restorable:
-        raise InputError(f"{task.name} cannot be started at a state, so it cannot be verified")
+    check_restorable(task)
     if goal and steps is None:
         raise InputError("`goal=` needs `steps=`: how soon every trial must reach it")
     steps = None if steps is None else count("steps", steps, 1, MAX_STEPS)
@@ -122,6 +121,11 @@ def claim_of(
     ranges = {name: given[name] for name in task.variables if name in given}
     whole = len(ranges) == task.state_size
     return claim._replace(starts=tuple(ranges.values()) * whole), ranges
+
+
+def check_restorable(task: Task) -> None:
+    if not task.restorable:
+        raise InputError(f"{task.name} cannot be started at a state, so it cannot be verified")
 
 
 def _typed_ranges(task: Task, typed: Mapping[str, Any]) -> Ranges:
@@ -166,7 +170,9 @@ def concluded(falsifier: Falsifier, means: Means, search_on: bool = True) -> Ver
 def _proof(falsifier: Falsifier, means: Means) -> Proof:
     if missing := [name for name in falsifier.task.variables if name not in falsifier.ranges]:
         names = ", ".join(missing)
-        raise Hopeless(f"a function draws the starts, so a proof needs `starts=` for {names}")
+        raise Hopeless(
+            f"a function draws the starts, so a proof needs a range (--from) for {names}"
+        )
     return proving.prove(falsifier.claim, means.share(PROOF_SHARE))
 
 

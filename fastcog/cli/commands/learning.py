@@ -32,6 +32,10 @@ def learn(
     teacher: Annotated[
         str | None, option("Imitate this POLICY.json, FILE.py:NAME or MODULE:NAME.", "CONTROLLER")
     ] = None,
+    verify: Annotated[
+        bool,
+        typer.Option("--verify", help="Learn from starts that fail, and then prove the policy."),
+    ] = False,
     out: Annotated[str | None, option("Where to save the policy.", "FILE.json")] = None,
     json: Json = False,
 ) -> None:
@@ -56,6 +60,7 @@ def learn(
             settings=parse_changes(changes),
             partition=partition,
             teacher=teacher,
+            verify=verify,
             progress=progress,
         )
     if out is not None:
@@ -126,4 +131,6 @@ def _finish(subject: str, result: Any, rows: dict[str, str], target: Any, json: 
     else:
         title, rows = summary(result, target, rows)
         print_summary(f"{subject}: {title}", rows)
-    raise typer.Exit(0 if result.solved or target is None else 1)
+    found = getattr(result, "verification", None)
+    unproved = found and found.verdict != "proved"
+    raise typer.Exit(0 if (result.solved or target is None) and not unproved else 1)

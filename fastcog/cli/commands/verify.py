@@ -2,7 +2,6 @@ from typing import Annotated, Any
 
 import typer
 
-from ...base.texts import as_flags
 from ..options import Conditions, Json, OwnTask, PolicyFile, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
@@ -46,15 +45,15 @@ def verify(
     typed |= {"max_seconds": max_seconds, "max_megabytes": max_megabytes, "starts": dict(pairs)}
     with progress_bar() as show:
         found = run(policy, goal=goal, out=out, check=check, task=task, progress=show, **typed)
-    proved, reason = found.verdict == "proved", as_flags(found.reason)
+    proved = found.verdict == "proved"
     if plot is not None and found.proved_starts:
         plots.plot(found, out=plot)
     for unwritten in [out] * (not proved) + [plot] * (not found.proved_starts):
         if unwritten is not None:
             complain(f"{unwritten} was not written, since there is no proof")
     if json:
-        print_json(found.to_dict() | {"reason": reason})
+        print_json(found.to_dict())
     else:
         rows = found._rows() | ({"certificate": out} if proved and out else {})
-        print_summary(f"{policy}: {found.verdict}: {reason}", rows)
+        print_summary(f"{policy}: {found.verdict}: {found.reason}", rows)
     raise typer.Exit(0 if proved else 1)

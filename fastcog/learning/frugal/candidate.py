@@ -20,7 +20,7 @@ class Candidate:
     action: np.ndarray
     laws: np.ndarray  # prototypes by inputs by an offset and the gains
     table: bool = False  # whether each prototype is known to be needed somewhere
-    trials: dict[int, np.ndarray] = field(default_factory=dict)  # on the shared starts, by horizon
+    trials: dict[tuple, np.ndarray] = field(default_factory=dict)  # that `Race` keeps
     rollouts: Rollouts | None = None
 
     @classmethod

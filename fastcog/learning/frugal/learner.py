@@ -10,6 +10,7 @@ from ...engine.rollouts import Rollouts
 from ..budget import Budget
 from ..confirmation import Verdict
 from ..estimation import estimate_values
+from ..examiner import Examiner
 from ..run import Draft, Run
 from ..settings import Setup
 from .candidate import Candidate
@@ -35,7 +36,12 @@ UNCOMPARED = "The budget had no room to compare the policy with its teacher."
 
 class Frugal(Run):
     def __init__(
-        self, budget: Budget, setup: Setup, given: Draft | None, teacher: Controller | None = None
+        self,
+        budget: Budget,
+        setup: Setup,
+        given: Draft | None,
+        teacher: Controller | None = None,
+        examiner: Examiner | None = None,
     ) -> None:
         super().__init__(budget, setup)
         space, race = Space.of(setup.task, given and given.partition), Race(budget, setup)
@@ -49,6 +55,7 @@ class Frugal(Run):
         self.clock, self.checked = Clock(budget, race.settings), first.taken(np.arange(0))
         self.checked_at = self.pruned_to = self.attempts = 0
         self.smallest = 1  # that pruning may leave
+        self.examiner, self.examined = examiner, self.checked
 
     def learn(self) -> Draft:
         budget, loop = self.budget, self.loop
@@ -57,11 +64,14 @@ class Frugal(Run):
         )
         self.end = max(self.confirmation.learning_limit - comparing, budget.limit // 2)
         budget.expired = self.clock
-        self._improve()
-        # Short of its target, a policy has nothing to spare.
-        spare = self.settings.target is None or self.best_score >= self.race.objective.target
-        if spare and not self.verdict.passed and loop.best is not self.checked:
-            self._prune(inf)
+        while True:
+            self._improve()
+            # Short of its target, a policy has nothing to spare.
+            spare = self.settings.target is None or self.best_score >= self.race.objective.target
+            if spare and not self.verdict.passed and loop.best is not self.checked:
+                self._prune(inf)
+            if self.verdict.passed or not self._refuted():
+                break
         budget.expired = bool
         if self.clock.ran_out and not self.verdict.passed:
             self._cut_short()
@@ -101,6 +111,8 @@ class Frugal(Run):
         """Prune and check the best policy, and say whether the run is over."""
         loop, race, whole = self.loop, self.race, self.loop.best
         self._prune(self.budget.room / 2)  # the check needs room too
+        if self._refuted():
+            return False
         self._check(last=False)
         # Survival has no score to go on improving, so a check that cannot be paid for ends the run.
         if self.verdict.passed or (self.verdict.unpaid and self.surviving):
@@ -113,6 +125,19 @@ class Frugal(Run):
             self.smallest = self.pruned_to = self.prototypes + 1
             loop.best = whole
         return False
+
+    def _refuted(self) -> bool:
+        """Has a search found starts that the best policy fails? Each policy is searched once."""
+        loop, race = self.loop, self.race
+        if not self.examiner or loop.best is self.examined:
+            return False
+        loop.activity, self.examined = "verifying", loop.best
+        hard, step = self.examiner.failing_starts(self.draft().policy(self.setup, self.budget.seed))
+        if step:
+            race.add_hard(hard)
+            race.objective.lengthen(step)
+            loop.top, loop.gained_at = -inf, self.budget.total
+        return bool(step)
 
     def _prune(self, most: float) -> None:
         """Unless the best policy is no larger than pruning has already left it."""
@@ -197,7 +222,6 @@ class Frugal(Run):
         )
 
     def _note_progress(self) -> None:
-        trials = self.loop.best.trials.get(self.race.objective.horizon)
-        if trials is not None:
+        if self.loop.best.trials and len(trials := self.race.so_far(self.loop.best)):
             self.best_score = float(self.race.objective.scores(trials).mean())
             self.history.add(self.budget, self.prototypes, trials)

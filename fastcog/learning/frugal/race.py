@@ -37,10 +37,28 @@ class Race:
         self.glance = self.fewest // 4  # trials that may show a clear loss
         self.random = False  # whether a trial has ever drawn a random number
         self.visited: Trajectory | None = None  # the last path that was followed
+        self.hard, self.revision = np.zeros(0), 0  # starts that a policy has been found to fail
 
     @cached_property
     def starts(self) -> np.ndarray:
         return self.budget.fresh(self.settings.economy_trials)
+
+    def fresh(self, count: int) -> np.ndarray:
+        """Test starts that nothing has seen, or every other one if some are known to be hard."""
+        starts = self.budget.fresh(count)
+        if len(self.hard):
+            starts[::2] = self.hard[starts["rng"]["s0"][::2] % len(self.hard)]
+        return starts
+
+    def add_hard(self, starts: np.ndarray) -> None:
+        """The races begin again, with the newest of the hard starts first."""
+        self.hard = joined(starts, self.hard) if len(self.hard) else starts
+        self.starts[::2] = self.hard[np.arange(len(self.starts[::2])) % len(self.hard)]
+        self.revision, self.random = self.revision + 1, True
+
+    def so_far(self, candidate: Candidate) -> np.ndarray:
+        """Its trials from the shared starts. It takes no step."""
+        return candidate.trials.get((self.objective.horizon, self.revision), self.starts[:0])
 
     def rollouts(self, candidate: Candidate) -> Rollouts:
         if not candidate.rollouts:
@@ -68,13 +86,12 @@ class Race:
     def trials(self, candidate: Candidate, count: int) -> np.ndarray:
         """All of its trials from the shared starts, and at least so many. With nothing random,
         one stands for all."""
-        horizon = self.objective.horizon
-        done = candidate.trials.get(horizon, self.starts[:0])
+        horizon, done = self.objective.horizon, self.so_far(candidate)
         wanted = min(count, len(self.starts))
         while len(done) < (wanted if self.random else 1):
             more = self.starts[len(done) : wanted if self.random else 1]
             done = joined(done, self.run(CHECK, self.rollouts(candidate), more, horizon)[0])
-            candidate.trials[horizon] = done
+            candidate.trials[horizon, self.revision] = done
         return done
 
     def fitness(self, candidate: Candidate, count: int, shift: float = 0.0) -> np.ndarray:
@@ -119,8 +136,10 @@ class Race:
 
     def forfeits(self, candidate: Candidate) -> bool:
         """Has one of its trials broken a constraint, where the target allows for none?"""
-        done = candidate.trials.get(self.objective.horizon) if self.objective.penalty else None
-        return done is not None and bool(forfeits(self.objective.success, broken(done)))
+        objective = self.objective
+        return bool(
+            objective.penalty and forfeits(objective.success, broken(self.so_far(candidate)))
+        )
 
     def flawless(self, candidate: Candidate) -> bool:
         """Does it survive from all the shared starts?"""

@@ -87,7 +87,7 @@ class Search:
         groups = min(max(self.tuning.population, affordable) // GROUP, most)
         points, laws = self._decoded(self.evolution.ask(groups))
         policies = Rollouts(budget.simulator, self.first.population(self.space, points, laws))
-        starts = budget.fresh(groups).take(np.arange(groups).repeat(GROUP))[:, None]
+        starts = race.fresh(groups).take(np.arange(groups).repeat(GROUP))[:, None]
         trials = race.run(race.training, policies, starts, self._cap())[:, 0]
         self.evolution.tell(race.objective.fitness(trials) - self.shift * trials["steps"])
         self.age, self.length = self.age + int(trials["steps"].sum()), trials["steps"].mean()
