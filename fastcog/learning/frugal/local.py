@@ -69,6 +69,10 @@ def local_laws(race: Race, found: Survey) -> Iterator[Candidate]:
             yield candidate
 
 
+def _powers(levels: np.ndarray) -> np.ndarray:
+    return np.hstack([np.ones((len(levels), 1)), levels, levels * levels])
+
+
 class LocalLaw:
     """`states` are some that the task has given. No model is made outside their range."""
 
@@ -82,6 +86,7 @@ class LocalLaw:
         self.unit = np.where((usual > 0) & (usual < half), usual, half)[self.free]
         self.size = 1 + len(self.unit)
         self.inputs = len(space.bounds) if self.table is None else self.table.shape[1]
+        self.quadratic: np.ndarray | None = None  # from the powers of levels to a mix of actions
 
     def from_state(self, state: np.ndarray, own_cost: bool) -> Candidate | None:
         """Under the task's own cost, or one that keeps near the middle of the extents."""
@@ -155,9 +160,10 @@ class LocalLaw:
         """The mix of actions that stands for these levels, by a quadratic through the table."""
         if self.table is None:
             return np.ones((len(levels), 1))
-        terms = [np.c_[np.ones(len(x)), x, x * x] for x in (self.table, levels)]
-        ridge = np.repeat([EXACT, WEAK], [1 + self.inputs, self.inputs])
-        return product(terms[1], least_squares(terms[0], np.eye(len(self.table)), ridge))
+        if self.quadratic is None:
+            ridge = np.repeat([EXACT, WEAK], [1 + self.inputs, self.inputs])
+            self.quadratic = least_squares(_powers(self.table), np.eye(len(self.table)), ridge)
+        return product(_powers(levels), self.quadratic)
 
     def _extents_cost(self, model: Model, level: np.ndarray) -> np.ndarray:
         """Bryson's rule: each variable and each input costs 1 at its bound."""
