@@ -27,6 +27,7 @@ nav:
       - Use Gymnasium: gymnasium.md
       - Read and ship a policy: shipping.md
       - Stress a policy: robustness.md
+      - Prove a policy: verify.md
       - Run a sweep: sweeps.md
       - Use a GPU: gpu.md
       - Compare methods: comparing.md

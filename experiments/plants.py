@@ -1,4 +1,4 @@
-"""Six engineering plants, each with the controller that it would otherwise get."""
+"""Six engineering plants, each with the controller that it would otherwise get, and a pendulum."""
 
 from math import cos, sin, tau
 from typing import Any
@@ -13,6 +13,28 @@ State = tuple[float, ...]
 
 FURUTA_Q, FURUTA_R = np.array([5.0, 20.0, 0.05, 0.05]), 0.1
 VOLTS = np.array([-6.0, -1.5, 0.0, 1.5, 6.0])
+
+
+def windy_rates(state: State, p: Any, torque: float) -> State:
+    angle, rate = state
+    return rate, p.gravity / p.length * np.sin(angle) + torque / (p.mass * p.length**2)
+
+
+def windy_pendulum(p: Any, state: State, action: int, rng: Any) -> tuple:
+    """Held upright in gusts, by a motor that can only push left or right."""
+    torque = (p.torque if action == 1 else -p.torque) + fastcog.uniform(rng, -p.wind, p.wind)
+    angle, rate = fastcog.rk4(windy_rates, state, p.dt, p, torque)
+    return (angle, rate), -1 if abs(angle) > 0.6 else 0, abs(angle) > 0.6
+
+
+WINDY_PENDULUM = Task(
+    name="pendulum",
+    step=windy_pendulum,
+    extents={"angle": 0.6, "rate": 2.0},
+    actions=["left", "right"],
+    params={"gravity": 9.8, "length": 2.0, "mass": 1.0, "torque": 16.0, "wind": 1.0, "dt": 0.04},
+    success=fastcog.Survive(10_000, share=0.9),
+)
 
 
 def furuta_rates(x: np.ndarray, p: Any, volts: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Choosing coordinates and grids for a proof. Nothing here is trusted: it only guesses well."""
 
 from contextlib import suppress
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +20,11 @@ from .grids import LONGEST_ROUND, Plan
 PATHS = 96
 WANDERING = 10**7  # instructions for all the paths
 RESOLUTIONS = 6, 9, 14, 20, 30, 45, 64, 90, 128, 256, 512, 1024, 4096, 16384  # cells across them
-MARGINS = 1.25, 4  # the least and most that a grid is wider than the paths
+MARGINS = 8, 6, 4, 3, 2, 1.5, 1.25  # how much wider than the paths a grid is, if there is room
 SHRINKING = 0.18  # of the slowest mode, in a round
-SHORTEST, LONGEST_SWITCHING = 8, 16  # rounds, in steps. Each switch may split a set
+SHORTEST, LONGEST_SWITCHING = 8, 10  # rounds, in steps. Each switch may split a set
 MOST_SKEW = 100  # the condition number of modes that are worth taking as axes
+SWITCHING_FINENESS = 4  # of the distance from the border
 SECOND_CHOICE = 8  # a plan that is less likely to work waits as if it cost this much more
 
 
@@ -105,13 +106,16 @@ def _laid(
     length: int,
 ) -> Plan | None:
     """With so many cells from `low` to `high`, and as wide a margin as there is room for."""
-    real = kinds == REAL
-    extra = np.select([real, (kinds == WHOLE) & (counts > 2)], [0, counts // 4 + 1], 0)
-    room = most_cells / prod((counts + 2 * extra + 2 * real).tolist())
-    margin = min(room ** (1 / max(real.sum(), 1)), MARGINS[1])
-    if margin < MARGINS[0]:
+    real, spans = kinds == REAL, counts + 2 * (kinds == REAL)
+    spans = np.where((kinds == WHOLE) & (counts > 2), spans + 2 * (counts // 4 + 1), spans)
+    finer = counts > counts[real].min(initial=inf)  # for a quick motion, which strays little
+    for margin in MARGINS:
+        sizes = spans * np.select([real & finer, real], [min(margin, 1.5), margin], 1)
+        extra = (sizes - counts) // 2
+        if prod((counts + 2 * extra).tolist()) <= most_cells:
+            break
+    else:
         return None
-    extra = np.where(real, ((counts + 2) * margin - counts) // 2, extra)
     widths = np.where(kinds == WHOLE, 1.0, (high - low) / counts)
     forward = np.column_stack([axes / widths[:, None], extra - low / widths])
     return Plan(forward, tuple(int(x) for x in counts + 2 * extra), length)
@@ -134,7 +138,9 @@ def _frames(model: Model, paths: list[np.ndarray]) -> list[Frame]:
             length = min(length, LONGEST_SWITCHING) if np.ptp(ends[:, -1]) else length
             early = np.vstack([path[: 20 * length, real] for path in paths])
             rows = _sliding(motion, jump, early) if jump.any() else _whitened(motion, early)
-            finer = np.where(np.arange(size) == real[0], 1 + jump.any(), fineness)
+            finer = np.where(
+                np.arange(size) == real[0], SWITCHING_FINENESS if jump.any() else 1, fineness
+            )
             frames.append(Frame(_with_the_rest(rows, model, ends), finer, length))
     return [*frames, Frame(np.eye(size), fineness, length)]
 

@@ -18,7 +18,7 @@ from .planning import Choice, plans
 # about 30 while its round is sorted or stored.
 GRID_BYTES, MARKED_BYTES = 4, 100
 SPARE = 3 * 10**7  # instructions that second choices may take before any other
-SMALL_PROOF = 50_000  # cells
+GROWTH, SMALL_PROOF = 20, 200_000  # the most marks: for each cell round the paths, or in all
 BOXES = 5  # smaller boxes of starts that are tried
 SUSPECTS = 400
 
@@ -109,7 +109,7 @@ class _Attempt:
 
     def proof(self) -> Proof:
         """Go on until a round marks no new cell. Marks far beyond the paths mean that none will."""
-        plan, batches, most = self.choice.plan, [], max(2 * self.choice.cells, SMALL_PROOF)
+        plan, batches, most = self.choice.plan, [], max(GROWTH * self.choice.cells, SMALL_PROOF)
         closure = Closure(self.claim, self.model, plan, self.means.jobs, self._on_slice)
         for cells in closure.start_cells():
             closure.mark(cells, 1)
