@@ -1,4 +1,4 @@
-"""Choosing to export a precision only if it still does the task."""
+"""Whether a precision still does its policy's task, and which one does if it does not."""
 
 from functools import cached_property
 from math import isnan
@@ -9,6 +9,7 @@ from ..base import purposes
 from ..base.inputs import InputError
 from ..engine.backends import cost_of, simulator_for
 from ..engine.simulator import Simulator
+from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, world_of
 from ..tasks.conditioned import under
 from ..tasks.task import Task
@@ -17,6 +18,7 @@ from .performance import FEWEST, Comparison, Performance
 from .precisions import Program, Unfit, program_of
 
 PATIENCE = 10  # seconds worth of steps, past which double is not scored: it is the policy itself
+TERMS_PER_SECOND = 2.5e9  # of planes, in the emulation. It is nominal, as a back end's cost is
 CALLED = {"double": "double", "float": "float", "fixed": "fixed point"}
 
 
@@ -73,7 +75,10 @@ class Judge:
     @cached_property
     def _comparison(self) -> Comparison:
         assert self.task
-        return Comparison(self._simulator(self.task), self.policy, 0, purposes.TRIAL)
+        partition = self.policy.partition
+        terms = isinstance(partition, Prototypes) * partition.cells * partition.dimensions
+        slower = terms * cost_of(self.task).steps_per_second / TERMS_PER_SECOND
+        return Comparison(self._simulator(self.task), self.policy, 0, purposes.TRIAL, slower)
 
     def _simulator(self, task: Task) -> Simulator:
         world = world_of(self.policy, task)

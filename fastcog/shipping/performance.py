@@ -102,12 +102,17 @@ class Performance(NamedTuple):
 
 
 class Comparison:
-    """Runs the exact policy once, and then any rules from the same starts, with the same noise."""
+    """Runs the exact policy once, and then any rules from the same starts, with the same noise.
 
-    def __init__(self, simulator: Simulator, policy: Policy, seed: int, purpose: int) -> None:
+    Rules that are `slower` than the task, by that factor, get fewer trials.
+    """
+
+    def __init__(
+        self, simulator: Simulator, policy: Policy, seed: int, purpose: int, slower: float = 1.0
+    ) -> None:
         task = simulator.task
         self.simulator, self.success, self.policy = simulator, task.success, policy
-        budget = cost_of(task).steps_in(SECONDS)
+        budget = cost_of(task).steps_in(SECONDS / max(slower, 1.0))
         count = min(max(budget // task.success.steps, FEWEST), most_states(task, MOST))
         given = new_trials(task, count, seed, purpose)
         self.starts = disturbed_starts(simulator, given).copy()

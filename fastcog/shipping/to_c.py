@@ -18,7 +18,7 @@ from .vectors import vectors
 
 INCLUDES = {"double": "#include <math.h>", "float": c.UNFUSED, "fixed": "#include <stdint.h>"}
 BUILD = {
-    "double": "Link with -lm, and do not use -ffast-math.",
+    "double": "Link with -lm. Do not use -ffast-math. Any score is for a double of 64 bits.",
     "float": "It needs no library. Do not use -ffast-math.",
     "fixed": "It needs no library. No sum can overflow, whatever the observation.",
 }

@@ -29,7 +29,14 @@ PLANE = fastcog.Hyperplane(weights=[1])
 
 
 def named(name):
-    task = toy(lean, name=name, extents={name: 1}, units={name: name}, actions=[name, "b"])
+    task = toy(
+        lean,
+        name=name,
+        extents={name: 1},
+        units={name: name},
+        actions=[name, "b"],
+        success=fastcog.Survive(2),
+    )
     return fastcog.Policy(task=f"own:{name}", partition=PLANE, action=[1, 0]), task
 
 
@@ -63,6 +70,18 @@ def test_keys_and_parameters_from_a_file(name, tmp_path):
     assert in_c(policy, tmp_path)([-1]) == 1
     assert "taken" not in names
     assert b"taken" not in code_of(tmp_path)[0]
+
+
+@pytest.mark.parametrize("precision", ["float", "fixed"])
+def test_a_name_beside_a_term_changes_only_comments(precision, tmp_path):
+    codes = set()
+    for name in ["plain", "NUMBER dot(", "{sum}", *NAMES]:
+        policy, task = named(name)
+        fastcog.export(policy, out=tmp_path / "act.c", task=task, precision=precision)
+        text = (tmp_path / "act.c").read_text("utf-8") + (tmp_path / "act.h").read_text("utf-8")
+        assert f"/* {inert(name)} */" in text
+        codes.add(re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL))
+    assert len(codes) == 1
 
 
 @given(st.text(st.characters()))

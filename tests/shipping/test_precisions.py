@@ -12,7 +12,7 @@ import pytest
 
 import fastcog
 from chips import NUMBERS
-from exported import SHAPES, along_borders, compiled, written
+from exported import SHAPES, along_borders, compiled, needs, written
 from fastcog import Boxes, Hyperplane, InputError, Policy, Prototypes
 from fastcog.engine.backends import simulator_for
 from fastcog.engine.controllers import open_controller
@@ -135,7 +135,8 @@ def test_a_wrong_build_fails_its_test_vectors(precision):
     assert Caller(path, precision, 2, 2).library.fastcog_self_test() > 0
 
 
-def test_the_header_serves_a_caller_in_c_and_in_cpp(tmp_path):
+@needs("g++")
+def test_the_header_serves_a_caller_in_c_and_in_cpp():
     fastcog.export(SWING_UP, out="swing up.c", precision="fixed")
     Path("main.c").write_text(
         """

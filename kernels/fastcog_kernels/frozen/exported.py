@@ -1,13 +1,13 @@
 """The arithmetic of C that is exported in float or in fixed point, bit for bit.
 
-Fixed point is held in 64 bits here, and never needs more than 32.
+Lookups work on a row of lanes at a time, so that LLVM can vectorise them.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.primitives import as_tuple, greater, lesser
+from ..core.primitives import greater, lesser
 from ..core.records import State
 from ..core.slots import DIMENSIONS, INPUTS, SEEN, Slot
 
@@ -16,7 +16,7 @@ TURN = 2**32 - 1  # a mask, for arithmetic on a circle
 ROUNDER = np.float32(1.5 * 2**23)  # a float so large has no fraction
 
 FIXED: Any = Slot("FIXED")
-choose: Any = Slot("choose")  # (chip) -> cell
+choose: Any = Slot("choose")  # (chip, width): fills chip.cell
 
 
 class Chip(NamedTuple):
@@ -40,7 +40,10 @@ class Chip(NamedTuple):
     highest: np.ndarray
     observation_scale: np.ndarray  # 2^bits
     control_scale: np.ndarray  # 2^-bits
-    x: np.ndarray  # the observation, as the C gets it
+    x: np.ndarray  # [variable, lane]: the observations, as the C gets them
+    total: np.ndarray
+    top: np.ndarray
+    cell: np.ndarray
     given: np.ndarray  # [lane, input, 0]: the inputs
 
 
@@ -52,101 +55,126 @@ def to_fixed(value: float) -> int:
 def product(a: Any, b: Any) -> Any:
     if FIXED:
         high_a, high_b = a >> 16, b >> 16
-        return high_a * high_b + (high_a * (b & 0xFFFF) >> 16) + ((a & 0xFFFF) * high_b >> 16)
+        crossed = (np.int32(high_a * (b & 0xFFFF)) >> 16) + (np.int32((a & 0xFFFF) * high_b) >> 16)
+        return np.int32(high_a * high_b + crossed)
     return a * b
 
 
-def dot(row: np.ndarray, x: np.ndarray) -> Any:
-    total = product(row[1], x[0])
+def dot(chip: Chip, row: np.ndarray, width: int) -> None:
+    """Fill in each lane's sum."""
+    x, total, slope = chip.x[0], chip.total, row[1]
+    for lane in range(width):
+        total[lane] = product(slope, x[lane])
     for d in range(1, DIMENSIONS):
-        total += product(row[1 + d], x[d])
-    return total + row[0]
+        x, slope = chip.x[d], row[1 + d]
+        for lane in range(width):
+            total[lane] += product(slope, x[lane])
+    offset = row[0]
+    for lane in range(width):
+        total[lane] += offset
 
 
-def around(chip: Chip, i: int, c: int) -> Any:
-    turns = product(chip.x[chip.circle[c]], chip.frequency[c])
+def around(x: Any, frequency: Any, shift: int, phase: Any, curve: Any) -> Any:
     if FIXED:
-        gap = ((turns << chip.shift[c]) - chip.phase[i, c]) & TURN
-        gap = TURN - gap if gap > MOST else gap
+        turn = ((np.int64(product(x, frequency)) << shift) - phase) & TURN
+        gap = np.int32(TURN - turn if turn > MOST else turn)
     else:
-        gap = turns - chip.phase[i, c]
+        gap = x * frequency - phase
         gap -= (gap + ROUNDER) - ROUNDER
-    return product(product(gap, gap), chip.curve[c])
+    return product(product(gap, gap), curve)
 
 
-def constant(chip: Chip) -> int:
-    return 0
+def constant(chip: Chip, width: int) -> None:
+    pass
 
 
-def inequality(chip: Chip) -> int:
-    return 1 if dot(chip.plane[0], chip.x) > 0 else 0
+def inequality(chip: Chip, width: int) -> None:
+    dot(chip, chip.plane[0], width)
+    for lane in range(width):
+        chip.cell[lane] = chip.total[lane] > 0
 
 
-def planes(chip: Chip) -> int:
-    best, top = 0, chip.tie[0]
+def planes(chip: Chip, width: int) -> None:
+    score, top, best, tie = chip.total, chip.top, chip.cell, chip.tie[0]
     for i in range(len(chip.plane)):
-        score = dot(chip.plane[i], chip.x)
+        dot(chip, chip.plane[i], width)
         for c in range(len(chip.circle)):
-            score -= around(chip, i, c)
-        if i == 0 or score > top:
-            best, top = i, score + chip.tie[0]
-    return best
+            x, frequency, shift = chip.x[chip.circle[c]], chip.frequency[c], chip.shift[c]
+            phase, curve = chip.phase[i, c], chip.curve[c]
+            for lane in range(width):
+                score[lane] -= around(x[lane], frequency, shift, phase, curve)
+        for lane in range(width):
+            wins = (i == 0) | (score[lane] > top[lane])
+            now, old, cell = score[lane] + tie, top[lane], best[lane]
+            top[lane], best[lane] = now if wins else old, i if wins else cell
 
 
-def boxes(chip: Chip) -> int:
-    box = 0
-    for d in range(DIMENSIONS):
-        low, high = chip.first_edge[d], chip.first_edge[d + 1]
-        box *= high - low + 1
-        while low < high:
-            middle = (low + high) >> 1
-            if chip.x[d] >= chip.edge[middle]:
-                low = middle + 1
-            else:
-                high = middle
-        box += low - chip.first_edge[d]
-    return box
+def boxes(chip: Chip, width: int) -> None:
+    for lane in range(width):
+        box = 0
+        for d in range(DIMENSIONS):
+            low, high = chip.first_edge[d], chip.first_edge[d + 1]
+            box *= high - low + 1
+            while low < high:
+                middle = (low + high) >> 1
+                if chip.x[d, lane] >= chip.edge[middle]:
+                    low = middle + 1
+                else:
+                    high = middle
+            box += low - chip.first_edge[d]
+        chip.cell[lane] = box
 
 
-def tree(chip: Chip) -> int:
-    node = 0
-    while chip.coordinate[node] >= 0:
-        node = chip.link_to[node] if chip.x[chip.coordinate[node]] >= chip.cut[node] else node + 1
-    return chip.link_to[node]
+def tree(chip: Chip, width: int) -> None:
+    for lane in range(width):
+        node = 0
+        while chip.coordinate[node] >= 0:
+            above = chip.x[chip.coordinate[node], lane] >= chip.cut[node]
+            node = chip.link_to[node] if above else node + 1
+        chip.cell[lane] = chip.link_to[node]
 
 
-def act(chip: Chip, observation: State) -> int:
-    for d in range(DIMENSIONS):
-        if FIXED:
-            chip.x[d] = to_fixed(observation[d] * chip.observation_scale[d])
-        else:
-            chip.x[d] = observation[d]
-    return chip.action[choose(chip)]
+def read(chip: Chip, d: int, lane: int, value: float) -> None:
+    if FIXED:
+        chip.x[d, lane] = to_fixed(value * chip.observation_scale[d])
+    else:
+        chip.x[d, lane] = value
 
 
-def control(chip: Chip, chosen: int, lane: int) -> None:
+def control(chip: Chip, lane: int) -> None:
     """Note a law's inputs, back in the task's units."""
+    law = chip.law[chip.action[chip.cell[lane]]]
     for k in range(len(chip.lowest)):
-        total = dot(chip.law[chosen, k], chip.x)
+        total = product(law[k, 1], chip.x[0, lane])
+        for d in range(1, DIMENSIONS):
+            total += product(law[k, 1 + d], chip.x[d, lane])
+        total += law[k, 0]
         total = total if total > chip.lowest[k] else chip.lowest[k]
         total = total if total < chip.highest[k] else chip.highest[k]
         chip.given[lane, k, 0] = total * chip.control_scale[k]
 
 
-# In rollouts each lane has a law with no gains, whose offsets are the inputs that the C has given.
-
-
-def find_region(chip: Chip, lane: int, observation: State) -> int:
-    """A lone trial's policy is 0, which serves as its lane."""
-    chosen = act(chip, observation)
+def region_in(chip: Chip, lane: int) -> int:
+    """Each lane has a law of its own with no gains, whose offsets are the inputs that C gave."""
     if INPUTS:
-        control(chip, chosen, lane)
+        control(chip, lane)
         return lane
-    return chosen
+    return chip.action[chip.cell[lane]]
+
+
+def find_region(chip: Chip, which: int, observation: State) -> int:
+    for d in range(DIMENSIONS):
+        read(chip, d, 0, observation[d])
+    choose(chip, 1)
+    return region_in(chip, 0)
 
 
 def find_in_lanes(chip: Chip, lanes: Any, width: int) -> None:
+    for d in range(DIMENSIONS):
+        for lane in range(width):
+            read(chip, d, lane, lanes.state[SEEN + d, lane])
+    choose(chip, width)
     for lane in range(width):
-        lanes.region[lane] = find_region(chip, lane, as_tuple(lanes.state[SEEN:, lane], DIMENSIONS))
+        lanes.region[lane] = region_in(chip, lane)
         if INPUTS:
             lanes.held[lane] = -1
