@@ -25,7 +25,7 @@ def scored(exact: Prototypes, action: Sequence[int], names: Sequence[str], digit
     circle, periods = [*found.periods], short([*found.periods.values()])
     slopes, weight = short(found.planes[:, 1:]), found.weight.copy()
     weight[circle] = 2 * np.maximum(short(weight[circle] / 2), LARGEST**-2)
-    unit = np.sqrt(found.weight[0]) * exact.scale[0]  # the scale of the variable whose weight is 1
+    unit = np.sqrt(found.weight[0]) * exact.scale[0]  # the scale that goes with a weight of 1
     with np.errstate(all="ignore"):
         offsets, centre, weight = _offsets(slopes, found.centre, weight, unit, digits)
     points = np.clip(centre + slopes / weight, -LARGEST, LARGEST)

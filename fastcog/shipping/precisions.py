@@ -169,7 +169,9 @@ def _inequality(
 ) -> tuple[str, dict[str, Any]]:
     """The variable that counts most gets the slope 1, as it does in `explain`."""
     slopes = abs(row[1:])
-    rows = row[None] / (slopes[(slopes * scale).argmax()] or 1.0)
+    if not slopes.any():  # two prototypes in one place
+        return "constant", {}
+    rows = row[None] / slopes[(slopes * scale).argmax()]
     bits = numbers.room(rows)
     plane = numbers.rows(rows, bits)
     if on_grid is not None and np.count_nonzero(row[1:]) > 1:

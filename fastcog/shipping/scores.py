@@ -25,12 +25,14 @@ class Scores(NamedTuple):
 
 
 def scores_of(partition: Prototypes) -> Scores:
-    """The variable in which the prototypes differ most has the weight 1."""
+    """The variable in which the prototypes differ most has the weight 1, unless its scale is so
+    far from 1 that a float might not hold the square."""
     points, scale = np.array(partition.prototypes), np.array(partition.scale)
     spread = np.ptp(points, axis=0) / scale
     lengths = circles(partition.period, len(scale))
     periods = {d: length for d, length in enumerate(lengths) if length and spread[d]}
-    weight = np.square(scale[spread.argmax()] / scale)
+    lead = scale[spread.argmax()]
+    weight = np.square(lead / scale) / (1.0 if 1e-6 < lead < 1e6 else lead)
     # A median keeps the slopes small beside a far prototype, and makes some of them 0.
     centre = np.sort(points, axis=0)[(len(points) - 1) // 2]
     slopes = (points - centre) * weight

@@ -9,6 +9,7 @@ from .emulation import answers
 from .precisions import Program
 
 COUNT, DRAWN = 8, 256
+LARGEST_FLOAT = 3e38
 
 
 def vectors(policy: Policy, task: Task | None, program: Program) -> tuple[np.ndarray, ...]:
@@ -18,6 +19,7 @@ def vectors(policy: Policy, task: Task | None, program: Program) -> tuple[np.nda
     # Every other state is near the middle, where a law is less likely to be clipped.
     steps[::2] /= 20
     states = np.char.mod("%.7g", (low + high) / 2 + steps * (high - low) / 2).astype(float)
+    states = np.clip(states, -LARGEST_FLOAT, LARGEST_FLOAT)
     actions = policy.act(states)
     turn = np.tril(actions[:, None] == actions).sum(axis=1)
     states = states[np.argsort(turn, kind="stable")[:COUNT]]

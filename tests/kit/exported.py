@@ -29,7 +29,7 @@ def compiled(path, *flags):
 
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing), reason=f"{' and '.join(missing)} is not installed")
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
 def doubles(row):
@@ -111,6 +111,7 @@ def _shapes():
     table = plant(controls=[[-1, 0.1], [1 / 3, -0.7], [2, 0]])
     controlled = policy_on(kinds["few"], table, 3)._changed(controls=table.controls)
     return {name: (policy_on(partition), puck) for name, partition in kinds.items()} | {
+        "twins": (policy_on(fastcog.Prototypes(scale=[1, 1], prototypes=[[1, 2]] * 2)), puck),
         "controls": (controlled, table),
         "laws": (laws_on(kinds["few"]), free),
         "laws on a pair": (laws_on(kinds["pair"]), free),

@@ -113,9 +113,10 @@ def test_the_printed_scores_are_the_policy_that_was_run_right_up_to_its_borders(
 
 def test_a_notebook_gets_a_short_table_of_text():
     task = toy(wander, name="<b>", extents={"x": 2, "v": 2}, actions=["<i>", "b"])
-    table = explained(PARTITIONS["many"], task=task, digits=3)[1]._repr_html_()
+    dozen = Prototypes(scale=[1, 1], prototypes=PARTITIONS["many"].prototypes[:12])
+    table = explained(dozen, task=task, digits=3)[1]._repr_html_()
     assert (table.count("<tr>"), table.count(" is highest</td>")) == (12, 10)
-    assert "290 less used" in table
+    assert "and 2 less used" in table
     assert not re.search("<[bi]>", table)
 
 

@@ -94,16 +94,17 @@ def test_those_states_would_catch_other_arithmetic(precision):
 
 
 @NARROW
-@pytest.mark.parametrize("file", [PUCK, SWING_UP])
-def test_the_closed_loop_is_that_of_the_real_c(file, precision):
+@pytest.mark.parametrize("given", [SHAPES["circle"][0], SWING_UP], ids=["actions", "laws"])
+def test_the_closed_loop_is_that_of_the_real_c(given, precision):
     """Five trials run in lanes, and one alone."""
-    policy, task = open_policy(file)
+    policy, task = open_policy(given)
     program, call = built(policy, task, precision)
     simulator, starts = simulator_for(task, {}, tiered=True), new_trials(task, 5, 0, 1)
     run = emulation.rollouts(simulator_for(task, {}), program)
     real = open_controller(lambda x: call(x)[task.continuous], task)
     wanted = Rollouts(simulator, real)(starts, 150)
     assert run(starts, 150)["state"].tolist() == wanted["state"].tolist()
+    assert len({*wanted["earned"].flat, *wanted["state"].flat}) > 10
     assert run(starts[:1], 150)["earned"].item() == wanted["earned"].flat[0]
 
 
@@ -118,6 +119,17 @@ def test_states_on_a_border_keep_their_action(precision):
         policy = Policy(task="own:task", partition=partition, action=range(partition.cells))
         call = built(policy, replace(task, actions=9), precision)[1]
         assert [call(state)[0] for state in states] == policy.act(states).tolist()
+
+
+@NARROW
+@pytest.mark.parametrize("unit", [1e-25, 1e25])
+def test_any_unit_will_do(unit, precision):
+    policy = SHAPES["few"][0]
+    few = policy.partition
+    changes = {name: np.multiply(getattr(few, name), unit) for name in ("scale", "prototypes")}
+    scaled = policy._changed(partition=dict(few) | {k: x.tolist() for k, x in changes.items()})
+    call = built(scaled, toy(hold, extents={"x": unit, "v": unit}), precision)[1]
+    assert [call(state * unit)[0] for state in RANDOM] == policy.act(RANDOM).tolist()
 
 
 @pytest.mark.parametrize("shape", ["pair", "few", "one law", "a constant law", "laws"])

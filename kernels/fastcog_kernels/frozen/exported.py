@@ -99,8 +99,8 @@ def planes(chip: Chip, width: int) -> None:
     for i in range(len(chip.plane)):
         dot(chip, chip.plane[i], width)
         for c in range(len(chip.circle)):
-            x, frequency, shift = chip.x[chip.circle[c]], chip.frequency[c], chip.shift[c]
-            phase, curve = chip.phase[i, c], chip.curve[c]
+            x, shift = chip.x[chip.circle[c]], chip.shift[c] if FIXED else 0
+            frequency, phase, curve = chip.frequency[c], chip.phase[i, c], chip.curve[c]
             for lane in range(width):
                 score[lane] -= around(x[lane], frequency, shift, phase, curve)
         for lane in range(width):
