@@ -233,4 +233,4 @@ def test_units_belong_to_known_variables():
     with pytest.raises(InputError, match="units: unknown name 'y'"):
         toy(wander, units={"y": "m"})
     renamed = replace(fastcog.get_task("puck"), extents={"x": 1, "speed": 1})
-    assert renamed.units == {"x": "m"}
+    assert renamed.units == {"x": "m", "dt": "s"}
