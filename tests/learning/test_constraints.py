@@ -9,9 +9,13 @@ import pytest
 
 import fastcog
 from fastcog.engine.backends import simulator_for
-from fastcog.engine.rollouts import Rollouts
+from fastcog.engine.rollouts import Rollouts, begin_at
 from fastcog.learning.budget import Budget
 from fastcog.learning.confirmation import Confirmation, Estimate, Verdict
+from fastcog.learning.frugal.candidate import Candidate
+from fastcog.learning.frugal.race import Race
+from fastcog.learning.frugal.space import Space
+from fastcog.learning.settings import set_up
 from fastcog.tasks.own.identity import task_digests
 from odd_envs import always
 from toy_tasks import HOME, LEAN, toy
@@ -106,6 +110,20 @@ def test_the_learner_stays_under_a_ceiling_that_it_would_gain_by_passing():
     assert 0 <= held.worst_margins["x"] < 0.3
     pruned = fastcog.prune(held.policy, settings={"economy_steps": 5000, "nudges": 0})
     assert pruned.broken == 0
+
+
+def test_a_race_remembers_starts_that_its_shared_ones_lack():
+    def step(p, state, action, rng):
+        return (state[0] * action,), 1 + 0.1 * action, False
+
+    task = toy(step, success=fastcog.Return(steps=1), constraints={"x": (-inf, 0.9)})
+    setup = set_up(task, "default", {"tuning": "penalty=1000"})
+    race = Race(Budget(simulator_for(task, {}), 0, 10**6, 0), setup)
+    race.starts = begin_at(race.budget.simulator, race.budget.fresh(16), [0.0])
+    safe, bold = (Candidate.blank(Space.of(task), np.zeros((1, 1)), np.array([a])) for a in (0, 1))
+    assert race.wins(bold, safe)
+    assert race.seek_breaks(bold, 1000) == pytest.approx([0.05], abs=0.02)
+    assert race.wins(safe, bold)
 
 
 def test_a_sweep_has_their_columns_only_where_there_are_any():

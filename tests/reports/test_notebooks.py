@@ -24,6 +24,7 @@ learned = fastcog.learn(task, settings={"max_steps": 20_000})
 CELLS = {  # and some of the text that each must show
     "learned": ["<b>walk</b>: solved", "95% interval", "for <i>x</i>"],
     "fastcog.prune(learned.policy, settings={'economy_steps': 1000})": ["prototypes"],
+    "fastcog.explain(learned.policy)": ["<i>x</i>"],
     "fastcog.trial(learned.policy)": ["broken in 0 of 50 trials"],
     "fastcog.trial(learned.policy, against=lambda x: 0)": ["<lambda>", "difference in mean return"],
 }

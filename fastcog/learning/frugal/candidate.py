@@ -22,6 +22,7 @@ class Candidate:
     table: bool = False  # whether each prototype is known to be needed somewhere
     trials: dict[tuple, np.ndarray] = field(default_factory=dict)  # that `Race` keeps
     rollouts: Rollouts | None = None
+    risks: tuple[int, np.ndarray] | None = None  # its trials from so many sets of risky starts
 
     @classmethod
     def of(cls, draft: Draft, space: Space) -> Self:

@@ -11,6 +11,7 @@ from ..run import Draft
 from ..settings import Setup
 from .candidate import Candidate
 from .draws import Draws
+from .penalty import GROWTH, RAISES
 from .race import Race
 from .shrinking import nudged, shrinking
 from .space import Space
@@ -33,6 +34,8 @@ def economised(
     race = Race(budget, thrifty, CHECK)
     if budget.simulator.cost.cheap:  # and there is only pruning to spend steps on
         race.fewest *= 8
+    if penalty := race.objective.penalty:  # no saving is worth a broken constraint
+        penalty.weight *= GROWTH**RAISES
     stages, kept = [Candidate.of(given, space)], (given, verdict)
     allowed = min(settings.economy_steps, budget.room / 2)
     with budget.until(budget.total + allowed):

@@ -118,8 +118,7 @@ class Frugal(Run):
         if self.verdict.passed or (self.verdict.unpaid and self.surviving):
             return True
         race.objective.lengthen(self.verdict.latest_failure)
-        if self.verdict.broke and race.objective.penalty:
-            race.objective.penalty.tighten()
+        loop.broke = self.verdict.broke
         loop.top, race.fewest = -inf, min(2 * race.fewest, len(race.starts))
         if not self.surviving and loop.best is not whole:  # pruning may have cost too much
             self.smallest = self.pruned_to = self.prototypes + 1

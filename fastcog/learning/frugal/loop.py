@@ -5,8 +5,7 @@ from functools import cmp_to_key
 from math import inf
 from operator import attrgetter
 
-from ...tasks.success import broken
-from ..budget import CHECK, Budget
+from ..budget import Budget
 from .candidate import Candidate
 from .penalty import Penalty
 from .proposals import Proposals
@@ -25,6 +24,7 @@ class Loop:
         self.activity = "surveying"
         self.top, self.gained_at = -inf, 0  # the highest estimate, and the total when it came
         self.tried_at = 0  # the total when the best was last tried against the constraints
+        self.broke = False  # whether a check has met a break since
 
     def improve(self) -> Iterator[None]:
         """Race each challenger against the best, and pause after each."""
@@ -107,11 +107,12 @@ class Loop:
     def _penalised(self, penalty: Penalty) -> float:
         """The best policy's penalty. Now and then, fresh trials show whether it should grow."""
         race, budget, horizon = self.race, self.budget, self.race.objective.horizon
-        # The first policies break everything, whatever the weight.
-        if budget.total > 2 * max(self.tried_at, len(race.starts) * horizon):
+        # A heavy penalty hampers the search, so it waits until the gains or the steps run low.
+        settled = self.stalled(2) or budget.total > budget.limit / 8
+        if self.broke or (settled and budget.total > 1.25 * self.tried_at):
+            self.broke = False
             self.tried_at, count = budget.total, min(budget.total // (8 * horizon), MOST_TRIED)
-            trials = race.run(CHECK, race.rollouts(self.best), budget.fresh(count + 1), horizon)
-            if broken(trials).any() and penalty.tighten():
+            if penalty.tighten(race.seek_breaks(self.best, count + 1)):
                 self.top = -inf
         penalty.measure(trials := race.trials(self.best, race.glance))
         return float(penalty(trials).mean())

@@ -33,7 +33,7 @@ class Returns:
     def rewards(self, made: Investigations) -> np.ndarray:
         if not (penalty := self.penalty):
             return made.earned
-        return made.earned - penalty.weight * penalty.size * penalty.excess_at(made.end)
+        return made.earned - penalty.size * penalty.cost_at(made.end)
 
     def lengthen(self, failure: int) -> None:
         """Look further ahead, if a policy has failed at a later step than the horizon."""
@@ -58,7 +58,7 @@ class Survival(Returns):
         """
         fitness, capped = trials["steps"] / self.horizon, trials["status"] == CAPPED
         if self.penalty:  # steps after a break count for under half, and less the worse it was
-            worth = 0.5 / (1 + self.penalty.weight * self.penalty.excess(trials))
+            worth = 0.5 / (1 + self.penalty.cost(trials))
             fitness -= (1 - worth) * (trials["steps"] - kept(trials)) / self.horizon
             capped &= ~broken(trials)
         if capped.any():
@@ -68,7 +68,7 @@ class Survival(Returns):
         return fitness
 
     def rewards(self, made: Investigations) -> np.ndarray:
-        beyond = self.penalty is not None and self.penalty.excess_at(made.end) > 0
+        beyond = self.penalty is not None and self.penalty.cost_at(made.end) > 0
         return -1.0 * ((made.discount == 0) | beyond)
 
     def lengthen(self, failure: int) -> None:

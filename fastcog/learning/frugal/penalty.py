@@ -8,21 +8,23 @@ from ...tasks import constraints
 from ...tasks.task import Task
 from ..tuning import Tuning
 
-RAISES = 6  # of the weight, after which a break that remains is taken to be unavoidable
-NEAR = 0.1  # the cost of entering the clearance, beside that of a break
-WIDEST = 0.16  # clearance, beyond which it would be another task
+GROWTH, RAISES = 3, 5  # after more raises, a rare break would outweigh any return
+NEAR = 0.1  # the first weight of entering the clearance, beside that of a break
+RARE = 1 / 32  # the share of trials that a race may miss
 
 
 class Penalty:
-    """A penalty method, whose weight grows for as long as the best policy breaks a constraint.
+    """A penalty method: a constraint's weight grows for as long as the best policy breaks it.
 
-    The bounds are drawn in by a clearance, since a race has fewer starts than a check.
+    A race has fewer starts than a check, and misses rare breaks. So coming within a *clearance* of
+    a bound costs a little too. Only rare breaks widen that, since a goal may lie near the bound.
     """
 
     def __init__(self, task: Task, target: float, tuning: Tuning) -> None:
         self.task, self.least_size = task, abs(target) if isfinite(target) else 0.0
-        self.weight, self.clearance = tuning.penalty, tuning.clearance
         self.widths = np.array([_width(task, name) for name in task.constraints])
+        self.weight = np.full(len(self.widths), tuning.penalty)
+        self.near, self.clearance = NEAR * self.weight, np.full(len(self.widths), tuning.clearance)
         self.size = 0.0  # of a return, once one has been seen
         self.raises = 0
 
@@ -30,28 +32,28 @@ class Penalty:
         """What is taken off each trial's return."""
         if not self.size:
             self.measure(trials)
-        return self.weight * self.size * self.excess(trials)
+        return self.size * self.cost(trials)
 
-    def excess(self, trials: np.ndarray) -> np.ndarray:
-        """From 0, for a trial that kept clear of every bound, to 1."""
-        return self._excess(constraints.margins(self.task, trials))
+    def cost(self, trials: np.ndarray) -> np.ndarray:
+        """As a multiple of a return."""
+        return self._cost(constraints.margins(self.task, trials))
 
-    def excess_at(self, states: np.ndarray) -> np.ndarray:
+    def cost_at(self, states: np.ndarray) -> np.ndarray:
         values = states[..., [self.task.variables.index(x) for x in self.task.constraints]]
-        return self._excess(constraints.clearance(self.task, values, values))
+        return self._cost(constraints.clearance(self.task, values, values))
 
-    def _excess(self, margins: np.ndarray) -> np.ndarray:
-        """Coming near a bound costs a little, and any break far more."""
-        room = margins / self.widths
-        depths = np.maximum(self.clearance - room, 0) * np.where(room < 0, 1, NEAR)
-        return 1 - 1 / (1 + depths.sum(axis=-1))
+    def _cost(self, margins: np.ndarray) -> np.ndarray:
+        depth = 1 - 1 / (1 + np.maximum(self.clearance - margins / self.widths, 0))  # under 1
+        return (depth * np.where(margins < 0, self.weight, self.near)).sum(axis=-1)
 
-    def tighten(self) -> bool:
-        """After the best policy has broken a constraint. Gives whether anything changed."""
-        if self.raises == RAISES:
+    def tighten(self, shares: np.ndarray) -> bool:
+        """Given the share of the best policy's trials that broke each. Gives whether any grew."""
+        if self.raises == RAISES or not shares.any():
             return False
-        self.weight, self.raises = 3 * self.weight, self.raises + 1
-        self.clearance = min(1.4 * self.clearance, WIDEST)
+        rare, self.raises = (shares > 0) & (shares < RARE), self.raises + 1
+        self.weight[shares > 0] *= GROWTH
+        self.near[rare] *= 2
+        self.clearance[rare] *= 1.3
         return True
 
     def measure(self, trials: np.ndarray) -> None:

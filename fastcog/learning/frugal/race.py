@@ -4,7 +4,7 @@ A race only guides the learner, and claims nothing. With z = 2, each time that i
 trials so far, it has about a 2.3% chance of dropping a challenger that is really no worse.
 """
 
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from math import sqrt
 from typing import cast
 
@@ -13,6 +13,7 @@ import numpy as np
 from ...engine.rollouts import Rollouts, joined
 from ...engine.trials import Trajectory
 from ...policies.partitions import Prototypes
+from ...tasks.constraints import margins
 from ...tasks.success import broken, forfeits
 from ..budget import CHECK, TRAINING, Budget
 from ..run import Draft
@@ -20,6 +21,7 @@ from ..settings import FrugalSettings, Setup
 from .candidate import Candidate
 from .objectives import objective_of
 
+RISKY_SETS = 4  # of the latest, that a race runs
 LONGEST_PATH = 2000  # steps that are recorded, which bounds the memory
 
 
@@ -38,6 +40,10 @@ class Race:
         self.random = False  # whether a trial has ever drawn a random number
         self.visited: Trajectory | None = None  # the last path that was followed
         self.hard, self.revision = np.zeros(0), 0  # starts that a policy has been found to fail
+        # Starts from which a best policy broke a constraint, and the share that they stand for.
+        # They stay apart from the shared ones, whose mean return must be the task's.
+        self.risky: list[np.ndarray] = []
+        self.risk_share = 0.0
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -106,10 +112,11 @@ class Race:
         return abs(score) * self.tuning.least_price / 4
 
     def lead(self, challenger: Candidate, incumbent: Candidate, shift: float) -> float:
-        """In mean fitness on the trials that both have run, beyond a trifle. It takes no step."""
+        """In mean fitness on the trials that both have run, beyond a trifle."""
         count = min(len(self.trials(x, 1)) for x in (challenger, incumbent))
         theirs, held = (self.fitness(x, count, shift).mean() for x in (challenger, incumbent))
-        return float(theirs - held - self.trifle(held))
+        safer = self._risk(incumbent) - self._risk(challenger)
+        return float(theirs - held + safer - self.trifle(held))
 
     def _affordable(self, candidate: Candidate) -> int:
         """The trials of this policy that one race may pay for."""
@@ -140,6 +147,26 @@ class Race:
         return bool(
             objective.penalty and forfeits(objective.success, broken(self.so_far(candidate)))
         )
+
+    def seek_breaks(self, candidate: Candidate, count: int) -> np.ndarray:
+        """The share of some fresh trials that break each constraint. Races keep a few of those
+        starts, since the shared ones may hold none."""
+        starts, task = self.budget.fresh(count), self.budget.simulator.task
+        (trials,) = self.run(CHECK, self.rollouts(candidate), starts, self.objective.horizon)
+        if (breaks := broken(trials)).any():
+            self.risky.append(starts[breaks][: self.glance * 2])
+            self.risk_share = max(float(breaks.mean()), 1 / len(self.starts))
+        return (margins(task, trials) < 0).mean(axis=0)
+
+    def _risk(self, candidate: Candidate) -> float:
+        """What the risky starts add to its mean penalty."""
+        if not (self.risky and (penalty := self.objective.penalty)):
+            return 0.0
+        if candidate.risks is None or candidate.risks[0] < len(self.risky):
+            starts, horizon = reduce(joined, self.risky[-RISKY_SETS:]), self.objective.horizon
+            (trials,) = self.run(CHECK, self.rollouts(candidate), starts, horizon)
+            candidate.risks = len(self.risky), trials
+        return self.risk_share * float(mean(penalty(candidate.risks[1])))
 
     def flawless(self, candidate: Candidate) -> bool:
         """Does it survive from all the shared starts?"""
@@ -180,11 +207,12 @@ class Race:
         count, z = self.glance, self.tuning.z
         affordable = min(self._affordable(incumbent), self._affordable(challenger))
         least, most = sorted([affordable, min(self.fewest, len(self.starts))])
+        safer = self._risk(incumbent) - self._risk(challenger)
         while True:
             held = self.fitness(incumbent, count, shift)
             gains = self.fitness(challenger, count, shift) - held
             gain = mean(gains)
-            lead = gain + price * saving * abs(mean(held))
+            lead = gain + safer + price * saving * abs(mean(held))
             error = sqrt(mean((gains - gain) * (gains - gain))) / sqrt(max(len(gains) - 1, 1))
             # Equal results so far say nothing of a rare failure.
             clear = gains.any() and abs(lead) > z * error
