@@ -73,7 +73,7 @@ class Audit:
 
 @exactly_typed
 def incremental_regret(values: ArrayLike, look_ahead: ArrayLike, delta: float = 0.0) -> np.ndarray:
-    """The most that a state loses, by Q1, when the agent picks from pref_δ by Q.
+    """The most that a state loses, by Q1, when the agent picks from pref_δ by Q (section 3.5.3).
 
     Args:
         values: Q, as states × actions.
@@ -100,7 +100,7 @@ def audit(
     delta: float = 0.0,
     states: Sequence[Hashable] | None = None,
 ) -> Audit:
-    """Judge ε-adequacy at each state.
+    """Judge ε-adequacy at each state (Definition 3.4).
 
     Args:
         values: Q, as states × actions.

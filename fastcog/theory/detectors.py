@@ -13,7 +13,7 @@ from . import checks
 
 @exactly_typed
 def partition(regions: Iterable[Hashable]) -> np.ndarray:
-    """One detector a region, in order of first appearance.
+    """One detector a region, in order of first appearance (Figure 13).
 
     Args:
         regions: The name of each state's region.

@@ -51,7 +51,7 @@ def sample_episodes(
 
 @exactly_typed
 def first_visit_values(process: Process, episodes: Iterable[Episode]) -> np.ndarray:
-    """The mean return after the first use of each action at each state.
+    """The mean return after the first use of each action at each state (section 2.2.2).
 
     Args:
         process: The `Process`.

@@ -26,7 +26,7 @@ def preferred(values: np.ndarray, tolerance: float) -> np.ndarray:
 
 @exactly_typed
 def preference_sets(values: ArrayLike, tolerance: float = 0.0) -> np.ndarray:
-    """The actions that are near their state's best.
+    """The actions that are near their state's best (section 3.3.3).
 
     Args:
         values: Q, as states × actions.

@@ -104,7 +104,7 @@ def visits(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
 
 @exactly_typed
 def state_probabilities(process: Process, policy: ArrayLike | None = None) -> np.ndarray:
-    """P(s): the share of all steps that are taken from each state.
+    """P(s): the share of all steps that are taken from each state (Figure 8 and Table 9).
 
     Args:
         process: The `Process`.

@@ -20,7 +20,7 @@ from .cpu import CpuSimulator
 FEW = 4  # prototypes, for which a scan is as quick as the screen
 MEMORY_SHARE = 0.25  # of the GPU's free memory that a batch may take
 
-# In seconds, for the pole. Only the last is measured: docs/gpu.md says where the others come from.
+# In seconds, for the pole. Only the last is measured, and the others are estimates.
 LAUNCH = 1e-3  # the copies and the launch that every batch needs
 COPY = 2e-7  # of a trial, both ways
 GPU_STEP = 5e-7  # of one thread. All threads step at once
