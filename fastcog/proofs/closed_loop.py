@@ -28,6 +28,7 @@ from .lowering import NOISE, Code
 from .planes import borders_of
 
 MOST_VARIABLES = 16
+AGES = 4
 REACH = 100
 MOST_INSTRUCTIONS = 20_000
 _ALWAYS_WHOLE = op.FLOOR, op.CEIL, op.TRUNC, op.RINT, op.LESS, op.AT_MOST, op.EQUAL
@@ -72,14 +73,17 @@ def model_of(claim: Claim) -> Model:
     bounds = [*claim.starts, *conditions.ranges.values(), *[(0, 0)] * len(held), (1, 1)]
     starts = np.array(bounds[: len(names)], float)
 
-    code = Code(len(names) + 1, 2 * len(names), 2 * len(names) + WIDTH)
+    code = Code(len(names) + 1, len(names), len(names) + WIDTH)
     seen, after, terminal = _write(code, claim, len(names))
+    # A set under a switching rule is soon cut or covered, so older errors would only cost time.
+    draws, ages = code.symbols - len(names), AGES if task.continuous or held else 1
+    code.symbols *= 1 + ages
     instructions, forms = prepared(code)
     stages = tuple(np.cumsum([len(stage) for stage in code.stages]).tolist())
     rows = partial(np.array, dtype=np.uint64)
     borders = borders_of(claim.policy, _reach(claim))
     loop = ClosedLoop(
-        instructions, _tables(code), stages, rows(seen), rows(after), terminal, borders
+        instructions, _tables(code), stages, rows(seen), rows(after), terminal, draws, ages, borders
     )
     return Model(loop, forms, names, starts, _kinds(loop, forms, starts), code.notes)
 

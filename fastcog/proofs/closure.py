@@ -20,7 +20,7 @@ from fastcog_kernels.proof.carrying import (
     TOO_WIDE,
     Room,
 )
-from fastcog_kernels.proof.forms import CENTRE, ROUNDING
+from fastcog_kernels.proof.forms import CENTRE, FIRST, ROUNDING
 from fastcog_kernels.proof.grids import MOST_COVERED, WHOLE, load_piece, touching
 from fastcog_kernels.proof.instructions import DONE
 
@@ -51,7 +51,7 @@ def new_room(model: Model) -> Room:
         sets=aligned(carrying.MOST_WAITING * size * columns).reshape(-1, size, columns),
         pending=np.zeros((carrying.MOST_WAITING, 2), np.int64),
         actions=np.zeros(actions, np.int64),
-        parts=np.zeros((actions, 2 * size, 2)),
+        parts=np.zeros((actions, columns - FIRST, 2)),
         home=np.zeros(size, np.int64),
         box=np.zeros((3, size), np.int64),
         found=np.zeros(2 * MOST_COVERED, np.int32),

@@ -72,8 +72,8 @@ def restrict(whole: np.ndarray, part: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(whole)):
         low, high = whole[i, LOW], whole[i, HIGH]
         centre, terms = whole[i, CENTRE], size(whole, i)
-        for k in range(whole.shape[1] - FIRST):
-            first, last = (part[k, 0], part[k, 1]) if k < len(part) else (-1.0, 1.0)
+        for k in range(len(part)):
+            first, last = part[k, 0], part[k, 1]
             centre += whole[i, FIRST + k] * (first + last) / 2
             out[i, FIRST + k] = whole[i, FIRST + k] * (last - first) / 2
         finish(out, i, centre, whole[i, ERROR], terms)

@@ -17,7 +17,6 @@ from .grids import (
     covered,
     first_cell,
     gather_errors,
-    largest_error,
     load_piece,
     locate,
     next_cell,
@@ -56,6 +55,10 @@ class ClosedLoop(NamedTuple):
     seen: np.ndarray  # the rows of the observation
     after: np.ndarray  # and of the next state
     terminal: int
+    # The symbols are one for each axis, one for each draw, and then those of each age: as many
+    # again. An error keeps its own symbol for so many steps, and so shrinks with the motion.
+    draws: int
+    ages: int
     borders: Borders
 
 
@@ -140,7 +143,8 @@ def carry(loop: ClosedLoop, grid: Grid, room: Room, now: np.record, loosest: flo
         cells = span(grid, state, room.home, room.box)
         if not now.goal and 0 < cells <= MOST_COVERED and covered(grid, room.box, now.number):
             continue
-        if largest_error(grid, state) > loosest:
+        first = (1 + taken % loop.ages) * (len(state) + loop.draws)
+        if gather_errors(state, loop.draws, first) > loosest:
             return TOO_WIDE
         if taken == now.length:
             outcome = arrive(grid, room, now, cells)
@@ -170,7 +174,6 @@ def step(loop: ClosedLoop, grid: Grid, action: int, forms: np.ndarray, state: np
                 combine(forms, loop.after, grid.forward[i], state, i)
             if grid.kinds[i] == WHOLE:
                 keep_whole(state, i)
-        gather_errors(state)
     return outcome
 
 

@@ -40,22 +40,20 @@ def load_piece(grid: Grid, place: np.ndarray, piece: int, halvings: int, forms: 
         finish(forms, i, low + half, 0.0, place[i] + 1.0)
 
 
-def largest_error(grid: Grid, forms: np.ndarray) -> float:
-    """In cells, once the errors have been gathered."""
-    largest = 0.0
-    for i in grid.halved:
-        largest = max(largest, forms[i, FIRST + len(forms) + i])
-    return largest
+def gather_errors(forms: np.ndarray, draws: int, first: int) -> float:
+    """Move each axis's error, and the step's draws, to the symbols from `first` on.
 
-
-def gather_errors(forms: np.ndarray) -> None:
-    """Leave each axis the cell's symbols and one of its own, which stands for all the rest."""
-    axes = len(forms)
+    What those symbols held joins the error. Gives the largest error, in cells.
+    """
+    axes, largest = len(forms), 0.0
     for i in range(axes):
         total = forms[i, ERROR]
-        for k in range(FIRST + axes, forms.shape[1]):
+        for k in range(FIRST + first, FIRST + first + axes + draws):
             total, forms[i, k] = total + abs(forms[i, k]), 0.0
-        forms[i, FIRST + axes + i], forms[i, ERROR] = total, 0.0
+        for k in range(FIRST + axes, FIRST + axes + draws):
+            forms[i, k + first], forms[i, k] = forms[i, k], 0.0
+        forms[i, FIRST + first + i], forms[i, ERROR], largest = total, 0.0, max(largest, total)
+    return largest
 
 
 def span(grid: Grid, forms: np.ndarray, home: np.ndarray, box: np.ndarray) -> int:
