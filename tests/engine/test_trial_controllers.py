@@ -72,9 +72,9 @@ def test_a_function_fails_only_where_a_trial_takes_it(tier):
         return -1.0, [0.5][int(seen[0] < -0.35)]
 
     options = {"task": FENCED, "start": (0, 0, 0), "trials": 67, "settings": {"wind": 0}}
-    assert fastcog.trial(near, steps=4, seed=2, **options).capped.all()  # spare lanes go further
+    assert fastcog.trial(near, steps=4, **options).capped.all()
     with pytest.raises(InputError, match=r"near raised IndexError.* observation \(-0.4, "):
-        fastcog.trial(near, steps=5, seed=2, **options)
+        fastcog.trial(near, steps=5, **options)
 
 
 def test_a_wrong_answer_of_compiled_code_is_put_in_the_users_terms():

@@ -50,11 +50,17 @@ class Race:
         return self.budget.fresh(self.settings.economy_trials)
 
     def fresh(self, count: int) -> np.ndarray:
-        """Test starts that nothing has seen, or every other one if some are known to be hard."""
+        """Test starts that nothing has seen, mixed with any that are known to be hard or risky."""
         starts = self.budget.fresh(count)
         if len(self.hard):
             starts[::2] = self.hard[starts["rng"]["s0"][::2] % len(self.hard)]
+        if self.risky:  # a search would seldom meet one otherwise
+            risky = self._latest_risky()
+            starts[1::4] = risky[starts["rng"]["s0"][1::4] % len(risky)]
         return starts
+
+    def _latest_risky(self) -> np.ndarray:
+        return reduce(joined, self.risky[-RISKY_SETS:])
 
     def add_hard(self, starts: np.ndarray) -> None:
         """The races begin again, with the newest of the hard starts first."""
@@ -163,7 +169,7 @@ class Race:
         if not (self.risky and (penalty := self.objective.penalty)):
             return 0.0
         if candidate.risks is None or candidate.risks[0] < len(self.risky):
-            starts, horizon = reduce(joined, self.risky[-RISKY_SETS:]), self.objective.horizon
+            starts, horizon = self._latest_risky(), self.objective.horizon
             (trials,) = self.run(CHECK, self.rollouts(candidate), starts, horizon)
             candidate.risks = len(self.risky), trials
         return self.risk_share * float(mean(penalty(candidate.risks[1])))
