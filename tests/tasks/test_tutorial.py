@@ -5,9 +5,8 @@ import json
 import shlex
 import shutil
 import subprocess
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir
 from dataclasses import replace
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +24,9 @@ PAGE = blocks("tutorial.md")
 COMMANDS = [command for block in PAGE for command in commands(block)]
 
 
-def run(line):
+def run(line, status=0):
     result = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == status, result.output
     return result
 
 
@@ -39,7 +38,7 @@ def finished(tmp_path_factory):
         for block in filter(lambda block: block.file, PAGE):
             Path(block.file).write_text(block.text)
         ours = (command for command in COMMANDS if command.words[0] == "fastcog")
-        return folder, [(run(shlex.join(words)).stdout, shown) for words, shown in ours]
+        return folder, [(run(shlex.join(x), int(": fails" in y)).stdout, y) for x, y in ours]
 
 
 @pytest.fixture
@@ -53,21 +52,19 @@ def test_the_commands_print_what_the_page_shows(printed):
         assert not shown or doctest.OutputChecker().check_output(shown, text, doctest.ELLIPSIS), (
             text
         )
-    with Image.open("pendulum.gif") as gif, Image.open("sturdy.png") as plot:
+    run(f"fastcog trial pendulum.json {OWN} --steps 60 --animate pendulum.gif")
+    with Image.open("pendulum.gif") as gif, Image.open("times.png") as plot:
         assert (gif.n_frames, plot.format) == (60, "PNG")
 
 
-def test_the_sturdy_policy_balances_under_its_conditions(printed):
-    trials = json.loads(run(f"fastcog trial sturdy.json {OWN} --seed 9 --json").stdout)
-    assert np.mean(trials["capped"]) >= 0.8
+def test_the_lqr_has_the_gains_shown_and_loses_to_the_new_law_on_the_rig(printed):
+    assert example("tutorial.md", "import numpy")["K"][0] == pytest.approx([106, 30], rel=2e-3)
+    line = f"fastcog trial sturdy.json {OWN} --against lqr.py:control --seed 9 --json"
+    assert json.loads(run(line).stdout)["difference_low"] > 0
 
 
-def test_the_first_three_seeds_give_the_counts_shown(printed):
-    *_, script = (block.text for block in PAGE if block.language == "python")
-    (shown,) = (block.text for block in PAGE if block.language == "text")
-    with redirect_stdout(StringIO()) as out:
-        exec(script.replace("310", "303"), {})
-    assert out.getvalue().splitlines() == [str(json.loads(x)[:3]) for x in shown.splitlines()]
+def test_the_certificate_checks(printed):
+    assert "proved" in run(f"fastcog verify sturdy.json {OWN} --check proof.json").stdout
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -94,7 +91,7 @@ def test_compiled_and_plain_python_run_the_same_trials(printed):
 
 def test_a_state_that_turns_nan_in_compiled_code_is_never_a_success(printed):
     wild = {"wind": 1.7e308, "dt": 0.0}  # a strong gust overflows, and 0 × ∞ is NaN
-    with pytest.raises(fastcog.InputError, match=r"NaN, .* from state \(.*\) with action \d"):
+    with pytest.raises(fastcog.InputError, match=r"NaN, .* from state \(.*\) with inputs \("):
         fastcog.learn("pendulum.py", settings=wild)
     fastcog.Policy.load("pendulum.json").model_copy(update={"params": wild}).save("wild.json")
     alone, together = (fastcog.trial("wild.json", task="pendulum.py", trials=n) for n in (1, 40))
