@@ -3,7 +3,7 @@
 from functools import cache
 from platform import python_version
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 @cache
