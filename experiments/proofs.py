@@ -52,7 +52,8 @@ def run(name: str, seed: int, quick: bool) -> dict[str, Any]:
         starts=dict(zip(ranges, box.tolist(), strict=True)),
         max_seconds=1 if quick else SECONDS,
     )
-    starts = np.random.default_rng(seed).uniform(*box.T, (2 if quick else TRIALS, len(box)))
+    shape = 2 if quick else TRIALS, len(box)
+    starts = np.random.default_rng(seed).uniform(box[:, 0], box[:, 1], shape)
     trials = (fastcog.trial(learned.policy, start=x, trials=1, steps=STEPS) for x in starts)
     lasted = all(trial.capped[0] for trial in trials)
     return found.to_dict() | {"lasted": lasted, "megabytes": peak_megabytes()}

@@ -96,7 +96,7 @@ class Trials:
         }
         rows |= constraints.summary(int(self.broken.sum()), len(lengths), self.worst_margins)
         if self.recording:
-            rows["switches"] = f"{self.recording.switching} of the first trial"
+            rows[self.recording.counted] = f"{self.recording.switching} of the first trial"
         return rows
 
     def _difference(self) -> dict[str, str]:

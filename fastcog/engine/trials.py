@@ -137,6 +137,11 @@ class Recording(NamedTuple):
         return int(np.diff(taken, axis=0).any(axis=1).sum())
 
     @property
+    def counted(self) -> str:
+        """A function with continuous inputs has no regions to switch between."""
+        return "changes of input" if self.task.continuous and not self.laws else "switches"
+
+    @property
     def switch_rate(self) -> float:
         return self.switches / max(len(self.path.actions) - 1, 1)
 

@@ -120,7 +120,8 @@ def _label(ax: Axes, series: Series, task: Task) -> None:
 def _keys(names: list[str], recordings: list[Recording]) -> list[Line2D]:
     keys = []
     for name, recording, colour in zip(names, recordings, COLOURS, strict=False):
-        label = f"{name}: return {recording.path.rewards.sum():.5g}; switches {recording.switching}"
+        label = f"{name}: return {recording.path.rewards.sum():.5g}"
+        label += f"; {recording.counted} {recording.switching}"
         keys.append(Line2D([], [], color=colour, label=plain(label)))
     if recordings[0].task.constraints:
         keys.append(Line2D([], [], **BOUND))

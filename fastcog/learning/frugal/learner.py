@@ -222,5 +222,5 @@ class Frugal(Run):
 
     def _note_progress(self) -> None:
         if self.loop.best.trials and len(trials := self.race.so_far(self.loop.best)):
-            self.best_score = float(self.race.objective.scores(trials).mean())
+            self.best_score = float(self.race.scores(trials).mean())
             self.history.add(self.budget, self.prototypes, trials)

@@ -111,7 +111,12 @@ class Race:
         return self.objective.fitness(trials) - shift * trials["steps"]
 
     def estimate(self, candidate: Candidate) -> float:
-        return float(mean(self.objective.scores(self.trials(candidate, self.glance))))
+        return float(mean(self.scores(self.trials(candidate, self.glance))))
+
+    def scores(self, trials: np.ndarray) -> np.ndarray:
+        """Hard starts must all be survived, but they would bias a mean return."""
+        biased = len(self.hard) and not self.objective.surviving
+        return self.objective.scores(trials[1::2] if biased and len(trials) > 1 else trials)
 
     def trifle(self, score: float) -> float:
         """A gain too small to keep anything going: about the least price of one more prototype."""
@@ -134,7 +139,7 @@ class Race:
         """By z standard errors, on trials that may take about as many steps as the run so far."""
         count, z = self.glance, self.tuning.z
         while True:
-            scores = self.objective.scores(self.trials(candidate, count))
+            scores = self.scores(trials := self.trials(candidate, count))
             if self.forfeits(candidate):
                 return False
             lead, error = scores.mean() - self.objective.target, scores.std() / sqrt(len(scores))
@@ -143,9 +148,9 @@ class Race:
             most = min(max(affordable, least), len(self.starts))
             clear = lead >= z * error and len(scores) >= least
             hopeless = lead + error < z * error * sqrt(len(scores) / most)
-            if clear or hopeless or len(scores) >= most or not self.random:
+            if clear or hopeless or len(trials) >= most or not self.random:
                 return bool(lead >= z * error)
-            count = 2 * len(scores)
+            count = 2 * len(trials)
 
     def forfeits(self, candidate: Candidate) -> bool:
         """Has one of its trials broken a constraint, where the target allows for none?"""
