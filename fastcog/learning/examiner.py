@@ -30,9 +30,8 @@ class Examiner:
         starts, seeds, _ = falsifier.failed
         trials = new_trials(simulator.task, len(starts), 0)
         trials["rng"] = noises()[seeds]
-        return begin_at(simulator, trials, starts), found.step if (
-            found := falsifier.failure
-        ) else 0
+        worst = falsifier.failure
+        return begin_at(simulator, trials, starts), worst.step if worst else 0
 
     def verdict(self, policy: Policy, report: Callable[[str], None]) -> Verification:
         """The proof takes no step of the simulator, and has the time that `verify` gives it."""

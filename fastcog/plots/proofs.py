@@ -54,11 +54,8 @@ def _points(proof: Proof) -> np.ndarray:
 
 def _draw(ax: Axes, proof: Proof, points: np.ndarray, i: int, j: int) -> None:
     """A lone variable is drawn against itself."""
-    task, (left, right), (bottom, top) = (
-        proof.claim.task,
-        proof.claim.starts[i],
-        proof.claim.starts[j],
-    )
+    task, starts = proof.claim.task, proof.claim.starts
+    (left, right), (bottom, top) = starts[i], starts[j]
     counts, xs, ys = np.histogram2d(points[:, i], points[:, j], PIXELS)
     ax.pcolormesh(
         xs, ys, counts.T > 0, cmap=ListedColormap(["none", PROVED]), vmin=0, vmax=1, rasterized=True

@@ -6,7 +6,7 @@ holds back. A policy has no memory, so a delay of its observations is a delay of
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from fastcog_kernels.core.primitives import WIDTH
 from fastcog_kernels.core.records import aligned
 from fastcog_kernels.proof import instructions as op
 from fastcog_kernels.proof.carrying import ClosedLoop
-from fastcog_kernels.proof.forms import ERROR, FIRST, HIGH, LOW, RADIUS
+from fastcog_kernels.proof.forms import CENTRE, ERROR, FIRST, HIGH, LOW, RADIUS
 from fastcog_kernels.proof.grids import CONSTANT, REAL, WHOLE
 
 from ..engine.lookups import laws_of
@@ -39,10 +39,10 @@ _KEEP_WHOLE |= {op.GREATEST, op.SELECT, op.AND, op.OR, op.NOT}
 class Model(NamedTuple):
     loop: ClosedLoop
     forms: np.ndarray  # with the constant code run
-    names: list[str]  # of the variables
-    starts: np.ndarray  # the least and greatest of each
+    starts: np.ndarray  # the least and greatest of each variable
     kinds: np.ndarray  # of each, as of a grid's axis
     notes: dict[int, str]  # on rows
+    cost: int  # of a step, in instructions
 
     def cause(self, place: int, forms: np.ndarray) -> str:
         """Why the instruction at a place has stopped, from the rows as it left them."""
@@ -63,20 +63,18 @@ def model_of(claim: Claim) -> Model:
         raise Unprovable("the task runs as plain Python, and a proof needs its step traced")
     if conditions.noisy:
         raise Unprovable(f"sensor_noise is {NOISE}")
-    width = len(task.inputs) if task.continuous else 1
-    held = [f"delayed action {i // width + 1}" for i in range((conditions.delay or 0) * width)]
-    names = [*task.variables, *conditions.ranges, *held, *["first step"] * bool(held)]
-    if len(names) > MOST_VARIABLES:
-        raise Unprovable(
-            f"a proof takes up to {MOST_VARIABLES} variables, and this has {len(names)}"
-        )
-    bounds = [*claim.starts, *conditions.ranges.values(), *[(0, 0)] * len(held), (1, 1)]
-    starts = np.array(bounds[: len(names)], float)
+    bounds = [*claim.starts, *conditions.ranges.values()]
+    if conditions.delay:  # the past actions, and whether this is the first step
+        width = len(task.inputs) if task.continuous else 1
+        bounds += [(0, 0)] * (conditions.delay * width) + [(1, 1)]
+    starts, size = np.array(bounds, float), len(bounds)
+    if size > MOST_VARIABLES:
+        raise Unprovable(f"a proof takes up to {MOST_VARIABLES} variables, and this has {size}")
 
-    code = Code(len(names) + 1, len(names), len(names) + WIDTH)
-    seen, after, terminal = _write(code, claim, len(names))
+    code = Code(size + 1, size, size + WIDTH)
+    seen, after, terminal = _write(code, claim, size)
     # A set under a switching rule is soon cut or covered, so older errors would only cost time.
-    draws, ages = code.symbols - len(names), AGES if task.continuous or held else 1
+    draws, ages = code.symbols - size, AGES if task.continuous or conditions.delay else 1
     code.symbols *= 1 + ages
     instructions, forms = prepared(code)
     stages = tuple(np.cumsum([len(stage) for stage in code.stages]).tolist())
@@ -85,7 +83,8 @@ def model_of(claim: Claim) -> Model:
     loop = ClosedLoop(
         instructions, _tables(code), stages, rows(seen), rows(after), terminal, draws, ages, borders
     )
-    return Model(loop, forms, names, starts, _kinds(loop, forms, starts), code.notes)
+    kinds, cost = _kinds(loop, forms, starts), _cost(loop, forms, starts)
+    return Model(loop, forms, starts, kinds, code.notes, cost)
 
 
 def prepared(code: Code) -> tuple[np.ndarray, np.ndarray]:
@@ -105,13 +104,24 @@ def test_box(claim: Claim) -> Box | None:
     assert found
     rows = code.inline(found.test_start, _params(code, claim), found.test_start.results)
     instructions, forms = prepared(code)
-    shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(instructions))
+    if shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(instructions)) != op.DONE:
+        return None
     starts = forms[list(rows)]
     drawn = starts[:, FIRST:] != 0
     apart = drawn.sum(axis=0).max() <= 1 and (starts[:, ERROR] <= 1e-9 * starts[:, RADIUS]).all()
     # A draw stops just short of its high end, which the box includes.
     ends = starts[:, [LOW, HIGH]].tolist()
     return tuple((low, max(high, float(f"{high:.14g}"))) for low, high in ends) if apart else None
+
+
+def _cost(loop: ClosedLoop, forms: np.ndarray, starts: np.ndarray) -> int:
+    """Each loop is taken to turn as often as it does from the middle of the starts."""
+    forms = forms.copy()
+    forms[: len(starts), [LOW, HIGH, CENTRE]] = starts.mean(axis=1, keepdims=True)
+    shared_kernel(op.run)(loop.code, loop.tables, forms, loop.stages[0], loop.stages[2])
+    repeats = loop.code[loop.code["op"] == op.REPEAT]
+    repeated = forms[repeats["out"], LOW] @ -repeats["at"]
+    return len(loop.code) + int(repeated) + len(loop.borders.action)
 
 
 def _reach(claim: Claim) -> np.ndarray:
@@ -144,26 +154,19 @@ def _write(code: Code, claim: Claim, variables: int) -> tuple[Sequence[int], lis
         _check_bounded(code, row)
 
     code.stages.append([])
-    action, held = (
-        _inputs(code, claim, variables, seen),
-        [*range(len(state) + len(drawn), variables)],
-    )
-    if held:  # at the first step, every past observation is taken to be the present one
-        *past, first = held
-        queue = action + [
-            code.emit(op.SELECT, action[i % len(action)], row, first) for i, row in enumerate(past)
-        ]
-        action, held = queue[len(past) :], [*queue[: len(past)], code.number(0)]
+    action = _inputs(code, claim, variables, seen)
+    held = list(range(len(state) + len(drawn), variables))
+    if held:
+        action, held = _delayed(code, action, held)
     after, reward, terminal = found.step.results
-    wanted = after, terminal, (reward,) * claim.goal
+    wanted = after, terminal, (reward,) if claim.goal else ()
     after, terminal, rewards = code.inline(found.step, params + state + action, wanted)
     for name, (low, high) in task.constraints.items():
-        x = after[task.variables.index(name)]
-        for pair in [(code.number(low), x)] * (low > -inf) + [(x, code.number(high))] * (
-            high < inf
-        ):
-            broken = code.emit(op.NOT, code.emit(op.AT_MOST, *pair))
-            code.check(broken, f"may break the constraint on {name}")
+        x, note = after[task.variables.index(name)], f"may break the constraint on {name}"
+        if low > -inf:
+            code.check(code.emit(op.LESS, x, code.number(low)), note)
+        if high < inf:
+            code.check(code.emit(op.LESS, code.number(high), x), note)
     if not claim.goal:
         code.check(terminal, "may be terminal")
     for row in (*after, *rewards):  # a NaN reward marks a trial that has diverged, and not a goal
@@ -171,9 +174,16 @@ def _write(code: Code, claim: Claim, variables: int) -> tuple[Sequence[int], lis
     return seen, [*after, *drawn.values(), *held], terminal
 
 
+def _delayed(code: Code, action: list[int], held: list[int]) -> tuple[list[int], list[int]]:
+    """The oldest action, and what is held next. At the first step, each is the present one."""
+    *past, first = held
+    past = [code.emit(op.SELECT, now, row, first) for now, row in zip(cycle(action), past)]
+    queue = action + past
+    return queue[len(past) :], [*queue[: len(past)], code.number(0)]
+
+
 def _check_bounded(code: Code, row: int) -> None:
-    """Only a bounded row is sure to equal itself."""
-    code.check(code.emit(op.NOT, code.emit(op.EQUAL, row, row)), "may give NaN or a huge number")
+    code.check(code.emit(op.UNBOUNDED, row), "may give NaN or a huge number")
 
 
 def _inputs(code: Code, claim: Claim, region: int, seen: Sequence[int]) -> list[int]:
@@ -215,5 +225,6 @@ def _whole_rows(loop: ClosedLoop, forms: np.ndarray, rows: set[int]) -> set[int]
             whole = all(map(float.is_integer, loop.tables[at : at + int(ends[1])].tolist()))
         else:
             whole = code in _ALWAYS_WHOLE or (code in _KEEP_WHOLE and not slack and {x, y} <= rows)
-        rows.update([out] * bool(whole))
+        if whole:
+            rows.add(out)
     return rows

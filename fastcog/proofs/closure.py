@@ -107,11 +107,10 @@ class Closure:
 
         No cell's work depends on a mark of the same round, so threads cannot change the result.
         """
-        loop, steps, now = self.model.loop, self.claim.steps, np.zeros(1, ROUND)
+        cost, steps, now = self.model.cost, self.claim.steps, np.zeros(1, ROUND)
         now["number"], now["goal"], now["length"] = number, self.claim.goal, self.length
         if steps is not None and number * self.length >= steps:
             now["final"], now["length"] = True, steps - (number - 1) * self.length
-        cost = len(loop.code) + len(loop.borders.action)
         now["allowed"] = max(ALLOWED // cost, 2 * self.length)
         batches = np.array_split(cells, max(ceil(len(cells) / BATCH), min(len(cells), 16), 1))
         records, found, stop = now.repeat(len(batches)), [], Event()

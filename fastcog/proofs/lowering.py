@@ -62,7 +62,8 @@ class Code:
         args, out = (x, x if y is None else y, x if z is None else z), self.new_row()
         constant = code < op.RANGE and self.constants.issuperset(args)
         self.stages[0 if constant else -1].append(Instruction(code, out, *args, **fields))
-        self.constants.update([out] * constant)
+        if constant:
+            self.constants.add(out)
         return out
 
     def real(self, code: int, *args: int) -> int:
@@ -75,7 +76,8 @@ class Code:
         out = self.new_row()
         self.stages[0].append(Instruction(op.RANGE, out, out, out, out, ends=(low, high)))
         self.constants.add(out)
-        self.notes.update({out: note} if note else {})
+        if note:
+            self.notes[out] = note
         return out
 
     def number(self, value: float) -> int:
@@ -92,7 +94,9 @@ class Code:
             values[abs(values) >= EXACT] = nan
         at = sum(map(len, self.tables))
         self.tables.append(values)
-        return self.emit(op.LOOKUP, index, at=at, ends=(0, len(values)))
+        out = self.emit(op.LOOKUP, index, at=at, ends=(0, len(values)))
+        self.notes[out] = f"a lookup of a huge number, or among over {op.LONGEST_LOOKUP:,} entries"
+        return out
 
     def check(self, fails: int, note: str) -> None:
         self.notes[self.emit(op.CHECK, fails)] = note
@@ -134,12 +138,12 @@ class Code:
 
     def _value(self, node: Node, args: list[int], rows: dict[Node, int]) -> int:
         name, limit = node.op, EXACT if node.type == "int64" else HUGE
-        if name in ("log", "bits") and _is_one_less_a_draw(node.args[0]):
-            return (
-                self.between(-BOUNDLESS, 0, NOISE)
-                if name == "log"
-                else self.between(nan, nan, NOISE)
-            )
+        if name == "log" and _is_one_less_a_draw(node.args[0]):
+            return self.between(-BOUNDLESS, 0, NOISE)
+        if name == "bits" and _is_one_less_a_draw(node.args[0]):  # our own logarithm begins so
+            return self.between(nan, nan, NOISE)
+        if _tests_sign_bit(node):
+            return self._negative(node.args[0], rows)
         if name in _PLAIN:
             return self.emit(_PLAIN[name], *args, limit=limit)
         if name in _LOGIC and node.type == "bool":
@@ -150,24 +154,23 @@ class Code:
             return _COMPOSED[name](self, *args)
         match name, node.type:
             case "constant", _:
-                return self.number(
-                    float(node.value) if abs(node.value) < limit or limit == HUGE else nan
-                )
+                exact = node.type != "int64" or int(float(node.value)) == int(node.value)
+                return self.number(float(node.value) if exact else nan)
             case "lookup", _:
                 return self.lookup(np.frombuffer(node.value, node.type), args[0])
             case "draw", "float64":
                 return self._draw()
             case "mul", _:
-                return self.emit(
-                    op.SQUARE if args[0] == args[1] else op.MULTIPLY, *args, limit=limit
-                )
+                code = op.SQUARE if args[0] == args[1] else op.MULTIPLY
+                return self.emit(code, *args, limit=limit)
             case "div", _:
                 return self.divide(*args)
             case "quotient", _:
-                multiple = self.emit(op.SUBTRACT, args[0], self.emit(op.REMAINDER, *args))
-                return self.divide(multiple, args[1], limit=limit)
+                rest = self.emit(op.REMAINDER, *args)
+                multiple = self.emit(op.SUBTRACT, args[0], rest, limit=limit)
+                return self.emit(op.TRUNC, self.divide(multiple, args[1]))
             case "neg", _:
-                return self.emit(op.SUBTRACT, self.number(0), args[0])
+                return self.emit(op.SUBTRACT, self.number(0), args[0], limit=limit)
             case "fma", _:
                 return self.emit(op.ADD, self.real(op.MULTIPLY, args[0], args[1]), args[2])
             case ("ne", _) | ("xor", "bool"):
@@ -184,6 +187,16 @@ class Code:
                 return self._with_sign(*args)
         anything = (0.0, 1.0) if node.type == "bool" else (nan, nan)
         return self.between(*anything, f"{name} on {node.type}, for which there is no enclosure")
+
+    def _negative(self, node: Node, rows: dict[Node, int]) -> int:
+        """Whether an integer is below 0. The tracer asks that of bit operations, to find an
+        overflow and to compare two signs."""
+        if result := _may_overflow(node):
+            return self.emit(op.UNBOUNDED, rows[result])
+        if node.op == "xor":
+            signs = (self._negative(x, rows) for x in node.args)
+            return self.emit(op.NOT, self.emit(op.EQUAL, *signs))
+        return self.emit(op.LESS, rows[node], self.number(0))
 
     def _draw(self) -> int:
         """A symbol lets its uses cancel. In a loop, one instruction makes many draws."""
@@ -203,6 +216,22 @@ class Code:
 def _is_one_less_a_draw(node: Node) -> bool:
     shape = [(x.op, x.type, x.value) for x in node.args]
     return node.op == "sub" and shape == [("constant", "float64", 1), ("draw", "float64", None)]
+
+
+def _tests_sign_bit(node: Node) -> bool:
+    if node.op != "lt":
+        return False
+    bits, zero = node.args
+    return bits.type == "int64" and (zero.op, zero.value) == ("constant", 0)
+
+
+def _may_overflow(node: Node) -> Node | None:
+    """The sum or difference of integers that has wrapped round if this node is negative."""
+    if node.op != "and" or any(x.op != "xor" for x in node.args):
+        return None
+    (a, result), (b, other) = (x.args for x in node.args)
+    matches = result.args == (a, b) and (result.op, other) in (("add", result), ("sub", a))
+    return result if matches else None
 
 
 def _choice(select: Node) -> int:

@@ -67,13 +67,12 @@ def plans(claim: Claim, model: Model, most_cells: int) -> list[Choice]:
 def _paths(claim: Claim, model: Model) -> list[np.ndarray]:
     """From corners and from inside. The noise takes its extremes, and holds them for a while."""
     random, room, (low, high) = np.random.default_rng(0), new_room(model), model.starts.T
-    usual = max(WANDERING // (PATHS * len(model.loop.code)), 50)
+    usual = max(WANDERING // (PATHS * model.cost), 50)
     paths, symbols = [], model.forms.shape[1] - FIRST
     for index in range(PATHS):
         shares = random.random(len(low))
-        path = np.zeros(
-            (min(usual * (1 if index > 1 else 20), claim.steps or 2**31) + 1, len(low) + 1)
-        )
+        steps = usual if index > 1 else 20 * usual
+        path = np.zeros((min(steps, claim.steps or steps) + 1, len(low) + 1))
         path[0, :-1] = low + (shares.round() if index % 4 else shares) * (high - low)
         hold = 2 ** (index % 11)
         luck = random.choice([-1.0, 1.0], (len(path) // hold + 1, symbols)).repeat(hold, axis=0)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,10 @@ class Hopeless(Unprovable):
     """No grid would help, nor would a smaller box of starts."""
 
 
+class OverBudget(Unprovable):
+    """A check has stopped with no fault found."""
+
+
 class _OutOfTime(Exception):
     pass
 
@@ -80,9 +84,8 @@ def prove(claim: Claim, means: Means) -> Proof:
         except _OutOfWork:
             waiting.append(choice._replace(first=True))
         except Unprovable as stuck:
-            last = (
-                stuck if last.state is None or (choice.first and stuck.state is not None) else last
-            )
+            if last.state is None or (choice.first and stuck.state is not None):
+                last = stuck
         spare += attempt.work * (1 if choice.first else -1)
     raise last
 
@@ -139,7 +142,13 @@ def check(proof: Proof, means: Means) -> None:
 
     def on_slice(*_: int) -> None:
         means.report(f"checking round {number:,} of {len(proof.rounds):,}")
+        if means.expired:
+            raise OverBudget("the time ran out")
 
+    if max(proof.cells * MARKED_BYTES, prod(proof.plan.counts) * GRID_BYTES) > means.memory:
+        raise OverBudget("it needs more memory")
+    if claim.steps and (len(proof.rounds) - 1) * proof.plan.length >= claim.steps:
+        raise Unprovable("it has more rounds than its steps need")
     closure, number = Closure(claim, model_of(claim), proof.plan, means.jobs, on_slice), 1
     closure.mark(rounds[0], 1)
     if not all(closure.grid.marks[cells].all() for cells in closure.start_cells()):
@@ -154,8 +163,8 @@ def largest_box(claim: Claim, means: Means) -> Proof | None:
     """The proof of the largest box that bisection finds, of the same middle and shape."""
     middle, half = np.mean(claim.starts, axis=1), np.ptp(claim.starts, axis=1) / 2
     best, proved, unproved = None, 0.0, 1.0
-    for left in range(BOXES * half.any(), 0, -1):
-        if means.expired:
+    for left in range(BOXES, 0, -1):
+        if means.expired or not half.any():
             break
         share = (proved + unproved) / 2 if best or unproved == 1 else unproved / 4
         box = np.column_stack([middle - share * half, middle + share * half])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from . import certificates, proving
 from .claims import Claim, Unprovable
 from .closed_loop import test_box
 from .falsifying import LONG_TRIALS, Falsifier, usual_steps
-from .proving import Hopeless, Means, Proof
+from .proving import Hopeless, Means, OverBudget, Proof
 from .verification import FAILS, PROVED, UNKNOWN, Ranges, Verification
 
 SECONDS, MEGABYTES = 120.0, 2000
@@ -119,8 +118,9 @@ def claim_of(
         box = test_box(claim) if is_built_in(task) else None
     given = dict(zip(task.variables, box or (), strict=False)) | _typed_ranges(task, starts or {})
     ranges = {name: given[name] for name in task.variables if name in given}
-    whole = len(ranges) == task.state_size
-    return claim._replace(starts=tuple(ranges.values()) * whole), ranges
+    if len(ranges) == task.state_size:
+        claim = claim._replace(starts=tuple(ranges.values()))
+    return claim, ranges
 
 
 def check_restorable(task: Task) -> None:
@@ -177,11 +177,11 @@ def _proof(falsifier: Falsifier, means: Means) -> Proof:
 
 
 def _checked(proof: Proof, means: Means) -> Verification:
-    """A check does a fixed amount of work, so it has no deadline."""
     try:
-        proving.check(proof, means._replace(deadline=inf))
+        proving.check(proof, means)
     except Unprovable as stuck:
-        refusal = Unprovable(f"the certificate is refused: {stuck}", stuck.state)
+        outcome = "was not checked" if isinstance(stuck, OverBudget) else "is refused"
+        refusal = Unprovable(f"the certificate {outcome}: {stuck}", stuck.state)
         return _verdict(UNKNOWN, proof.claim, stuck=refusal)
     return _verdict(PROVED, proof.claim, proof=proof)
 
@@ -208,5 +208,13 @@ def _verdict(
     if stuck and stuck.state is not None:
         variables = *names, *claim.world.conditions.ranges
         fields["stuck"] = dict(zip(variables, stuck.state.tolist(), strict=False))
-    conditions = claim.world.described(task)
-    return Verification(verdict, steps=claim.steps, conditions=conditions, **fields)
+    return Verification(verdict, steps=claim.steps, conditions=_conditions(claim), **fields)
+
+
+def _conditions(claim: Claim) -> str:
+    """A claim that leaves out the policy's own delay or ranges must not pass for one with them."""
+    claimed = claim.world.described(claim.task)
+    learned = world_of(claim.policy, claim.task).described(claim.task)
+    if learned in ("", claimed):
+        return claimed
+    return f"{claimed or 'as the task has them'}, though the policy was learned under {learned}"

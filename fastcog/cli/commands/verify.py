@@ -48,9 +48,9 @@ def verify(
     proved = found.verdict == "proved"
     if plot is not None and found.proved_starts:
         plots.plot(found, out=plot)
-    for unwritten in [out] * (not proved) + [plot] * (not found.proved_starts):
-        if unwritten is not None:
-            complain(f"{unwritten} was not written, since there is no proof")
+    for path, written in ((out, proved), (plot, found.proved_starts)):
+        if path is not None and not written:
+            complain(f"{path} was not written, since there is no proof")
     if json:
         print_json(found.to_dict())
     else:

@@ -112,11 +112,8 @@ def carry(loop: ClosedLoop, grid: Grid, room: Room, now: np.record, loosest: flo
     waiting, most = 1, min(now.steps + MOST_PARTS * now.length, now.allowed)
     while waiting:
         waiting -= 1
-        state, taken, action = (
-            room.sets[waiting],
-            room.pending[waiting, 0],
-            room.pending[waiting, 1],
-        )
+        state = room.sets[waiting]
+        taken, action = room.pending[waiting, 0], room.pending[waiting, 1]
         outcome = observe(loop, grid, state, room.forms)
         if outcome != DONE:
             return outcome

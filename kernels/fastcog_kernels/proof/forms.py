@@ -18,9 +18,8 @@ from ..core.slots import out_of_line
 
 LOW, HIGH, CENTRE, ERROR, RADIUS = range(5)
 FIRST = WIDTH  # the column of the first coefficient
-MOST_SYMBOLS = 128
 # The share of its terms' sizes that each result adds to its error. That is over 30 times the
-# rounding of a sum of `MOST_SYMBOLS` terms, so `centre ± radius` needs no rounding outwards.
+# rounding of a sum of 128 terms, so `centre ± radius` needs no rounding outwards.
 ROUNDING = 2.0**-40
 UNDERFLOW = 1e-100
 HUGE = 1e100  # so that no product of two sizes overflows

@@ -35,7 +35,7 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, SQUARE, ABSOLUTE, RECIPROCAL, ROOT, SINE, COSIN
 EXP, LOG, POWER, ATAN, TANH, ERF, REMAINDER, FLOOR, CEIL, TRUNC, RINT, LOOKUP = range(10, 22)
 # These take any arguments.
 LESS, AT_MOST, EQUAL, LEAST, GREATEST, SELECT = range(22, 28)
-AND, OR, NOT, RANGE, DRAW, MOVE, CHECK, LEAVE, REPEAT = range(28, 37)
+AND, OR, NOT, UNBOUNDED, RANGE, DRAW, MOVE, CHECK, LEAVE, REPEAT = range(28, 38)
 
 DONE = -1
 MOST_TURNS = 1000  # of all the loops in one run
@@ -68,10 +68,11 @@ def run(code: np.ndarray, tables: np.ndarray, forms: np.ndarray, first: int, las
             forms[out, FIRST + now.at], forms[out, ERROR] = 0.5, forms[out, ERROR] - 0.5
         elif op == MOVE:
             copy(forms, x, forms, out)
-        elif op == REPEAT:
+        elif op == REPEAT:  # its result is the number of turns so far
             if turns == MOST_TURNS:
                 return place
             place, turns = place + now.at, turns + 1
+            set_range(forms, out, float(turns), float(turns))
         elif forms[x, HIGH] == 0:
             place += now.at  # which is 0 for a check
         elif op == CHECK or forms[x, LOW] != 1:
@@ -157,14 +158,21 @@ def looked_up(table: np.ndarray, index: Known) -> Enclosure:
 
 
 def logic(now: np.record, forms: np.ndarray) -> tuple[float, float]:
-    x, y = known(forms, now.x), known(forms, now.y)
+    (x_low, x_high), (y_low, y_high) = truth(forms, now.x), truth(forms, now.y)
     if now.op == AND:
-        return lesser(x.low, y.low), lesser(x.high, y.high)
+        return lesser(x_low, y_low), lesser(x_high, y_high)
     if now.op == OR:
-        return greater(x.low, y.low), greater(x.high, y.high)
+        return greater(x_low, y_low), greater(x_high, y_high)
     if now.op == NOT:
-        return 1 - x.high, 1 - x.low
+        return 1 - x_high, 1 - x_low
+    if now.op == UNBOUNDED:
+        return 0.0, 0.0 if bounded(forms, now.x) else 1.0
     return now.ends[0], now.ends[1]
+
+
+def truth(forms: np.ndarray, row: int) -> tuple[float, float]:
+    """The ends of a Boolean. One with no enclosure, as from a long lookup, may be either."""
+    return greater(forms[row, LOW], 0.0), lesser(forms[row, HIGH], 1.0)
 
 
 def compare(op: int, forms: np.ndarray, out: int, first: int, second: int, condition: int) -> None:
