@@ -53,16 +53,20 @@ def _points(proof: Proof) -> np.ndarray:
 
 
 def _draw(ax: Axes, proof: Proof, points: np.ndarray, i: int, j: int) -> None:
-    """A lone variable is drawn against itself."""
+    """A lone variable is drawn as a strip."""
     task, starts = proof.claim.task, proof.claim.starts
     (left, right), (bottom, top) = starts[i], starts[j]
-    counts, xs, ys = np.histogram2d(points[:, i], points[:, j], PIXELS)
+    counts, xs, ys = np.histogram2d(points[:, i], points[:, j], (PIXELS, PIXELS if i < j else 1))
+    labelled = [(i, ax.axvline, ax.set_xlabel), (j, ax.axhline, ax.set_ylabel)]
+    if i == j:
+        ys, bottom, top, labelled = np.array([0, 1]), 0.25, 0.75, labelled[:1]
+        ax.set(yticks=[], ylim=(-1, 2))
     ax.pcolormesh(
         xs, ys, counts.T > 0, cmap=ListedColormap(["none", PROVED]), vmin=0, vmax=1, rasterized=True
     )
     ax.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False))
     ax.use_sticky_edges = False
-    for k, line, label in ((i, ax.axvline, ax.set_xlabel), (j, ax.axhline, ax.set_ylabel)):
+    for k, line, label in labelled:
         name = task.variables[k]
         label(plain(name + (f" ({task.units[name]})" if task.units.get(name) else "")))
         for bound in filter(np.isfinite, task.constraints.get(name, ())):

@@ -4,6 +4,7 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from math import prod
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.cpu.digests import hashed
 
-from ..base.files import MAX_BYTES, PathLike, read_json, write_atomically
+from ..base.files import MAX_BYTES, PathLike, check_writable, read_json, write_atomically
 from ..base.inputs import MAX_STEPS, Count, InputError, Model, normalise
 from ..base.versions import versions
 from ..policies.policy import Policy
@@ -25,6 +26,7 @@ from .closure import MOST_ROUNDS
 from .grids import LONGEST_ROUND, MOST_CELLS, Plan
 from .proving import Proof
 
+FORMAT = "fastcog-certificate"
 MOST_MARKED = 2**27
 Positive = Annotated[Count, Field(ge=1, le=MOST_CELLS)]
 
@@ -60,7 +62,17 @@ class Certificate(Model):
         return self
 
 
+def check_place(path: PathLike) -> None:
+    """A policy is JSON too, and a slip of the hand must not cost one."""
+    check_writable(path)
+    if Path(path).is_file() and Path(path).stat().st_size:
+        with open(path, "rb") as file:
+            if FORMAT.encode() not in file.read(MAX_BYTES):
+                raise InputError(f"cannot write {path}: it exists, and is not a certificate")
+
+
 def save(proof: Proof, path: PathLike) -> None:
+    check_place(path)
     claim, plan = proof.claim, proof.plan
     gaps = np.diff(np.concatenate(proof.rounds), prepend=0).astype("<i4")  # which are mostly 1
     certificate = Certificate(

@@ -24,7 +24,7 @@ from ..engine.simulator import shared_kernel
 from ..tasks.declarations import Box
 from ..tasks.own.graphs import graphs
 from .claims import Claim, Unprovable
-from .lowering import NOISE, Code
+from .lowering import BOUNDLESS, NOISE, Code
 from .planes import borders_of
 
 MOST_VARIABLES = 16
@@ -53,7 +53,8 @@ class Model(NamedTuple):
             if now["out"] in needed and low != high:
                 needed |= {now["x"], now["y"], now["z"]}
                 note = self.notes.get(now["out"], "")
-                origin = note if np.isnan(low) or note == NOISE else origin
+                if note == NOISE or (note and np.isnan(low)):
+                    origin = note
         return f"the step has {origin}" if origin else f"a step {self.notes[stopped['out']]}"
 
 
@@ -83,8 +84,10 @@ def model_of(claim: Claim) -> Model:
     loop = ClosedLoop(
         instructions, _tables(code), stages, rows(seen), rows(after), terminal, draws, ages, borders
     )
-    kinds, cost = _kinds(loop, forms, starts), _cost(loop, forms, starts)
-    return Model(loop, forms, starts, kinds, code.notes, cost)
+    stepped = _stepped(loop, forms, starts.mean(axis=1))
+    if NOISE in code.notes.values() and (stepped[loop.after, RADIUS] > BOUNDLESS**0.25).any():
+        raise Unprovable(f"the step has {NOISE}")
+    return Model(loop, forms, starts, _kinds(loop, forms, starts), code.notes, _cost(loop, stepped))
 
 
 def prepared(code: Code) -> tuple[np.ndarray, np.ndarray]:
@@ -107,20 +110,26 @@ def test_box(claim: Claim) -> Box | None:
     if shared_kernel(op.run)(instructions, _tables(code), forms, 0, len(instructions)) != op.DONE:
         return None
     starts = forms[list(rows)]
-    drawn = starts[:, FIRST:] != 0
-    apart = drawn.sum(axis=0).max() <= 1 and (starts[:, ERROR] <= 1e-9 * starts[:, RADIUS]).all()
+    shared = np.count_nonzero(starts[:, FIRST:], axis=0) > 1
+    if shared.any() or not (starts[:, ERROR] <= 1e-9 * starts[:, RADIUS]).all():
+        return None
     # A draw stops just short of its high end, which the box includes.
     ends = starts[:, [LOW, HIGH]].tolist()
-    return tuple((low, max(high, float(f"{high:.14g}"))) for low, high in ends) if apart else None
+    return tuple((low, max(high, float(f"{high:.14g}"))) for low, high in ends)
 
 
-def _cost(loop: ClosedLoop, forms: np.ndarray, starts: np.ndarray) -> int:
-    """Each loop is taken to turn as often as it does from the middle of the starts."""
+def _stepped(loop: ClosedLoop, forms: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """The rows after a step from one state, with the first action."""
     forms = forms.copy()
-    forms[: len(starts), [LOW, HIGH, CENTRE]] = starts.mean(axis=1, keepdims=True)
+    forms[: len(state), [LOW, HIGH, CENTRE]] = state[:, None]
     shared_kernel(op.run)(loop.code, loop.tables, forms, loop.stages[0], loop.stages[2])
+    return forms
+
+
+def _cost(loop: ClosedLoop, stepped: np.ndarray) -> int:
+    """Each loop is taken to turn as often as it did in one step."""
     repeats = loop.code[loop.code["op"] == op.REPEAT]
-    repeated = forms[repeats["out"], LOW] @ -repeats["at"]
+    repeated = stepped[repeats["out"], LOW] @ -repeats["at"]
     return len(loop.code) + int(repeated) + len(loop.borders.action)
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from math import log, nan, pi
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastcog_kernels.graph.nodes import Graph, Loop, Node, leaves, mapped, pruned
+from fastcog_kernels.graph.nodes import Failure, Graph, Loop, Node, leaves, mapped, pruned
 from fastcog_kernels.proof import instructions as op
 from fastcog_kernels.proof.forms import HUGE, ROUNDING
 
@@ -113,13 +114,14 @@ class Code:
             if node.op == "loop":
                 self._loop(node.value, args, rows)
             elif node.op == "check":
-                self.check(self.emit(op.AND, *args), f"may raise {node.value.error}")
+                self.check(self.emit(op.AND, *args), _may_raise(node.value))
             else:
                 before, row = self.rows, self._value(node, args, rows)
                 if node.type == "float32" and node.op not in _UNROUNDED:
                     row = self.emit(op.ADD, row, self.number(0), slack=SINGLE, limit=1e38)
-                for new in range(before, self.rows):
-                    self.notes.setdefault(new, f"{node.op} of what may be out of its range")
+                if node.op not in ("constant", "select"):  # which have no range to leave
+                    for new in range(before, self.rows):
+                        self.notes.setdefault(new, f"{node.op} of what may be out of its range")
                 rows[node] = row
 
     def _loop(self, loop: Loop, initial: list[int], rows: dict[Node, int]) -> None:
@@ -185,8 +187,10 @@ class Code:
                 return self.emit(op.COSINE if node.value else op.SINE, args[0])
             case "copysign", _:
                 return self._with_sign(*args)
-        anything = (0.0, 1.0) if node.type == "bool" else (nan, nan)
-        return self.between(*anything, f"{name} on {node.type}, for which there is no enclosure")
+        # Its arguments are kept, so that a message can name an earlier cause.
+        out = self.emit(op.RANGE, *args, ends=(0, 1) if node.type == "bool" else (nan, nan))
+        self.notes[out] = f"{name} on {node.type}, for which there is no enclosure"
+        return out
 
     def _negative(self, node: Node, rows: dict[Node, int]) -> int:
         """Whether an integer is below 0. The tracer asks that of bit operations, to find an
@@ -211,6 +215,11 @@ class Code:
         maybe = self.emit(op.AND, self.emit(op.AT_MOST, sign, zero), self.between(0, 1))
         negative = self.emit(op.OR, self.emit(op.LESS, sign, zero), maybe)
         return self.emit(op.SELECT, self.emit(op.SUBTRACT, zero, size), size, negative)
+
+
+def _may_raise(failure: Failure) -> str:
+    file, line = failure.place or ("", 0)
+    return f"may raise {failure.error}" + (f" ({Path(file).name}, line {line})" if file else "")
 
 
 def _is_one_less_a_draw(node: Node) -> bool:

@@ -1,5 +1,6 @@
 """Choosing coordinates and grids for a proof. Nothing here is trusted: it only guesses well."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from math import inf, prod
 from typing import NamedTuple
@@ -61,7 +62,19 @@ def plans(claim: Claim, model: Model, most_cells: int) -> list[Choice]:
                 counts[(model.kinds == CONSTANT) & (model.starts[:, 0] == model.starts[:, 1])] = 1
                 if plan := _laid(frame.axes, low, high, counts, model.kinds, most_cells, length):
                     found.append(Choice(plan, int(counts.prod()), choice + second == 0))
+    if claim.steps and claim.steps <= LONGEST_ROUND:
+        found += _on_the_starts(model, most_cells, claim.steps)
     return sorted(found, key=lambda x: x.cells * (1 if x.first else SECOND_CHOICE))
+
+
+def _on_the_starts(model: Model, most_cells: int, steps: int) -> Iterator[Choice]:
+    """A proof of one round needs cells for the starts alone, so they can fit that box closely."""
+    (low, high), axes = model.starts.T, np.eye(len(model.kinds))
+    pad = np.where(model.kinds == WHOLE, 0, 1e-6 * (high - low) + 1e-9 * abs(low) + 1e-12)
+    for resolution in RESOLUTIONS if (high > low).any() else [1]:
+        counts = np.where(high > low, float(resolution), 1.0)
+        if plan := _laid(axes, low - pad, high + pad, counts, model.kinds, most_cells, steps):
+            yield Choice(plan, int(counts.prod()), False)
 
 
 def _paths(claim: Claim, model: Model) -> list[np.ndarray]:

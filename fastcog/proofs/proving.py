@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastcog_kernels.proof.forms import ROUNDING
+
 from ..engine.simulator import work_seconds
 from .claims import Claim, Unprovable
 from .closed_loop import Model, model_of
@@ -20,7 +22,7 @@ GRID_BYTES, MARKED_BYTES = 4, 100
 SPARE = 3 * 10**7  # instructions that second choices may take before any other
 GROWTH, SMALL_PROOF = 20, 200_000  # the most marks: for each cell round the paths, or in all
 BOXES = 5  # smaller boxes of starts that are tried
-SUSPECTS = 400
+SUSPECTS = 400  # for each number of steps
 
 
 class Proof(NamedTuple):
@@ -179,16 +181,21 @@ def largest_box(claim: Claim, means: Means) -> Proof | None:
 def suspects(claim: Claim, means: Means) -> Iterator[np.ndarray]:
     """Starts that may fail early. Halving each box that cannot be cleared finds even a sliver."""
     model = model_of(claim)
+    for steps in sorted({min(steps, claim.steps or steps) for steps in (1, 4, 16)}):
+        yield from _suspects_within(claim._replace(goal=False), model, steps, means)
+
+
+def _suspects_within(claim: Claim, model: Model, steps: int, means: Means) -> Iterator[np.ndarray]:
     boxes, whole = [model.starts], np.ptp(model.starts, axis=1)
     for _ in range(SUSPECTS):
         if not boxes or means.expired:
             return
         box = boxes.pop()
-        stuck = _stuck_within(claim._replace(goal=False), model, box, min(claim.steps or 16, 16))
+        stuck = _stuck_within(claim, model, box, steps)
         if stuck and stuck.state is not None:
             yield stuck.state[: claim.task.state_size]
             shares = np.ptp(box, axis=1) / np.where(whole, whole, 1)
-            if shares.max() > 2.0**-50:
+            if shares.max() > ROUNDING / 4:  # a smaller box has no narrower enclosure
                 i, below, above = shares.argmax(), box.copy(), box.copy()
                 below[i, 1] = above[i, 0] = box[i].mean()
                 boxes += [below, above] if stuck.state[i] > box[i].mean() else [above, below]

@@ -71,23 +71,26 @@ class Verification:
         return {name: value for name, value in vars(self).items() if name != "_proof"}
 
     def _rows(self) -> dict[str, str]:
-        drawn = "the task's test starts" + ", with " * bool(self.starts)
-        whole = self._proof or len(self.starts) >= len(self.extremes)
-        rows = {"starts": drawn * (not whole) + _box(self.starts), "conditions": self.conditions}
-        if self.start:
-            seed = f" --seed {self.seed}" * bool(self.seed)
-            rows["to repeat"] = (
-                f"trial --start {','.join(map(repr, self.start))}{seed} --steps {self.step}"
+        rows = {"starts": _box(self.starts), "conditions": self.conditions}
+        if len(self.starts) < len(self.extremes):  # a function draws the rest
+            rows["starts"] = ", with ".join(
+                filter(None, ["the task's test starts", rows["starts"]])
             )
+        if self.start:
+            start = ",".join(map(repr, self.start))
+            seed = f" --seed {self.seed}" if self.seed else ""
+            same = ", with the same --set" if self.conditions else ""
+            rows["to repeat"] = f"trial --start {start}{seed} --steps {self.step}{same}"
         if self.stuck:
             rows["stuck at"] = ", ".join(f"{name}={x:.4g}" for name, x in self.stuck.items())
-        if self.verdict == UNKNOWN and self.trials:
-            rows["proved from"] = _box(self.proved_starts or {}) or "no smaller box"
+        if self.verdict == UNKNOWN and self.proved_starts:
+            rows["proved from"] = _box(self.proved_starts)
         if self.trials:
             found = "" if self.start else ", and none failed"
             rows["search"] = f"{self.trials:,} trials, of {self.total_steps:,} steps in all{found}"
             rows["extremes"] = _box(self.extremes)
-        rows["proof"] = f"{self.cells:,} cells" * bool(self.cells)
+        if self.cells:
+            rows["proof"] = f"{self.cells:,} cell" + "s" * (self.cells > 1)
         rows["time"] = f"{self.seconds:.2f} s, after {self.compile_seconds:.1f} s loading kernels"
         return {name: text for name, text in rows.items() if text}
 

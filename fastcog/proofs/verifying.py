@@ -10,7 +10,7 @@ from joblib import cpu_count
 from fastcog_kernels.cpu.kernel import compile_seconds
 
 from ..base.arguments import typed
-from ..base.files import PathLike, check_writable
+from ..base.files import PathLike
 from ..base.inputs import MAX_JOBS, MAX_STEPS, InputError, count, normalise, number, unknown
 from ..engine.simulator import work_seconds
 from ..engine.trials import MAX_START
@@ -81,7 +81,7 @@ def verify(
     if check is not None and (starts or steps is not None or goal or settings or out is not None):
         raise InputError("a certificate holds its own claim, so `check=` takes no other")
     if out is not None:
-        check_writable(out)
+        certificates.check_place(out)
     policy, task = open_policy(policy, task)
     means = means_of(seconds, memory, threads, progress)
     if check is None:
@@ -168,11 +168,9 @@ def concluded(falsifier: Falsifier, means: Means, search_on: bool = True) -> Ver
 
 
 def _proof(falsifier: Falsifier, means: Means) -> Proof:
-    if missing := [name for name in falsifier.task.variables if name not in falsifier.ranges]:
-        names = ", ".join(missing)
-        raise Hopeless(
-            f"a function draws the starts, so a proof needs a range (--from) for {names}"
-        )
+    missing = ", ".join(name for name in falsifier.task.variables if name not in falsifier.ranges)
+    if missing and falsifier.task.compiled:  # for any other task, ranges would not help
+        raise Hopeless(f"a function draws the starts, so a proof needs --from for {missing}")
     return proving.prove(falsifier.claim, means.share(PROOF_SHARE))
 
 
@@ -193,7 +191,7 @@ def _verdict(
     proof: Proof | None = None,
     stuck: Unprovable | None = None,
 ) -> Verification:
-    task, names = claim.task, claim.task.variables
+    names = claim.task.variables
     fields: dict[str, Any] = {"reason": str(stuck or claim)}
     fields["starts"] = search.ranges if search else dict(zip(names, claim.starts, strict=True))
     if search:

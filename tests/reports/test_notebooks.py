@@ -25,6 +25,10 @@ CELLS = {  # and some of the text that each must show
     "learned": ["<b>walk</b>: solved", "95% interval", "for <i>x</i>"],
     "fastcog.prune(learned.policy, settings={'economy_steps': 1000})": ["prototypes"],
     "fastcog.explain(learned.policy)": ["<i>x</i>"],
+    "fastcog.verify(learned.policy, steps=1, max_seconds=1)": [
+        "fails: step 1 of a trial is terminal",
+        "<i>x</i>=-1:1",
+    ],
     "fastcog.trial(learned.policy)": ["broken in 0 of 50 trials"],
     "fastcog.trial(learned.policy, against=lambda x: 0)": ["<lambda>", "difference in mean return"],
 }

@@ -93,7 +93,7 @@ def carry_in_pieces(loop: ClosedLoop, grid: Grid, room: Room, now: np.record) ->
     while True:
         load_piece(grid, room.home, now.piece, now.halvings, room.sets[0])
         last = now.halvings == min(2 * len(grid.halved), MOST_HALVINGS)
-        outcome = carry(loop, grid, room, now, inf if last else LOOSEST)
+        outcome = carry(loop, grid, room, now, inf if last or now.final else LOOSEST)
         if outcome == DONE:
             while now.piece % 2:
                 now.piece, now.halvings = now.piece // 2, now.halvings - 1
