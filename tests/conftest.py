@@ -8,6 +8,8 @@ from hypothesis import settings
 from fastcog.engine.backends.tiers import Tiers
 
 os.environ["NUMBA_ENABLE_CUDASIM"] = "1"  # the test of a real GPU runs in a process of its own
+# Commands set this. Numba would see the change at its next compilation, and undo a test's patches.
+os.environ["NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING"] = "1"
 numba.config.reload_config()
 
 # A shell's background job inherits an ignored Ctrl-C, which some tests send.
