@@ -65,6 +65,13 @@ def told_apart(values: Sequence[float]) -> list[str]:
     return next(texts for texts in choices if len(set(texts)) == len(texts))
 
 
+def span(low: float, high: float, figures: int) -> str:
+    """A range, with more figures where it is narrow beside its distance from 0."""
+    if 0 < high - low < (size := max(-low, high)):
+        figures += floor(log10(size / (high - low)))
+    return " to ".join(f"{float(f'{x:.{figures}g}'):.{max(figures, 6)}g}" for x in (low, high))
+
+
 def _rounded_outwards(score: float, low: float, high: float) -> list[str]:
     """With digits enough to tell the ends apart, and the ends rounded outwards."""
     if not 0 < high - low < inf:

@@ -49,7 +49,7 @@ def explain(
 ) -> Explanation:
     """Give a policy as rules, and its laws as equations, in its task's own names and units.
 
-    The rules are run as printed, beside the policy, at the task's full length and under the
+    The rules are run, rounded, beside the policy, at the task's full length and under the
     policy's conditions. The trials that give their score are not those that chose their digits.
 
     Args:

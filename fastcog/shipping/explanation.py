@@ -6,7 +6,7 @@ from math import isnan
 from textwrap import wrap
 from typing import Any, NamedTuple
 
-from ..base.texts import html_table, printable, share, tabulate
+from ..base.texts import html_table, printable, share, span, tabulate
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy
 from .equations import CLOSE
@@ -193,7 +193,7 @@ class Explanation:
         rows = [["rule", *(variable.name for variable in self.variables)]]
         for index, rule in shown.items():
             if rule.visited and rule.share >= RARE:
-                rows.append([str(index), *(f"{a:.3g} to {b:.3g}" for a, b in rule.visited)])
+                rows.append([str(index), *(span(*ends, 3) for ends in rule.visited)])
         return ["Where the main rules are used (the middle 90% of their visits):", *_table(rows)]
 
 

@@ -1,5 +1,6 @@
-"""The comment that begins exported source. A user's words reach a C file nowhere else."""
+"""The comment that begins exported source. A user's words reach C only through `inert`."""
 
+import re
 from collections.abc import Callable, Sequence
 from textwrap import wrap
 from typing import Any
@@ -8,7 +9,7 @@ from unicodedata import bidirectional
 import numpy as np
 
 from ..base.inputs import InputError
-from ..base.texts import tabulate, told_apart
+from ..base.texts import span, tabulate
 from ..policies.policy import Policy
 from ..tasks.controls import control_name
 from ..tasks.registry import OWN
@@ -17,7 +18,8 @@ from .legend import action_names, inputs, variables
 from .rules import written
 
 LONGEST = 80  # characters of a name
-ACTIVE = "*?\\"  # these mean something in a C comment: its end, trigraphs, and the joining of lines
+ACTIVE = "?\\"  # these mean something in a C comment: trigraphs, and the joining of lines
+DELIMITING = re.compile(r"(?<=/)\*|\*(?=/)")  # a star that would begin or end one
 RIGHT_TO_LEFT = "R", "AL", "AN"  # such letters would reorder the numbers beside them
 
 
@@ -25,7 +27,7 @@ def inert(text: Any) -> str:
     """Text that can only be part of one line of a comment, and that reads as it is stored."""
     text = str(text)
     safe = (c if _is_inert(c) else f"<U+{ord(c):04X}>" for c in text[:LONGEST])
-    return "".join(safe) + "..." * (len(text) > LONGEST)
+    return DELIMITING.sub("<U+002A>", "".join(safe)) + "..." * (len(text) > LONGEST)
 
 
 def _is_inert(character: str) -> bool:
@@ -66,7 +68,7 @@ def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
         "index": [*range(len(named))],
         "name": [variable.name for variable in named],
         "unit": [variable.unit for variable in named],
-        "usual range": [" to ".join(told_apart(ends)) for ends in extents],
+        "usual range": [span(*ends, 4) for ends in extents],
         "period": [f"{length:g}" if length else "" for length in periods],
     }
 

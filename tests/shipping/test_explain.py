@@ -106,9 +106,23 @@ def test_the_printed_scores_are_the_policy_that_was_run_right_up_to_its_borders(
     points = np.random.default_rng(count).uniform(-2, 2, (count, 2))
     found = explained(Prototypes(scale=[0.7, 1.9], prototypes=points.tolist()), digits=2)[1]
     states = np.random.default_rng(0).uniform(-2, 2, (200, 2))
-    states = along_borders(found.rounded, states, range(14, 18))
+    # A dozen constants are printed with 5 digits, and run with all that their slopes imply.
+    states = along_borders(found.rounded, states, range(14, 18) if count <= 5 else range(6))
     assert [read(found, x).action for x in states] == found.rounded.act(states).tolist()
-    assert (max(len(rule.when[0]) for rule in found.rules) < 40) == (count <= 5)
+    assert max(len(rule.when[0]) for rule in found.rules) < 40
+
+
+def test_a_variable_that_is_far_from_zero_is_measured_from_nearby():
+    extents = {"x": (100_825, 101_825), "v": (-2, 2)}
+    states = np.random.default_rng(0).uniform(*np.transpose([*extents.values()]), (1000, 2))
+    task = toy(lambda p, s, a, rng: (s, 0.0, True), extents=extents)
+    partition = Prototypes(scale=[500, 2], prototypes=states[:12].tolist())
+    policy, found = explained(partition, task=task, trials=50)
+    by_words = [read(found, x).action for x in states]
+    assert by_words == found.rounded.act(states).tolist()
+    assert (found.digits, (by_words == policy.act(states)).mean() > 0.99) == (3, True)
+    assert re.fullmatch(r"[-.\d]{,8} . [.\d]+\*\(x - 101\d00\) .*", found.rules[1].when[0])
+    assert re.search(r"\n\d+ +10\d{4}\S* to 10\d{4}", str(found))
 
 
 def test_a_notebook_gets_a_short_table_of_text():

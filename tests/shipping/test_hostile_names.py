@@ -84,11 +84,11 @@ def test_a_name_beside_a_term_changes_only_comments(precision, tmp_path):
     assert len(codes) == 1
 
 
-@given(st.text(st.characters()))
+@given(st.text(st.characters()) | st.text("*/?\\ "))
 def test_any_text_is_made_inert(text):
     assert inert(text).isprintable()
-    assert not set(inert(text)) & set("*?\\")
+    assert not re.search(r"[?\\]|/\*|\*/", inert(text))
 
 
 def test_ordinary_names_are_kept():
-    assert inert("θ_dot (°/s), 角度") == "θ_dot (°/s), 角度"
+    assert inert("θ_dot (°/s), 角度, N*m/s**2") == "θ_dot (°/s), 角度, N*m/s**2"
