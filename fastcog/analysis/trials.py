@@ -108,7 +108,8 @@ class Trials:
     def _repr_html_(self) -> str:
         both = [self, self.against] if self.against else [self]
         columns = [each._rows() for each in both]
-        rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+        names = columns[0] | columns[-1]
+        rows = [[name, *(column.get(name, "") for column in columns)] for name in names]
         if self.against:
             rows += [[*row, ""] for row in self._difference().items()]
         if self.changed:

@@ -106,6 +106,7 @@ def _draw(ax: Axes, series: Series, ended: bool, tick: float, colour: str) -> No
 
 def _label(ax: Axes, series: Series, task: Task) -> None:
     ax.set_ylabel(with_unit(series.name, task))
+    ax.ticklabel_format(axis="y", useOffset=False)
     ax.grid(alpha=0.25)
     ax.margins(x=0.01, y=0.1)
     if series.kind == "state":

@@ -131,7 +131,8 @@ def test_two_controllers_meet_the_same_starts_noise_and_world():
     ends = stats.ttest_rel(found.returns, found.against.returns).confidence_interval()
     assert (found.difference_low, found.difference_high) == pytest.approx(ends)
     assert found.difference == pytest.approx(found.returns.mean() - found.against.returns.mean())
-    assert "with no interval" in fastcog.trial(steer, against=policy, trials=1)._repr_html_()
+    table = fastcog.trial(steer, against=policy, trials=1, record=True)._repr_html_()
+    assert all(words in table for words in ("with no interval", "switches", "changes of input"))
 
 
 def test_equal_survival_leaves_room_for_an_unseen_difference():

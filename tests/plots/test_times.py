@@ -54,6 +54,13 @@ def test_a_wide_task_keeps_its_constraints_and_says_what_is_left_out():
     assert "36 of its 42" in figure.get_suptitle()
 
 
+def test_ticks_far_from_zero_are_whole_values():
+    task = toy(lambda p, x, a, rng: ((x[0] + 1,), 0, False))
+    found = fastcog.trial(lambda x: 0, task=task, start=[101_300], steps=10, record=True)
+    (figure := fastcog.plot(found)).draw_without_rendering()
+    assert "101310" in [tick.get_text() for tick in figure.axes[0].get_yticklabels()]
+
+
 def test_trials_with_no_recording_are_refused():
     with pytest.raises(fastcog.InputError, match="record=True"):
         fastcog.plot(fastcog.trial(always(0, LEAN), task=LEAN))
