@@ -24,8 +24,8 @@ from .engine.trials import MAX_TRIALS, checked_trials, finish, recorded
 from .policies.policy import Policy
 from .tasks.conditioned import most_states, under
 from .tasks.conditions import World
-from .tasks.constraints import broken, kept, margins
-from .tasks.success import Survive, measure, scores
+from .tasks.constraints import margins
+from .tasks.success import Survive, broken, kept, measure, scores
 from .tasks.task import Task
 
 RECORDED = 5000  # steps, at most

@@ -13,11 +13,12 @@ from ..engine.rollouts import Rollouts
 from ..engine.simulator import work_seconds
 from ..policies.partitions import Prototypes
 from ..policies.policy import Policy, open_policy, world_of
+from ..tasks.constraints import breaks_more
 from ..tasks.registry import find_task
 from ..tasks.task import Task
 from .budget import Budget
 from .claims import claim, claim_notes
-from .confirmation import EFFORT, Confirmation
+from .confirmation import EFFORT, UNCHECKED, Confirmation
 from .frugal.economy import economised
 from .run import Draft, rescue
 from .settings import set_up_like
@@ -140,9 +141,15 @@ def prune(
         return policy._changed(params=world[0], conditions=world[1] or None, controls=controls)
 
     try:
-        verdict = confirmation.check(Rollouts(simulator, policy))
+        verdict = first = confirmation.check(whole := Rollouts(simulator, policy))
         for draft, verdict in economised(confirmation, setup, given, verdict):  # noqa: B007, B020
             pass
+        if draft is not given and task.constraints and setup.settings.target is None:
+            # With no target, no check has judged the constraints, and a race misses rare breaks.
+            both = Rollouts(simulator, draft.rule), whole
+            scored = (confirmation.score(each, UNCHECKED) for each in both)
+            if breaks_more(*(x.broken * x.score_trials for x in scored)):
+                draft, verdict = given, first
         estimate = confirmation.score(Rollouts(simulator, draft.rule), verdict)
     except KeyboardInterrupt as stop:
         rescue(stop, as_policy())

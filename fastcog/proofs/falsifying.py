@@ -15,8 +15,9 @@ from ..base import purposes
 from ..engine.backends import cost_of, simulator_for
 from ..engine.rollouts import Rollouts, begin_at, new_trials
 from ..tasks.conditioned import most_states, under
-from ..tasks.constraints import broken, kept, margins, watching
+from ..tasks.constraints import margins, watching
 from ..tasks.own.graphs import graphs
+from ..tasks.success import broken, kept
 from .claims import Claim
 from .proving import Means
 

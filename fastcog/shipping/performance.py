@@ -1,7 +1,7 @@
 """Running printed rules or exported C beside their policy, at the task's full length."""
 
 from functools import cached_property
-from math import isfinite, isnan, nan, sqrt
+from math import isfinite, isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,8 @@ from ..engine.starts import disturbed_starts
 from ..learning.confirmation import interval
 from ..policies.policy import Policy
 from ..tasks.conditioned import most_states
-from ..tasks.constraints import broken
-from ..tasks.success import Survive, scores, threshold
+from ..tasks.constraints import breaks_more
+from ..tasks.success import Survive, broken, scores, threshold
 
 SECONDS = 2.5  # worth of steps for each policy that is tried
 FEWEST, MOST = 10, 1000  # trials
@@ -51,12 +51,8 @@ class Performance(NamedTuple):
 
     @property
     def rules_break_more(self) -> bool:
-        """Whether they do so where the policy never does, or more often than chance would have it.
-
-        A survival score has already counted those trials as lost.
-        """
-        more = self.rules_broke - self.policy_broke
-        return not self.survival and more > 3 * sqrt(self.policy_broke)
+        """A survival score has already counted those trials as lost."""
+        return not self.survival and breaks_more(self.rules_broke, self.policy_broke)
 
     @property
     def rules_keep_up(self) -> bool:

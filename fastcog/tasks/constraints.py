@@ -1,14 +1,12 @@
 """Watching state variables in rollouts, and what their extremes say of a task's constraints."""
 
 from collections.abc import Iterable, Mapping
+from math import sqrt
 from typing import Any, TypeVar
 
 import numpy as np
 
 from .description import Description
-from .success import broken, kept
-
-__all__ = ["broken", "clearance", "kept", "margins", "slots", "summary", "watching", "worst"]
 
 AnyTask = TypeVar("AnyTask", bound=Description)
 
@@ -52,6 +50,12 @@ def clearance(task: Description, least: np.ndarray, greatest: np.ndarray) -> np.
 def worst(task: Description, found: np.ndarray) -> dict[str, float]:
     """The least of some trials' `margins`, for each constraint."""
     return dict(zip(task.constraints, found.min(axis=0).tolist(), strict=True))
+
+
+def breaks_more(own: float, other: float) -> bool:
+    """From two counts of as many trials: whether the first breaks a constraint where the other
+    never does, or more often than chance would have it."""
+    return own - other > 3 * sqrt(other)
 
 
 def summary(breaks: int, trials: int, worst_margins: Mapping[str, float]) -> dict[str, str]:

@@ -12,7 +12,8 @@ from fastcog.engine.rollouts import Rollouts, begin_at, new_trials
 from fastcog.engine.trials import follow
 from fastcog.tasks.conditioned import under
 from fastcog.tasks.conditions import Conditions
-from fastcog.tasks.constraints import broken, margins, watching
+from fastcog.tasks.constraints import margins, watching
+from fastcog.tasks.success import broken
 from law_kit import FENCED, HOVER, law_policy
 from odd_envs import always
 from toy_tasks import toy

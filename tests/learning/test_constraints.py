@@ -112,6 +112,20 @@ def test_the_learner_stays_under_a_ceiling_that_it_would_gain_by_passing():
     assert pruned.broken == 0
 
 
+def test_pruning_with_no_target_keeps_a_prototype_that_prevents_a_rare_break():
+    task = toy(
+        lambda p, state, action, rng: ((state[0] * action,), 1.0, False),
+        test_start=[(0, 1)],
+        success=fastcog.Return(steps=1),
+        constraints={"x": (-inf, 0.99)},
+    )
+    pair = fastcog.Prototypes(scale=[1], prototypes=[[0.97], [1]])
+    policy = fastcog.Policy(task=task, partition=pair, action=[1, 0])
+    pruned = fastcog.prune(policy, settings={"economy_steps": 500, "nudges": 0})
+    assert pruned.broken == 0
+    assert pruned.policy.act([0.995]) == 0
+
+
 def test_a_race_remembers_starts_that_its_shared_ones_lack():
     def step(p, state, action, rng):
         return (state[0] * action,), 1 + 0.1 * action, False
