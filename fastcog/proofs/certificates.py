@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from fastcog_kernels.cpu.digests import hashed
+from fastcog_kernels.graph.nodes import Graph
 
 from ..base.files import MAX_BYTES, PathLike, check_writable, read_json, write_atomically
 from ..base.inputs import MAX_STEPS, Count, InputError, Model, normalise
@@ -37,7 +38,7 @@ class Certificate(Model):
     )
     version: Literal[1] = 1
     policy: str  # a digest of how it acts
-    task: str  # a digest of its step, its observation and its constraints
+    task: str  # a digest of its arithmetic and its constraints
     params: dict[str, float]
     conditions: Conditions
     starts: dict[str, Range]
@@ -131,5 +132,18 @@ def _digests(policy: Policy, task: Task) -> dict[str, Any]:
     acting = policy.model_dump(include={"partition", "action", "laws", "inputs", "controls"})
     acting["partition"].pop("states", None)
     found = graphs(task)
-    step = found and (found.step.digest, found.observe.digest, sorted(task.constraints.items()))
+    step = found and (
+        *map(_arithmetic, (found.step, found.observe)),
+        sorted(task.constraints.items()),
+    )
     return {"policy": hashed(json.dumps(acting, sort_keys=True)), "task": hashed(step)}
+
+
+def _arithmetic(graph: Graph) -> list[str]:
+    """Its constants, its tables and its kinds of operation on floats.
+
+    The order of its nodes and their logic vary with the version of Python, so `Graph.digest` would
+    not do. An edit that this misses is met by the check itself.
+    """
+    floats = (x for x in graph.nodes if x.type.startswith("float") or x.op == "lookup")
+    return sorted({hashed(x.op, x.value) for x in floats if x.op not in ("select", "carried")})

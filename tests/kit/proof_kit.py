@@ -126,5 +126,36 @@ def margins_proved(seed, seconds=1e6):
     return tuple(found)
 
 
+def escapes(found, points, random):
+    """How many corners of a proof's cells do not come to one of its cells within a round."""
+    (case, plan), cells, rng = found[:2], np.concatenate(found.rounds), streams(1, 0)[0]
+    p, marked, count = SimpleNamespace(**case.world.params | {"wind": 0.0}), set(cells.tolist()), 0
+    weights, offsets = plan.forward[:, :-1], plan.forward[:, -1]
+    for place in np.transpose(np.unravel_index(random.choice(cells, points), plan.counts)):
+        corner = place + np.append(random.choice([1e-6, 1 - 1e-6], 3), 0)
+        state = np.linalg.solve(weights, corner - offsets).tolist()
+        gust = random.choice([-1, 1]) * case.world.params["wind"]
+        for _ in range(plan.length):
+            state = swing(p, state, (case.policy(SWING.observe(state))[0] + gust,), rng)[0]
+            place = np.floor(weights @ state + offsets + [0, 0, 0, 0.5]).astype(int)
+            if np.ravel_multi_index(place, plan.counts, mode="clip") in marked:
+                break
+        else:
+            count += 1
+    return count
+
+
+def escapes_in(seed, points, seconds=1e6):
+    """For a case with no delay or range, and with a set-point."""
+    policy, starts, settings = any_case(4 * seed + 1)
+    found = proving.prove(claim(policy, starts, **settings), means(seconds))
+    return escapes(found, points, np.random.default_rng(seed))
+
+
 if __name__ == "__main__":
-    print(Counter(margins_proved(seed, 0.5) for seed in range(*map(int, sys.argv[1:]))))
+    seeds, escaped = range(*map(int, sys.argv[1:])), Counter()
+    print("margins proved:", Counter(margins_proved(seed, 0.5) for seed in seeds))
+    for seed in seeds:
+        with suppress(Unprovable):
+            escaped[escapes_in(seed, 500, 0.5)] += 1
+    print("proofs, by their escapes:", escaped)

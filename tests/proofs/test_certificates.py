@@ -11,6 +11,7 @@ import pytest
 
 import fastcog
 from fastcog.proofs import certificates
+from fastcog.tasks.builtin import MAZE
 from proof_kit import CENTRING, LINE, proof
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -18,9 +19,15 @@ PUCK = fastcog.Policy(task="puck", partition=fastcog.Hyperplane(weights=[-1.76, 
 
 
 def test_version_1_still_checks():
+    """It was made on Python 3.11, and .ci/newest runs this on the newest."""
     found = fastcog.verify(PUCK, check=SAMPLES / "certificate-1.json")
     assert (found.verdict, found.steps) == ("proved", None)
     assert found.proved_starts == {"x": (-0.15, 0.15), "v": (-0.15, 0.15)}
+
+
+def test_a_tasks_digest_does_not_depend_on_the_version_of_python():
+    """The nodes of this task's graph come in another order on 3.13 than on 3.11."""
+    assert certificates._digests(PUCK, MAZE)["task"] == "01adc325c68006bd9de8afc4"
 
 
 @pytest.fixture

@@ -11,7 +11,17 @@ import pytest
 import fastcog
 from fastcog.proofs import planning, proving
 from fastcog.proofs.claims import Unprovable
-from proof_kit import CENTRING, LINE, SWING, any_case, claim, margins_proved, means, proof
+from proof_kit import (
+    CENTRING,
+    LINE,
+    SWING,
+    any_case,
+    claim,
+    escapes_in,
+    margins_proved,
+    means,
+    proof,
+)
 
 NEAR = {"x": (-0.05, 0.05)}
 DRIFTING = {"push": 0, "drift": 0.125, "edge": 1.01}  # from 0, the ninth step is terminal
@@ -86,6 +96,10 @@ def test_a_trial_that_diverges_has_not_reached_a_goal():
 def test_laws_are_proved_only_beyond_the_reach_of_their_trials(seed):
     """With wind, a set-point, a whole variable, a delay and a range."""
     assert margins_proved(seed) == (False, True)
+
+
+def test_a_trial_from_any_cell_of_a_proof_comes_to_another():
+    assert [escapes_in(seed, 400) for seed in range(3)] == [0, 0, 0]
 
 
 def test_a_law_is_clipped_to_the_policys_own_bounds():
