@@ -68,7 +68,7 @@ def _variables(policy: Policy, task: Task | None) -> dict[str, list[Any]]:
         "index": [*range(len(named))],
         "name": [variable.name for variable in named],
         "unit": [variable.unit for variable in named],
-        "usual range": [span(*ends, 4) for ends in extents],
+        "usual range": [span(low, high, 4) for low, high in extents],
         "period": [f"{length:g}" if length else "" for length in periods],
     }
 
