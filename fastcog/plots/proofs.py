@@ -57,7 +57,7 @@ def _draw(ax: Axes, proof: Proof, points: np.ndarray, i: int, j: int) -> None:
     task, starts = proof.claim.task, proof.claim.starts
     (left, right), (bottom, top) = starts[i], starts[j]
     counts, xs, ys = np.histogram2d(points[:, i], points[:, j], (PIXELS, PIXELS if i < j else 1))
-    labelled = [(i, ax.axvline, ax.set_xlabel), (j, ax.axhline, ax.set_ylabel)]
+    labelled: list[tuple] = [(i, ax.axvline, ax.set_xlabel), (j, ax.axhline, ax.set_ylabel)]
     if i == j:
         ys, bottom, top, labelled = np.array([0, 1]), 0.25, 0.75, labelled[:1]
         ax.set(yticks=[], ylim=(-1, 2))
