@@ -22,8 +22,8 @@ def sweep(**options):
 
 
 def shared(outcome):
-    """What a sweep's row must repeat. It has timings of its own, and no teacher."""
-    others = "seconds", "compile_seconds", *Comparison._fields
+    """What a sweep's row must repeat. It has timings of its own, no teacher and no constraints."""
+    others = "seconds", "compile_seconds", "broken", "worst_margins", *Comparison._fields
     return {name: x for name, x in outcome.items() if name not in others}
 
 
