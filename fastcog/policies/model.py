@@ -86,8 +86,8 @@ class Policy(Model):
     def __init__(self, /, **fields: Any) -> None:
         task = fields.get("task")
         if isinstance(task, Task):
-            inputs = {"inputs": task.inputs} if fields.get("laws") is not None else {}
-            super().__init__(**inputs | fields | {"task": label(task)})
+            name = "controls" if fields.get("laws") is None else "inputs"
+            super().__init__(**{name: getattr(task, name)} | fields | {"task": label(task)})
             self._remember(task)
         else:
             super().__init__(**fields)

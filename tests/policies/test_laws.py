@@ -138,3 +138,11 @@ def test_a_table_still_acts_on_a_task_with_inputs():
         open_policy(Policy(**fields), plant())
     old = Policy(task="gym:Pendulum-v1", partition=Hyperplane(weights=[0, 0, 1]), action=[0, 2])
     assert (open_policy(old)[1].controls, old([1, 0, 1])[0]) == (((-2,), (0,), (2,)), 2)
+
+
+def test_a_policy_made_with_a_task_gives_that_tasks_controls():
+    task = plant(controls=[[-1, 0.1], [2, 0]])
+    halves = Hyperplane(weights=[1.0] + [0.0] * (len(task.extents) - 1))
+    policy = Policy(task=task, partition=halves, action=[0, 1])
+    seen = [[sign] * len(task.extents) for sign in (-1.0, 1.0)]
+    assert [list(policy(x)) for x in seen] == [[-1, 0.1], [2, 0]]
