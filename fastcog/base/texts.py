@@ -15,7 +15,7 @@ def printable(text: Any) -> str:
 
 def as_flags(message: str) -> str:
     """A message for the command line. The library writes an option as `run=`, which is --run."""
-    message = message.replace("`settings=`", "--set")
+    message = message.replace("`settings=`", "--set").replace("`starts=`", "--from")
     return re.sub(r"`(\w+)=`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
 
 

@@ -170,7 +170,7 @@ def concluded(falsifier: Falsifier, means: Means, search_on: bool = True) -> Ver
 def _proof(falsifier: Falsifier, means: Means) -> Proof:
     missing = ", ".join(name for name in falsifier.task.variables if name not in falsifier.ranges)
     if missing and falsifier.task.compiled:  # for any other task, ranges would not help
-        raise Hopeless(f"a function draws the starts, so a proof needs --from for {missing}")
+        raise Hopeless(f"a function draws the starts, so a proof needs `starts=` for {missing}")
     return proving.prove(falsifier.claim, means.share(PROOF_SHARE))
 
 

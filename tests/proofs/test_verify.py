@@ -92,7 +92,7 @@ def test_wider_starts_expose_the_buck_converters_over_current():
     policy = fastcog.Policy(task=task, partition=sliding, action=[0, 1])
     usual = verify(policy)
     assert usual.verdict == "unknown"
-    assert usual.reason.endswith("--from for i, v, v_ref, load, was_on")
+    assert usual.reason.endswith("`starts=` for i, v, v_ref, load, was_on")
     assert max(map(abs, usual.extremes["i"])) < 6
     found = verify(policy, starts={"v": "0:7"})
     assert (found.verdict, "breaks a constraint: i by" in found.reason) == ("fails", True)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ...base.texts import as_flags
 from ..options import (
     TASK_HELP,
     Changes,
@@ -130,6 +131,8 @@ def _finish(subject: str, result: Any, rows: dict[str, str], target: Any, json: 
         print_json(result.to_dict())
     else:
         title, rows = summary(result, target, rows)
+        if "verdict" in rows:
+            rows["verdict"] = as_flags(rows["verdict"])
         print_summary(f"{subject}: {title}", rows)
     found = getattr(result, "verification", None)
     unproved = found and found.verdict != "proved"

@@ -1,7 +1,9 @@
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
+from ...base.texts import as_flags
 from ..options import Conditions, Json, OwnTask, PolicyFile, option, parse_changes
 from ..output import complain, print_json, print_summary, progress_bar
 
@@ -45,6 +47,7 @@ def verify(
     typed |= {"max_seconds": max_seconds, "max_megabytes": max_megabytes, "starts": dict(pairs)}
     with progress_bar() as show:
         found = run(policy, goal=goal, out=out, check=check, task=task, progress=show, **typed)
+    found = replace(found, reason=as_flags(found.reason))
     proved = found.verdict == "proved"
     if plot is not None and found.proved_starts:
         plots.plot(found, out=plot)
