@@ -75,6 +75,10 @@ class Closure:
         # With no cells it only compiles, which no thread should have to wait for.
         self.kernel(model.loop, self.grid, room, np.zeros(1, ROUND)[0], room.found[:0])
 
+    def close(self) -> None:
+        """Free the marks now. An exception's frames would keep them until Python next collects."""
+        del self.grid
+
     def start_cells(self) -> Iterator[np.ndarray]:
         """Every cell that may hold a start, in batches."""
         grid, (low, high) = self.grid, self.model.starts.T

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from math import inf, prod
 from typing import NamedTuple
 
@@ -113,9 +114,13 @@ class _Attempt:
         self.allowed, self.work = work, 0
 
     def proof(self) -> Proof:
+        plan, jobs = self.choice.plan, self.means.jobs
+        with closing(Closure(self.claim, self.model, plan, jobs, self._on_slice)) as closure:
+            return Proof(self.claim, plan, self._rounds(closure))
+
+    def _rounds(self, closure: Closure) -> list[np.ndarray]:
         """Go on until a round marks no new cell. Marks far beyond the paths mean that none will."""
-        plan, batches, most = self.choice.plan, [], max(GROWTH * self.choice.cells, SMALL_PROOF)
-        closure = Closure(self.claim, self.model, plan, self.means.jobs, self._on_slice)
+        batches, most = [], max(GROWTH * self.choice.cells, SMALL_PROOF)
         for cells in closure.start_cells():
             closure.mark(cells, 1)
             batches.append(cells)
@@ -124,7 +129,7 @@ class _Attempt:
             rounds.append(cells)
             if len(rounds) > MOST_ROUNDS or (closure.marked > most and not self.claim.goal):
                 raise Unprovable("the set of states keeps growing")
-        return Proof(self.claim, plan, rounds)
+        return rounds
 
     def _on_slice(self, marked: int, work: int) -> None:
         self.work, grid = work, " × ".join(map(str, self.choice.plan.counts))
@@ -151,14 +156,15 @@ def check(proof: Proof, means: Means) -> None:
         raise OverBudget("it needs more memory")
     if claim.steps and (len(proof.rounds) - 1) * proof.plan.length >= claim.steps:
         raise Unprovable("it has more rounds than its steps need")
-    closure, number = Closure(claim, model_of(claim), proof.plan, means.jobs, on_slice), 1
-    closure.mark(rounds[0], 1)
-    if not all(closure.grid.marks[cells].all() for cells in closure.start_cells()):
-        raise Unprovable("some starts are in none of its cells")
-    for number in range(1, len(rounds)):
-        if not np.isin(closure.carry(rounds[number - 1], number), rounds[number]).all():
-            raise Unprovable("trials may reach a cell that it lacks")
-        closure.mark(rounds[number], number + 1)
+    number = 1
+    with closing(Closure(claim, model_of(claim), proof.plan, means.jobs, on_slice)) as closure:
+        closure.mark(rounds[0], 1)
+        if not all(closure.grid.marks[cells].all() for cells in closure.start_cells()):
+            raise Unprovable("some starts are in none of its cells")
+        for number in range(1, len(rounds)):
+            if not np.isin(closure.carry(rounds[number - 1], number), rounds[number]).all():
+                raise Unprovable("trials may reach a cell that it lacks")
+            closure.mark(rounds[number], number + 1)
 
 
 def largest_box(claim: Claim, means: Means) -> Proof | None:

@@ -1,6 +1,8 @@
 """`verify` as users meet it: verdicts, the command, the picture, and `learn --verify`."""
 
+import gc
 import json
+import weakref
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ import numpy as np
 import pytest
 
 import fastcog
-from fastcog.proofs import planning, proving
+from fastcog.proofs import closure, planning, proving
 from plants import BUCK
 from proof_kit import CENTRING, LINE
 from sweep_kit import command
@@ -193,3 +195,24 @@ def test_learning_mends_a_policy_that_fails_from_rare_starts():
     mended = fastcog.learn(LINE, settings=settings, verify=True)
     assert (mended.policy([-0.5]), mended.policy([0.5])) == (1, 0)
     assert (mended.solved, mended.verification.verdict) == (True, "proved")
+
+
+def test_each_grid_is_freed_before_the_next_is_made(monkeypatch):
+    """Or the grids that failed would outgrow the budget of memory."""
+    marks, alive, grid_of = [], [], closure.grid_of
+
+    def noting(*args):
+        alive.append(sum(mark() is not None for mark in marks))
+        grid = grid_of(*args)
+        if grid.marks.size > 1:
+            marks.append(weakref.ref(grid.marks))
+        return grid
+
+    monkeypatch.setattr(closure, "grid_of", noting)
+    gc.disable()
+    try:
+        verify(CENTRING, steps=10, settings={"push": 0, "wind": 0.05, "edge": 0.97})
+    finally:
+        gc.enable()
+    assert len(marks) > 5
+    assert not any(alive)
