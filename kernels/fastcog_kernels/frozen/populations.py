@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.primitives import WIDTH, Vector, as_tuple, fma, load, nearer, prefer_wide_vectors, store
 from ..core.records import State
-from ..core.slots import DIMENSIONS, PERIODIC, SEEN, out_of_line
+from ..core.slots import DIMENSIONS, INPUTS, PERIODIC, SEEN, out_of_line
 from ..partitions.prototypes import offset, scan_among
 from .lanes import LANES
 from .planes import MARGIN
@@ -72,10 +72,10 @@ def plane_terms(policies: Members, which: int, d: int) -> tuple[float, float, fl
 
 def find_region(policies: Any, which: int, observation: State) -> int:
     region = policies.region[np.uint64(which)]
-    if len(region) == 1:
+    if INPUTS and len(region) == 1:
         return region[0]
-    if not PERIODIC and len(region) == 2:
-        first, second, height, size = region[0], region[1], 0.0, TINY
+    if not PERIODIC:  # with no test of the size, LLVM can lift the plane out of a trial's loop
+        first, second, height, size = region[0], region[len(region) - 1], 0.0, TINY
         for d in range(DIMENSIONS):
             _, constant, square = plane_terms(policies, which, d)
             height, size = height + constant, size + square
@@ -83,7 +83,7 @@ def find_region(policies: Any, which: int, observation: State) -> int:
             scaled = observation[d] * policies.weight[d]
             height = fma(plane_terms(policies, which, d)[0], observation[d], height)
             size = fma(scaled, scaled, size)
-        if abs(height) > MARGIN * size:
+        if len(region) == 2 and abs(height) > MARGIN * size:
             return first if height < 0.0 else second
     return region[scan_among(policies, observation, first_of(policies, which), len(region))]
 
