@@ -164,7 +164,7 @@ def test_planes_give_the_scans_action_alone_and_in_lanes(actions, seed, layout, 
 
 @cache
 def member_kernels(period):
-    bindings = {"DIMENSIONS": len(period), "PERIODIC": any(period), "SEEN": 0}
+    bindings = {"DIMENSIONS": len(period), "PERIODIC": any(period), "SEEN": 0, "INPUTS": 0}
     slots = populations.find_region, populations.load_policy, populations.find_in_lanes
     return [link(function, bindings) for function in slots]
 
