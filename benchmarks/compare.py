@@ -194,7 +194,7 @@ def draw(medians: dict[str, float], path: Path) -> None:
     ax.bar_label(bars, fmt="{:,.1f}", padding=3)
     ax.set(
         xlabel="nanoseconds a step or lookup (less is faster)",
-        title="The pole, with 28 prototypes unless stated. The law is the pendulum's",
+        title="The pole, with 28 prototypes unless stated.\nThe law is the pendulum's",
     )
     ax.set_xlim(0.5, 6 * max(medians.values()))
     figure.savefig(path, dpi=110)
