@@ -216,3 +216,10 @@ def test_each_grid_is_freed_before_the_next_is_made(monkeypatch):
         gc.enable()
     assert len(marks) > 5
     assert not any(alive)
+
+
+def test_one_start_is_proved_though_its_own_path_is_one_cycle_among_many():
+    halves = fastcog.Hyperplane(weights=[0.192, 0.443, 4.42, 1.0])
+    policy = fastcog.Policy(task="pole", partition=halves, action=[0, 1])
+    at_rest = dict.fromkeys(fastcog.get_task("pole").variables, 0)
+    assert verify(policy, starts=at_rest).verdict == "proved"
