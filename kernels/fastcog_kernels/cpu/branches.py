@@ -26,6 +26,8 @@ def conditions_of(graph: Graph) -> Conditions:
     always: frozenset[Condition] = frozenset()
     found = dict.fromkeys(leaves(graph.results), always)
     for node in reversed(graph.nodes):
+        if node.op in ("draw", "check", "loop"):  # its effect matters where its value does not
+            found[node] = always
         needed = found.setdefault(node, always)
         uses = [(x, needed) for x in node.args]
         if node.op in ("select", "and", "check", "draw") and node.args[0].type == "bool":
