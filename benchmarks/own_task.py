@@ -51,9 +51,15 @@ def frozen(task: fastcog.Task, steps: int, trials: int) -> float:
 
 def learning(task: fastcog.Task, steps: int) -> float:
     """On one fixed partition, so that every task pays for the same lookups."""
-    settings = {"learner": "thesis", "fixed_partition": True, "confirm": False}
-    settings |= {"max_steps": steps // 4}
-    settings |= {"trial_steps": steps, "max_trials": steps, "restart_trials": 0}
+    settings = {
+        "learner": "thesis",
+        "fixed_partition": True,
+        "confirm": False,
+        "max_steps": steps // 4,
+        "trial_steps": steps,
+        "max_trials": steps,
+        "restart_trials": 0,
+    }
     result = fastcog.learn(task, partition=POLICY, settings=settings)
     return (result.steps + result.probe_steps) / result.seconds
 

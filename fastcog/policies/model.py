@@ -86,8 +86,9 @@ class Policy(Model):
     def __init__(self, /, **fields: Any) -> None:
         task = fields.get("task")
         if isinstance(task, Task):
-            name = "controls" if fields.get("laws") is None else "inputs"
-            super().__init__(**{name: getattr(task, name)} | fields | {"task": label(task)})
+            has_laws = fields.get("laws") is not None
+            defaults = {"inputs": task.inputs} if has_laws else {"controls": task.controls}
+            super().__init__(**defaults | fields | {"task": label(task)})
             self._remember(task)
         else:
             super().__init__(**fields)

@@ -26,7 +26,7 @@ SHRINKING = 0.18  # of the slowest mode, in a round
 SHORTEST, LONGEST_SWITCHING = 8, 10  # rounds, in steps. Each switch may split a set
 MOST_SKEW = 100  # the condition number of modes that are worth taking as axes
 SWITCHING_FINENESS = 4  # of the distance from the border
-THIN = 0.1  # a range of starts, as a share of the range of the paths
+SMALL_RANGE = 0.1  # starts that span less than this share of the paths are widened
 SECOND_CHOICE = 8  # a plan that is less likely to work waits as if it cost this much more
 
 
@@ -47,28 +47,29 @@ class Choice(NamedTuple):
 def plans(claim: Claim, model: Model, most_cells: int) -> list[Choice]:
     """From the cheapest up."""
     paths = _paths(claim, model)
-    found = _round_the_paths(claim, model, paths, most_cells)
+    found = _covering_the_paths(claim, model, paths, most_cells)
     if claim.steps and claim.steps <= LONGEST_ROUND:
         found += _on_the_starts(model, most_cells, claim.steps)
     if not claim.steps and (wider := _widened(model, paths)):
-        choices = _round_the_paths(claim, wider, _paths(claim, wider), most_cells)
+        choices = _covering_the_paths(claim, wider, _paths(claim, wider), most_cells)
         found += [choice._replace(first=False) for choice in choices if choice.first]
     return sorted(found, key=lambda x: x.cells * (1 if x.first else SECOND_CHOICE))
 
 
 def _widened(model: Model, paths: list[np.ndarray]) -> Model | None:
-    """With starts as wide as the paths, if the box is thin.
+    """The model with each small range of starts as wide as the paths, or None if none is small.
 
-    Paths from a thin box may settle into one cycle, while cells spread to all the cycles near it.
+    Paths from a small box may settle into one cycle, while cells spread to all the cycles near it.
     """
     states = np.vstack(paths)[:, :-1]
     hull = np.column_stack([states.min(axis=0), states.max(axis=0)])
-    thin = (model.kinds == REAL) & (np.ptp(model.starts, axis=1) < THIN * np.ptp(hull, axis=1))
-    starts = np.where(thin[:, None], hull, model.starts)
-    return model._replace(starts=starts) if thin.any() else None
+    small = np.ptp(model.starts, axis=1) < SMALL_RANGE * np.ptp(hull, axis=1)
+    small &= model.kinds == REAL
+    starts = np.where(small[:, None], hull, model.starts)
+    return model._replace(starts=starts) if small.any() else None
 
 
-def _round_the_paths(
+def _covering_the_paths(
     claim: Claim, model: Model, paths: list[np.ndarray], most_cells: int
 ) -> list[Choice]:
     states, found = np.vstack(paths)[:, :-1], []

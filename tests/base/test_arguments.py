@@ -47,7 +47,10 @@ def test_every_argument_is_named(name):
         ),
         (lambda: fastcog.learn("pole", progress=3), "progress must be a function or None, not 3"),
         (lambda: fastcog.learn("pole", preset=None), "preset must be text"),
-        (lambda: fastcog.trial(None), "policy must be a Policy or .* a function, not None"),
+        (
+            lambda: fastcog.trial(None),
+            "policy must be a Policy or text or a path or a function, not None",
+        ),
         (lambda: fastcog.trial(1), "policy must be"),  # and not a file descriptor
         (lambda: fastcog.merge([None], out="a.h5"), "each of files must be a path"),
         (lambda: fastcog.Policy.load(None), "path must be"),

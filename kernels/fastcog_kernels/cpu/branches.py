@@ -26,7 +26,7 @@ def conditions_of(graph: Graph) -> Conditions:
     always: frozenset[Condition] = frozenset()
     found = dict.fromkeys(leaves(graph.results), always)
     for node in reversed(graph.nodes):
-        if node.op in ("draw", "check", "loop"):  # its effect matters where its value does not
+        if node.op in ("draw", "check", "loop"):  # these have side effects, even if unused
             found[node] = always
         needed = found.setdefault(node, always)
         uses = [(x, needed) for x in node.args]

@@ -72,9 +72,9 @@ def plane_terms(policies: Members, which: int, d: int) -> tuple[float, float, fl
 
 def find_region(policies: Any, which: int, observation: State) -> int:
     region = policies.region[np.uint64(which)]
-    if INPUTS and len(region) == 1:
+    if INPUTS and len(region) == 1:  # a single law is common, and needs no plane
         return region[0]
-    if not PERIODIC:  # with no test of the size, LLVM can lift the plane out of a trial's loop
+    if not PERIODIC:  # the size is tested last, so that LLVM can hoist the plane's terms
         first, second, height, size = region[0], region[len(region) - 1], 0.0, TINY
         for d in range(DIMENSIONS):
             _, constant, square = plane_terms(policies, which, d)
